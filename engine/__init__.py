@@ -1,0 +1,1 @@
+"""Padscope engine."""

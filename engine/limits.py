@@ -1,0 +1,29 @@
+"""What Padscope takes on. Every entry checks these before it spends memory."""
+
+from typing import NamedTuple
+
+from .errors import CaseError
+
+
+class Limit(NamedTuple):
+    most: int
+    unit: str
+
+    def check(self, amount: int, subject: str) -> None:
+        if amount > self.most:
+            raise CaseError(
+                f"{subject} comes to {amount:,}, past the limit of {self.most:,} {self.unit}."
+            )
+
+
+ELEMENTS = Limit(2**25, "elements in a tensor")
+EXTENT = Limit(2**20, "for a stride, dilation, pad, tile or offset")
+WINDOW_TAPS = Limit(2**16, "taps in a window")
+WINDOW_TERMS = Limit(2**22, "values read for one output pixel")
+TAPS = Limit(2**25, "taps in a layer")
+WORK = Limit(2**35, "multiply-adds in a layer")
+TENSOR_BYTES = Limit(2**28, "bytes in a tensor file")
+TEXT_BYTES = Limit(2**27, "bytes of text")
+MODEL_BYTES = Limit(2**29, "bytes in a model file")
+NESTING = Limit(32, "levels of nesting")
+LINK_LENGTH = Limit(30_000, "characters in a link")

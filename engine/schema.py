@@ -1,0 +1,151 @@
+"""What every part of the case format shares: spellings, unknown keys and readable errors."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from . import limits
+from .errors import CaseError
+
+Array = NDArray[Any]
+Json = dict[str, Any]
+T = TypeVar("T")
+
+_MOST_PROBLEMS = 3
+
+
+def _within_extent(number: int) -> int:
+    limits.EXTENT.check(abs(number), "its size")
+    return number
+
+
+def spelled_out(*names: str) -> BeforeValidator:
+    """Accept a list with one number for each name, or one number that stands for all."""
+
+    def expand(value: Any) -> Any:
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return (value,) * len(names)
+        if not isinstance(value, list | tuple | np.ndarray) or len(value) != len(names):
+            raise ValueError(f"must be {len(names)} numbers: [{', '.join(names)}]")
+        return value
+
+    return BeforeValidator(expand)
+
+
+Keyword = Annotated[T, BeforeValidator(lambda v: v.strip().lower() if isinstance(v, str) else v)]
+Offset = Annotated[int, AfterValidator(_within_extent)]
+Count = Annotated[Offset, Field(ge=0)]
+Positive = Annotated[Offset, Field(ge=1)]
+Pair = Annotated[tuple[T, T], spelled_out("y", "x")]
+Sides = Annotated[tuple[Count, Count, Count, Count], spelled_out("top", "left", "bottom", "right")]
+
+
+class Schema(BaseModel):
+    """An immutable part of a case."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", arbitrary_types_allowed=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        fields = {str(key).strip().lower(): value for key, value in given.items()}
+        if len(fields) < len(given):
+            raise ValueError("a key is given twice, in different letter case")
+        for key in fields:
+            if key not in cls.model_fields:
+                (nearest,) = get_close_matches(key, cls.model_fields, n=1, cutoff=0)
+                raise ValueError(f"unknown key {key[:40]!r}; did you mean {nearest!r}?")
+        return {key: value for key, value in fields.items() if value is not None}
+
+    @classmethod
+    def parse(cls, given: Any) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            problems = [_describe(problem) for problem in error.errors()[:_MOST_PROBLEMS]]
+            raise CaseError("; ".join(dict.fromkeys(problems))) from None
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy. `None` takes a key back to its default."""
+        return self.parse({**{key: getattr(self, key) for key in self.model_fields_set}, **changes})
+
+    def to_json(self) -> Json:
+        """The keys that differ from their defaults, ready for `json.dumps`."""
+        return {
+            key: json_value(value)
+            for key, field in type(self).model_fields.items()
+            if isinstance(value := getattr(self, key), np.ndarray) or value != field.default
+        }
+
+
+class CaseFile(Schema):
+    """The keys of any case that do not affect its result."""
+
+    format: Literal[1] = 1
+    name: Annotated[str, Field(max_length=500)] | None = None
+    source: Any = None
+    expect: Any = None
+    url: Any = None
+    symptom: Any = None
+    cause: Any = None
+    observed_by: Any = None
+
+    def to_json(self) -> Json:
+        return {"format": self.format, **super().to_json()}
+
+
+def json_value(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they are written as strings."""
+    if isinstance(value, Schema):
+        return value.to_json()
+    if isinstance(value, np.ndarray):
+        return _json_numbers(value.ravel())
+    if isinstance(value, tuple | list):
+        return [json_value(item) for item in value]
+    if isinstance(value, dict):
+        return {key: json_value(item) for key, item in value.items()}
+    if isinstance(value, float) and not np.isfinite(value):
+        return str(value)
+    return value
+
+
+def _json_numbers(values: Array) -> list[Any]:
+    if values.dtype.kind != "f":
+        return values.tolist()
+    finite = np.isfinite(values)
+    if finite.all() and np.all((values == np.rint(values)) & (np.abs(values) < np.float64(2**53))):
+        return values.astype(np.int64).tolist()
+    # Going through text gives the shortest digits that read back as the same float32.
+    numbers = values.astype(str).astype(float).tolist()
+    for index in np.flatnonzero(~finite):
+        numbers[index] = str(numbers[index])
+    return numbers
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    place = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "value_error":
+        message = str(problem["ctx"]["error"])
+    elif problem["type"] == "missing":
+        message = "is required"
+    elif problem["type"] == "model_type":
+        message = "must be a JSON object"
+    else:
+        message = problem["msg"].replace("Input should", "should")
+        if isinstance(problem["input"], str | float):
+            message += f", not {problem['input']!r:.40}"
+    return f"{place}: {message}" if place else message
