@@ -1,0 +1,75 @@
+"""Carrying out a plan, for every output or for a chosen few."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .kernels.convolution import convolve
+from .kernels.pooling import pool
+from .plan import Plan, Step, Totals
+from .schema import Array
+from .taps import Taps
+from .tensor import stored_range
+
+_TAPS_PER_PASS = 2**20
+_ELEMENTS_PER_PASS = 2**20
+_OUTSIDE = "a tap reads memory past the end of the tensor"
+
+
+class Computed(NamedTuple):
+    values: Array  # [batch, outputs, channels]
+    undefined: Array  # [batch, outputs]: where those values mean nothing
+    reason: str | None  # why the first of them is undefined
+
+
+def execute(plan: Plan, outputs: Array | None = None) -> Computed:
+    """Compute flat output positions, by default all of them, in every image and channel."""
+    batch, height, width, channels = plan.nhwc_output_shape
+    if outputs is None:
+        outputs = np.arange(height * width)
+    values = np.empty((batch, len(outputs), channels), plan.case.input.dtype)
+    undefined = np.zeros(values.shape[:2], bool)
+    reason = None
+    per_pass = max(min(_TAPS_PER_PASS // plan.kernel_taps, _ELEMENTS_PER_PASS // channels), 1)
+    for first in range(0, len(outputs), per_pass):
+        part = slice(first, first + per_pass)
+        taps = plan.taps(outputs[part])
+        for image in range(batch):
+            values[image, part] = trace(plan, image, taps)[-1].value
+            for why, caught in traps_sprung(plan, image, taps):
+                undefined[image, part] |= caught
+                if reason is None:
+                    row, column = divmod(int(taps.outputs[caught.argmax()]), width)
+                    reason = f"At output ({row}, {column}) {why}."
+    return Computed(values, undefined, reason)
+
+
+@np.errstate(all="ignore")  # real kernels overflow and divide by zero in silence
+def trace(plan: Plan, image: int, taps: Taps) -> list[Step]:
+    """Every step from the windows' totals to the values that are stored."""
+    if plan.weights is None and plan.case.op != "max_pool":
+        divisors = plan.divisor.of(taps)[:, None]
+    else:
+        divisors = np.ones((len(taps.outputs), 1), int)
+    if plan.weights is None:
+        total = pool(plan, image, taps, divisors)
+    else:
+        total = convolve(plan, image, taps)
+    steps = [Step("total", total), *plan.finish.steps(plan, Totals(taps, total, divisors))]
+    dtype, (low, high) = plan.case.input.dtype, plan.activation
+    if plan.case.input.quantized:
+        low, high = np.clip(plan.activation, *stored_range(dtype))
+    if (low, high) != (-np.inf, np.inf):
+        clamped = np.clip(steps[-1].value, low, high).astype(dtype, copy=False)
+        steps.append(Step(f"clamp to [{low:g}, {high:g}]", clamped))
+    elif steps[-1].value.dtype != dtype:
+        steps.append(Step(f"store as {dtype}", steps[-1].value.astype(dtype)))
+    return steps
+
+
+def traps_sprung(plan: Plan, image: int, taps: Taps) -> list[tuple[str, Array]]:
+    """Each reason for which some of these outputs are undefined, and which ones."""
+    pixels_left = (len(plan.input) - image) * plan.y.size * plan.x.size
+    flagged = [(trap.reason, trap.catches(taps)) for trap in plan.traps]
+    flagged.append((_OUTSIDE, taps.pointers.max(axis=(0, 1)) >= pixels_left))
+    return [(reason, caught) for reason, caught in flagged if caught.any()]

@@ -1,0 +1,172 @@
+"""A call as one runtime will carry it out: rules, from which any output's taps follow."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import prod
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+
+from . import limits
+from .case import Case, Pads
+from .divisors import REAL_TAPS, Divisor
+from .geometry import Axis, NoPixel, pads_of
+from .kernels.indirection import BufferLayout, IndirectionBuffer, build_buffer
+from .schema import Array
+from .taps import TapRule, Taps, Trap
+
+
+class Step(NamedTuple):
+    """One operation between a window's total and the stored value."""
+
+    action: str
+    value: Array
+    operand: Any = None
+
+
+class Totals(NamedTuple):
+    """Windows reduced to one number each."""
+
+    taps: Taps
+    value: Array  # [outputs, channels]
+    divisor: Array  # [outputs, 1]
+
+
+class Finish(NamedTuple):
+    """How totals become results. Kernels keep the last step; pages show them all."""
+
+    summary: str
+    steps: Callable[["Plan", Totals], Iterator[Step]]
+
+
+# What a pool adds up for each stored value that it reads, given the divisors.
+Summand = Callable[["Plan", Array, Array], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    case: Case
+    y: Axis
+    x: Axis
+    finish: Finish
+    summand: Summand
+    activation: tuple[float, float]  # in stored values
+    input: Array  # NHWC
+    weights: Array | None = None  # [out_channels, height, width, in_channels / groups]
+    bias: Array | None = None
+    weight_scales: Array = field(default_factory=lambda: np.ones(1, np.float32))
+
+    buffer_layout: BufferLayout | None = None  # if set, taps are read out of that buffer
+    tap_rules: tuple[TapRule, ...] = ()
+    traps: tuple[Trap, ...] = ()
+    # The stored value that a tap without a pixel reads. Kinds not listed are skipped.
+    stand_ins: Mapping[NoPixel, float] = field(default_factory=dict)
+    # The outer ring of `input` that a separate pad operator wrote.
+    separate_pad: Pads | None = None
+
+    # If set, the sum runs tap by tap and is rounded to this type at each.
+    accumulator: Literal["float32", "float16"] | None = None
+    divisor: Divisor = REAL_TAPS
+    max_start: float = -np.inf  # also what a window with no pixel gives
+    max_ignores_nan: bool = False
+
+    notes: tuple[str, ...] = ()  # where the runtime departs from the textbook, in plain words
+
+    @property
+    def axes(self) -> tuple[Axis, Axis]:
+        return self.y, self.x
+
+    @property
+    def pads(self) -> Pads:
+        return self.separate_pad or pads_of(self.y, self.x)
+
+    @property
+    def kernel_taps(self) -> int:
+        return self.y.kernel * self.x.kernel
+
+    @property
+    def output_size(self) -> tuple[int, int]:
+        return max(self.y.output_size, 0), max(self.x.output_size, 0)
+
+    @property
+    def nhwc_output_shape(self) -> tuple[int, int, int, int]:
+        channels = self.input.shape[3] if self.weights is None else len(self.weights)
+        return len(self.input), *self.output_size, channels
+
+    @property
+    def output_shape(self) -> tuple[int, ...]:
+        """In the case's layout."""
+        return tuple(self.nhwc_output_shape["NHWC".index(axis)] for axis in self.case.layout)
+
+    @property
+    def groups(self) -> int:
+        return self.input.shape[3] // (1 if self.weights is None else self.weights.shape[3])
+
+    @cached_property
+    def buffer(self) -> IndirectionBuffer | None:
+        return build_buffer(self.buffer_layout, self.y, self.x) if self.buffer_layout else None
+
+    def taps(self, outputs: Array) -> Taps:
+        """The table for any flat output positions. Kernels and pictures both go through it."""
+        taps = Taps.of(self.y, self.x, outputs, self.buffer.read(outputs) if self.buffer else None)
+        for rule in self.tap_rules:
+            taps = rule(taps)
+        return taps
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def with_rule(self, rule: TapRule) -> Self:
+        return replace(self, tap_rules=(*self.tap_rules, rule))
+
+    def with_trap(self, reason: str, catches: Callable[[Taps], Array]) -> Self:
+        return replace(self, traps=(*self.traps, Trap(reason, catches)))
+
+    def with_size_rule(self, rule: Callable[[Axis], int]) -> Self:
+        return replace(self, y=replace(self.y, size_rule=rule), x=replace(self.x, size_rule=rule))
+
+    def with_pads(self, pads: Pads) -> Self:
+        """Other padding; the output size follows unless the axes are `sized`."""
+        top, left, bottom, right = pads
+        if self.separate_pad is None:
+            return replace(self, y=self.y.padded(top, bottom), x=self.x.padded(left, right))
+        height, width = self.case.input_size
+        bare = self.input[:, self.separate_pad[0] :, self.separate_pad[1] :][:, :height, :width]
+        padded = pad_separately(bare, pads, self.case.pad_value or 0)
+        y, x = replace(self.y, size=padded.shape[1]), replace(self.x, size=padded.shape[2])
+        return replace(self, input=padded, y=y, x=x, separate_pad=pads)
+
+    def noting(self, note: str, when: object = True) -> Self:
+        return replace(self, notes=(*self.notes, note)) if when else self
+
+    def only_channel(self, channel: int) -> Self:
+        """The part of the call that makes one output channel, which is all that a picture needs."""
+        chosen = slice(channel, channel + 1)
+        if self.weights is None:
+            return replace(self, input=np.ascontiguousarray(self.input[..., chosen]))
+        group = channel // (len(self.weights) // self.groups)
+        inputs = slice(group * self.weights.shape[3], (group + 1) * self.weights.shape[3])
+        return replace(
+            self,
+            input=np.ascontiguousarray(self.input[..., inputs]),
+            weights=self.weights[chosen],
+            bias=None if self.bias is None else self.bias[chosen],
+            weight_scales=np.broadcast_to(self.weight_scales, len(self.weights))[chosen],
+        )
+
+    def check_limits(self) -> None:
+        shape = self.nhwc_output_shape
+        terms = self.kernel_taps * (1 if self.weights is None else self.weights.shape[3])
+        limits.ELEMENTS.check(prod(shape), f"An output of {' × '.join(map(str, shape))}")
+        limits.TAPS.check(prod(shape[:3]) * self.kernel_taps, "Output pixels × kernel size")
+        limits.WINDOW_TERMS.check(self.kernel_taps * self.input.shape[3], "Kernel size × channels")
+        limits.WORK.check(prod(shape) * terms, "The work")
+
+
+def pad_separately(nhwc: Array, pads: Pads, value: float) -> Array:
+    top, left, bottom, right = pads
+    batch, height, width, channels = nhwc.shape
+    elements = batch * (top + height + bottom) * (left + width + right) * channels
+    limits.ELEMENTS.check(elements, "The padded input")
+    return np.pad(nhwc, ((0, 0), (top, bottom), (left, right), (0, 0)), constant_values=value)

@@ -1,0 +1,1 @@
+"""Everything that turns users' files and pastes into cases, tensors and models."""

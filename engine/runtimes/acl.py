@@ -1,0 +1,102 @@
+"""The Arm Compute Library's validation reference."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .. import arithmetic, quantization
+from ..case import POOLS
+from ..errors import refuse_if
+from ..geometry import every_window
+from ..plan import Finish, Plan, Step, Totals
+from ..taps import holds_no_pixel
+from ..tensor import stored_range
+from . import arm, common
+
+_EPSILON = np.float32(1e-5)
+
+
+def _adapt(plan: Plan) -> Plan:
+    plan = arm.sized_by(every_window, plan)
+    return _convolution(plan) if plan.case.weights else _pool(plan)
+
+
+def _convolution(plan: Plan) -> Plan:
+    case = plan.case
+    assert case.weights
+    # Taps are placed around the span's centre, which an even kernel does not have.
+    early_y, early_x = (0 if axis.kernel % 2 else axis.dilation // 2 for axis in plan.axes)
+    if early_y or early_x:
+        plan = plan.with_rule(lambda taps: taps.moved(taps.y - early_y, taps.x - early_x)).noting(
+            f"With an even, dilated kernel the reference reads every tap {early_y} row(s) "
+            f"and {early_x} column(s) too early."
+        )
+    if not case.input.quantized:
+        return plan.but(accumulator=case.input.dtype)
+    refuse_if(case.weights.dtype != "uint8", "weights must have the input's type")
+    refuse_if(len(plan.weight_scales) > 1, "weights have one scale, not one per channel")
+    (factor,) = quantization.multiplier(plan)
+    return plan.but(finish=_REQUANTIZATION).noting(
+        f"The reference mishandles a multiplier of {factor:g}: every output is the zero point.",
+        when=_mishandled(factor),
+    )
+
+
+def _mishandled(factor: np.float32) -> bool:
+    """`calculate_quantized_multiplier_less_than_one` fails near 0, near 1 and above, unheard."""
+    return bool(factor < _EPSILON or factor > 1 or 1 - factor < _EPSILON)
+
+
+def _requantize(plan: Plan, totals: Totals) -> Iterator[Step]:
+    factor = quantization.multiplier(plan)
+    if _mishandled(factor[0]):
+        factor = np.zeros(1)
+    return quantization.fixed_point_steps(plan, totals, *quantization.quantize_multiplier(factor))
+
+
+def _pool(plan: Plan) -> Plan:
+    case, area = plan.case, arm.pool_area(plan)
+    finishes = {"avg_pool": arithmetic.MEAN, "l2_pool": arithmetic.ROOT_OF_MEAN}
+    plan = plan.but(
+        finish=finishes.get(case.op, arithmetic.AS_IS),
+        divisor=area,
+        accumulator="float32" if case.input.quantized else case.input.dtype,
+        max_start=stored_range(case.input.dtype)[0],
+        max_ignores_nan=True,
+    ).noting("L2 pooling is the root of the mean of squares.", when=case.op == "l2_pool")
+    if not case.input.quantized:
+        return plan
+    plan = plan.but(summand=arithmetic.dequantized, finish=_quantizing(plan.finish))
+    return plan.with_trap(
+        "the window holds no pixel, so NaN or a huge float is converted to an integer",
+        holds_no_pixel if case.op == "max_pool" else lambda taps: area.of(taps) == 0,
+    )
+
+
+def _quantizing(finish: Finish) -> Finish:
+    def steps(plan: Plan, totals: Totals) -> Iterator[Step]:
+        if plan.case.op == "max_pool":
+            real = [Step("dequantize", arithmetic.dequantized(plan, totals.value, totals.divisor))]
+        else:
+            real = list(finish.steps(plan, totals))
+        yield from real
+        scale = np.float32(plan.case.output_quantization[0])
+        scaled = real[-1].value / scale
+        yield Step("÷ scale", scaled, scale)
+        rounded = quantization.round_half_away(scaled)
+        yield Step("round half away", rounded)
+        yield quantization.add_zero_point(plan, rounded)
+
+    return Finish("pools real values, then rounds ties away from the zero point", steps)
+
+
+_REQUANTIZATION = Finish("requantizes in integers and rounds twice, below 1 only", _requantize)
+
+ACL = common.Runtime(
+    "Compute Library reference",
+    "v19.08",
+    ("conv", *POOLS),
+    ("float32", "float16", "uint8"),
+    _adapt,
+    upstream=("convolution3d", "is_valid_pixel", "pooling_layer"),
+)

@@ -1,0 +1,127 @@
+"""The textbook plan from which each runtime departs, and the refusals that they share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import arithmetic
+from ..case import Case, Operator
+from ..divisors import PADDED_TAPS, REAL_TAPS
+from ..errors import Refused, refuse_if
+from ..geometry import Axis, NoPixel, axes_of
+from ..plan import Finish, Plan
+from ..quantization import FLOAT_REQUANTIZATION
+from ..schema import Array
+from ..taps import pad_mode_rule
+from ..tensor import DType
+
+
+@dataclass(frozen=True)
+class Runtime:
+    title: str
+    version: str  # the one that it mirrors
+    operators: tuple[Operator, ...]
+    dtypes: tuple[DType, ...]
+    # Turns the textbook plan into this runtime's, or raises Refused or Undefined.
+    adapt: Callable[[Plan], Plan]
+    upstream: tuple[str, ...] = ()  # the functions that it mirrors
+
+
+def textbook_plan(case: Case) -> Plan:
+    y, x = axes_of(case)
+    centred = case.input.quantized and case.op != "max_pool"
+    return Plan(
+        case,
+        y,
+        x,
+        finish=_textbook_finish(case),
+        summand=arithmetic.centred if centred else arithmetic.stored,
+        activation=stored_activation(case),
+        input=case.nhwc_input,
+        weights=case.weights.array if case.weights else None,
+        bias=case.bias.array if case.bias else None,
+        weight_scales=np.array(case.weights.scale if case.weights else 1, np.float32, ndmin=1),
+        tap_rules=() if case.pad_mode == "zeros" else (pad_mode_rule(case.pad_mode),),
+        divisor=PADDED_TAPS if case.count_padding else REAL_TAPS,
+    )
+
+
+def _textbook_finish(case: Case) -> Finish:
+    quantized = case.input.quantized
+    if case.weights:
+        return FLOAT_REQUANTIZATION if quantized else arithmetic.AS_IS
+    if case.op == "max_pool":
+        return arithmetic.rescaled(arithmetic.CENTRED) if requantizes(case) else arithmetic.AS_IS
+    finish = arithmetic.MEAN if case.op == "avg_pool" else arithmetic.ROOT_OF_SUM
+    return arithmetic.rescaled(finish) if quantized else finish
+
+
+def stored_activation(
+    case: Case, rounding: Callable[[Array], Array] = np.rint
+) -> tuple[float, float]:
+    if not case.input.quantized:
+        return case.activation_range
+    scale, zero_point = case.output_quantization
+    with np.errstate(over="ignore"):
+        bounds = rounding(np.array(case.activation_range, np.float32) / np.float32(scale))
+    return float(bounds[0]) + zero_point, float(bounds[1]) + zero_point
+
+
+def real_zero(case: Case) -> float:
+    """The stored value that means 0."""
+    return case.input.zero_point if case.input.quantized else 0.0
+
+
+def requantizes(case: Case) -> bool:
+    same = case.output_quantization == (case.input.scale, case.input.zero_point)
+    return case.input.quantized and not same
+
+
+def multiplying_padding(plan: Plan) -> Plan:
+    """A convolution whose padding is real zeros, which meet their weights like any pixel."""
+    if plan.case.op != "conv":
+        return plan
+    kinds = (NoPixel.PADDING, NoPixel.OVERHANG) if plan.case.ceil_mode else (NoPixel.PADDING,)
+    return plan.but(stand_ins=dict.fromkeys(kinds, real_zero(plan.case)))
+
+
+def on_stored_values(plan: Plan, finish: Finish = arithmetic.AS_IS) -> Plan:
+    """A pool that never reads scales or zero points."""
+    return plan.but(summand=arithmetic.stored, finish=finish).noting(
+        "This pool works on stored values: the output's own scale and zero point are never read.",
+        when=requantizes(plan.case),
+    )
+
+
+def is_dilated(case: Case) -> bool:
+    return case.dilation != (1, 1)
+
+
+def refuse_pad_mode(case: Case) -> None:
+    refuse_if(case.pad_mode != "zeros", f"there is no {case.pad_mode} padding in {case.op}")
+
+
+def too_large(y: Axis, x: Axis) -> str:
+    """Names the numbers of the axis on which the window fits worst."""
+    name, axis = ("height", y) if y.room <= x.room else ("width", x)
+    return (
+        f"the kernel spans {axis.span} in {name}, but the padded input only "
+        f"{axis.before} + {axis.size} + {axis.after} = {axis.room + axis.span}"
+    )
+
+
+def refuse_empty_output(plan: Plan) -> None:
+    if 0 in plan.output_size:
+        size = f"{plan.y.output_size}×{plan.x.output_size}"
+        cropped = f"padding {list(plan.pads)} crops the output to {size}"
+        raise Refused(cropped if plan.case.transposed else too_large(*plan.axes))
+
+
+def refuse_output_padding_past_stride(case: Case) -> None:
+    refuse_if(
+        any(
+            extra >= stride for extra, stride in zip(case.output_padding, case.stride, strict=True)
+        ),
+        f"output_padding {list(case.output_padding)} must be below stride {list(case.stride)}",
+    )

@@ -1,0 +1,128 @@
+"""ONNX Runtime's CPU kernels, at opset 22."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from .. import arithmetic
+from ..case import OPERATORS, Case
+from ..divisors import WHOLE_KERNEL, Divisor
+from ..errors import refuse_if
+from ..geometry import Axis, textbook_size, truncated_quotient
+from ..plan import Finish, Plan, Step, Totals
+from ..quantization import add_zero_point
+from ..tensor import stored_range
+from . import common
+
+
+def _adapt(plan: Plan) -> Plan:
+    case = plan.case
+    common.refuse_pad_mode(case)
+    refuse_if(
+        case.input.quantized and case.op in ("l2_pool", "conv_transpose"),
+        f"there is no quantized {case.op}",
+    )
+    if _is_same(case) and not case.transposed:
+        textbook = plan.pads
+        plan = plan.but(y=_same(plan.y, case), x=_same(plan.x, case))
+        why = "may be negative, which skips pixels" if min(plan.pads) < 0 else "ignores dilation"
+        plan = plan.noting(
+            f"ONNX Runtime's SAME {why}: it pads {list(plan.pads)}, not {list(textbook)}.",
+            when=plan.pads != textbook,
+        )
+    return _convolution(plan) if case.weights else _pool(plan)
+
+
+def _is_same(case: Case) -> bool:
+    return case.padding in ("same_upper", "same_lower")
+
+
+def _same(axis: Axis, case: Case) -> Axis:
+    total = replace(axis, dilation=1).same_total
+    lean = (case.padding == "same_lower") + (case.op == "conv" and total < 0)
+    before = truncated_quotient(total + lean, 2)
+    return axis.padded(before, total - before)
+
+
+def _convolution(plan: Plan) -> Plan:
+    case = plan.case
+    refuse_if(case.ceil_mode, "a convolution has no ceil mode")
+    refuse_if(
+        case.op == "conv" and _is_same(case) and common.is_dilated(case),
+        "a convolution cannot have both SAME padding and dilation",
+    )
+    common.refuse_output_padding_past_stride(case)
+    common.refuse_empty_output(plan)
+    return plan
+
+
+def _pool_size(axis: Axis) -> int:
+    return textbook_size(axis) if axis.ceil_mode else truncated_quotient(axis.room, axis.stride) + 1
+
+
+def _pool(plan: Plan) -> Plan:
+    case, textbook = plan.case, plan.output_size
+    refuse_if(
+        not _is_same(case) and any(max(a.before, a.after) >= a.kernel for a in plan.axes),
+        f"padding {list(plan.pads)} must be below kernel size {list(case.kernel_size)}",
+    )
+    plan = plan.with_size_rule(_pool_size)
+    refuse_if(min(plan.y.output_size, plan.x.output_size) < 0, common.too_large(*plan.axes))
+    plan = plan.noting(
+        "ONNX Runtime rounds the output size toward zero, so one window overhangs the input.",
+        when=plan.output_size != textbook,
+    )
+    if case.op == "max_pool":
+        refuse_if(
+            min(plan.pads) < 0 and not case.input.quantized and not common.is_dilated(case),
+            f"SAME works out to {list(plan.pads)}, and a float max_pool takes no negative padding",
+        )
+        return common.on_stored_values(plan.but(max_start=stored_range(case.input.dtype)[0]))
+    if case.input.quantized:
+        return _quantized_average(plan)
+    return plan.but(divisor=_at_least_one(plan.divisor))
+
+
+def _at_least_one(divisor: Divisor) -> Divisor:
+    """An average of no pixel is 0 here, not NaN."""
+    return Divisor(divisor.counts, lambda taps: np.maximum(divisor.of(taps), 1))
+
+
+def _quantized_average(plan: Plan) -> Plan:
+    case = plan.case
+    refuse_if(common.is_dilated(case), "QLinearAveragePool has no dilation")
+    return plan.but(
+        summand=arithmetic.dequantized,
+        accumulator="float32",
+        divisor=WHOLE_KERNEL if case.count_padding else _at_least_one(plan.divisor),
+        finish=_QUANTIZED_MEAN,
+    ).noting(
+        "QLinearAveragePool's divisor counts ceil mode's overhang too.",
+        when=case.count_padding and case.ceil_mode,
+    )
+
+
+def _quantize_mean(plan: Plan, totals: Totals) -> Iterator[Step]:
+    (mean,) = arithmetic.divide(plan, totals)
+    yield mean
+    scale = np.float32(plan.case.output_quantization[0])
+    scaled = mean.value / scale
+    yield Step("÷ scale", scaled, scale)
+    shifted = add_zero_point(plan, scaled)
+    yield shifted
+    yield Step("round half to even", np.rint(shifted.value))
+
+
+_QUANTIZED_MEAN = Finish(
+    "averages real values, adds the zero point, then rounds ties to even", _quantize_mean
+)
+
+ONNXRUNTIME = common.Runtime(
+    "ONNX Runtime",
+    "1.32.0",
+    OPERATORS,
+    ("float32", "float16", "uint8", "int8"),
+    _adapt,
+    upstream=("Conv", "ConvTranspose", "QLinearConv", "MaxPool", "AveragePool", "LpPool"),
+)

@@ -1,0 +1,180 @@
+"""XNNPACK: every operator reads its taps out of an indirection buffer."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .. import arithmetic, limits
+from ..case import BufferKind, Case
+from ..divisors import CLIPPED_AREA, WHOLE_KERNEL
+from ..errors import CaseError, Undefined, refuse_if
+from ..geometry import Axis, NoPixel, axes_of, textbook_size
+from ..kernels.indirection import BufferLayout, IndirectionBuffer, build_buffer
+from ..plan import Plan
+from ..quantization import multiplier
+from ..taps import Taps
+from . import common
+
+_PRIMARY_TILES = {"float32": (3, 4, 9, 25), "int8": (3, 9, 25), "uint8": (9, 25)}
+_REQUANTIZATION_LIMIT = 256
+
+
+def indirection_buffer(case: Case) -> IndirectionBuffer:
+    """The bare buffer of an `indirection` case."""
+    assert case.buffer
+    _refuse_missing_options(case)
+    y, x = _sized(*axes_of(case), pooling=case.buffer == "maxpool")
+    primary_tile = case.primary_tile if case.buffer == "dwconv" else None
+    layout = _layout(case, case.buffer, primary_tile)
+    limits.TAPS.check(y.output_size * x.output_size * y.kernel * x.kernel, "The pointer buffer")
+    return build_buffer(layout, y, x)
+
+
+def _adapt(plan: Plan) -> Plan:
+    _refuse_missing_options(plan.case)
+    return delegated(plan)
+
+
+def delegated(plan: Plan) -> Plan:
+    """XNNPACK's kernels, for a call whose padding is already resolved to numbers."""
+    case = plan.case
+    y, x = _sized(*plan.axes, pooling=case.weights is None)
+    plan = plan.but(y=y, x=x).noting(
+        "The kernel is larger than the padded input, yet XNNPACK pools one window there.",
+        when=case.weights is None and min(y.room, x.room) < 0,
+    )
+    if case.op == "max_pool":
+        return _max_pool(plan)
+    held = common.real_zero(case) if case.zero_buffer is None else case.zero_buffer
+    plan = plan.but(stand_ins={NoPixel.PADDING: held})
+    return _average_pool(plan) if case.op == "avg_pool" else _convolution(plan)
+
+
+def _pool_size(axis: Axis) -> int:
+    return max(textbook_size(axis), 1)
+
+
+def _refuse_missing_options(case: Case) -> None:
+    refuse_if(0 in case.kernel_size, "a kernel size of 0 has no taps")
+    common.refuse_pad_mode(case)
+    refuse_if(case.ceil_mode, "there is no ceil mode")
+    refuse_if(case.padding == "same_lower", "SAME always puts the odd pixel last")
+    if case.transposed:
+        refuse_if(case.padding == "same_upper", "a transposed convolution needs explicit padding")
+        common.refuse_output_padding_past_stride(case)
+
+
+def _sized(y: Axis, x: Axis, pooling: bool) -> tuple[Axis, Axis]:
+    if y.transposed:
+        if min(y.output_size, x.output_size) < 1:
+            raise Undefined("the padding crops the whole output, and the operator divides by 0")
+    elif pooling:
+        return replace(y, size_rule=_pool_size), replace(x, size_rule=_pool_size)
+    else:
+        refuse_if(min(y.room, x.room) < 0, common.too_large(y, x))
+    return y, x
+
+
+def _layout(case: Case, kind: BufferKind, primary_tile: int | None = None) -> BufferLayout:
+    kernel_taps = case.kernel_size[0] * case.kernel_size[1]
+    if primary_tile is not None:
+        if primary_tile < kernel_taps:
+            raise CaseError(
+                f"primary_tile {primary_tile} is below the kernel's {kernel_taps} taps."
+            )
+        limits.WINDOW_TAPS.check(primary_tile, "primary_tile")
+    return BufferLayout(kind, case.tile, primary_tile, case.old_step_height, case.redirects)
+
+
+def _convolution(plan: Plan) -> Plan:
+    case = plan.case
+    assert case.weights
+    if case.input.quantized:
+        refuse_if(case.weights.dtype != case.input.dtype, "weights must have the input's type")
+        refuse_if(
+            case.input.dtype == "int8" and case.weights.zero_point,
+            f"int8 weights must have zero point 0, not {case.weights.zero_point}",
+        )
+        largest = multiplier(plan).max()
+        refuse_if(
+            largest >= _REQUANTIZATION_LIMIT,
+            f"the requantization scale {largest:g} must be below {_REQUANTIZATION_LIMIT}",
+        )
+    if case.transposed:
+        return _deconvolution(plan)
+    fitting = [tile for tile in _PRIMARY_TILES[case.input.dtype] if tile >= plan.kernel_taps]
+    primary_tile = case.primary_tile or min(fitting, default=None)
+    depthwise = case.groups == case.channels == case.output_channels
+    if depthwise and primary_tile and case.buffer != "igemm":
+        return plan.but(buffer_layout=_layout(case, "dwconv", primary_tile))
+    return plan.but(buffer_layout=_layout(case, "igemm"))
+
+
+def _deconvolution(plan: Plan) -> Plan:
+    plan = plan.but(buffer_layout=_layout(plan.case, "deconv"))
+    strided = max(plan.case.stride) > 1 and all(axis.stride <= axis.kernel for axis in plan.axes)
+    if not strided or common.is_dilated(plan.case) or plan.case.buffer == "deconv":
+        return plan
+    return plan.with_rule(_skip_holes).noting(
+        "At this stride XNNPACK runs sub-convolutions that skip the holes between pixels, "
+        "with the same output as the deconv buffer."
+    )
+
+
+def _skip_holes(taps: Taps) -> Taps:
+    in_hole = (taps.aimed == NoPixel.HOLE) & (taps.pointers < 0)
+    return taps.reading(np.where(in_hole, NoPixel.HOLE, taps.pointers))
+
+
+def _max_pool(plan: Plan) -> Plan:
+    blind = any(
+        (axis.pixels(axis.coordinates(np.array([0, axis.output_size - 1]))) < 0).all(axis=0).any()
+        for axis in plan.axes
+    )
+    return common.on_stored_values(plan.but(buffer_layout=_layout(plan.case, "maxpool"))).noting(
+        "A window with no pixel returns pixels from outside it: XNNPACK clamps its pointers.",
+        when=blind,
+    )
+
+
+def _average_pool(plan: Plan) -> Plan:
+    case = plan.case
+    refuse_if(case.input.quantized, "average pooling is for floats only")
+    refuse_if(case.count_padding, "an average never counts padding")
+    refuse_if(common.is_dilated(case), "an average has no dilation")
+    padded = case.padding == "same_upper" or any(plan.pads)
+    plan = plan.but(
+        buffer_layout=BufferLayout("avgpool", 1, None, case.old_step_height, case.redirects),
+        divisor=CLIPPED_AREA if padded else WHOLE_KERNEL,
+        finish=arithmetic.MEAN_BY_RECIPROCAL,
+    )
+    plan.check_limits()
+    if padded:
+        plan = plan.with_trap(
+            "the window holds no pixel, so its sum is multiplied by 1/0",
+            lambda taps: CLIPPED_AREA.of(taps) == 0,
+        )
+    return plan.noting(
+        "Top and bottom padding reach the same output rows, so XNNPACK's compressed pointer "
+        "buffer sums a row from another row's window.",
+        when=_reads_wrong_row(plan),
+    )
+
+
+def _reads_wrong_row(plan: Plan) -> bool:
+    assert plan.buffer
+    rows = np.arange(plan.y.output_size)
+    stored = plan.buffer.stored_rows[plan.buffer.stored_row_read_by(rows)]
+    return bool((stored + plan.buffer.rows_moved(rows) != rows).any())
+
+
+XNNPACK = common.Runtime(
+    "XNNPACK",
+    "commit 75db3c093b6d",
+    ("conv", "conv_transpose", "max_pool", "avg_pool"),
+    ("float32", "uint8", "int8"),
+    _adapt,
+    upstream=tuple(
+        f"xnn_indirection_init_{name}" for name in ("conv2d", "dwconv2d", "deconv2d", "maxpool2d")
+    ),
+)
