@@ -21,7 +21,8 @@ def centred(plan: Plan, values: Array, divisors: Array) -> Array:
 
 
 def dequantized(plan: Plan, values: Array, divisors: Array) -> Array:
-    return (values - np.float32(plan.case.input.zero_point)) * np.float32(plan.case.input.scale)
+    tensor = plan.case.input
+    return (values - np.float32(tensor.zero_point)) * np.array(tensor.scale, np.float32)
 
 
 def divide(plan: Plan, totals: Totals) -> Iterator[Step]:

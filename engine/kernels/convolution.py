@@ -68,8 +68,8 @@ def _in_blocks(plan: Plan, image: int, pointers: Array, weights: Array) -> Array
         matrices = np.ascontiguousarray(weights.reshape(groups, -1, group_outputs))
         for block in blocks(plan, count, _MATMUL_ROWS):
             values = _read(plan, image, pointers[:, block].T.copy(), weights.dtype)
-            rows = values.reshape(-1, kernel_taps, groups, group_inputs).transpose(2, 0, 1, 3)
-            rows = rows.reshape(groups, -1, kernel_taps * group_inputs)
+            by_group = values.reshape(-1, kernel_taps, groups, group_inputs).transpose(2, 0, 1, 3)
+            rows = by_group.reshape(groups, -1, kernel_taps * group_inputs)
             np.matmul(rows, matrices, out=totals[block].transpose(1, 0, 2))
     return totals.reshape(count, -1)
 

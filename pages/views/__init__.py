@@ -1,0 +1,1 @@
+"""What the pages share: the board, its pictures, the controls and the session."""
