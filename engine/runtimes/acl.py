@@ -11,7 +11,7 @@ from ..geometry import every_window
 from ..plan import Finish, Plan, Step, Totals
 from ..taps import holds_no_pixel
 from ..tensor import stored_range
-from . import arm, common
+from . import arm, common, spelling
 
 _EPSILON = np.float32(1e-5)
 
@@ -99,4 +99,5 @@ ACL = common.Runtime(
     ("float32", "float16", "uint8"),
     _adapt,
     upstream=("convolution3d", "is_valid_pixel", "pooling_layer"),
+    spelling=spelling.COMPUTE_LIBRARY,
 )

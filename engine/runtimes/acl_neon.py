@@ -11,7 +11,7 @@ from ..kernels import bounds
 from ..plan import Finish, Plan, Step, Totals
 from ..schema import Array
 from ..tensor import stored_range
-from . import arm, common
+from . import arm, common, spelling
 
 
 def _adapt(plan: Plan) -> Plan:
@@ -95,4 +95,5 @@ ACL_NEON = common.Runtime(
     ("float32", "float16", "uint8"),
     _adapt,
     upstream=("pool_start_x", "pool_end_x", "calculate_avg_scale"),
+    spelling=spelling.COMPUTE_LIBRARY,
 )

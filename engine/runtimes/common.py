@@ -15,6 +15,7 @@ from ..quantization import FLOAT_REQUANTIZATION
 from ..schema import Array
 from ..taps import pad_mode_rule
 from ..tensor import DType
+from .spelling import CASE_FORMAT, Spelling
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Runtime:
     # Turns the textbook plan into this runtime's, or raises Refused or Undefined.
     adapt: Callable[[Plan], Plan]
     upstream: tuple[str, ...] = ()  # the functions that it mirrors
+    spelling: Spelling = CASE_FORMAT
 
 
 def textbook_plan(case: Case) -> Plan:

@@ -7,7 +7,7 @@ import numpy as np
 from ..divisors import REAL_TAPS, WHOLE_KERNEL
 from ..plan import Finish, Plan, Step, Totals
 from ..taps import holds_no_pixel
-from . import arm, common
+from . import arm, common, spelling
 
 
 def _adapt(plan: Plan) -> Plan:
@@ -46,4 +46,5 @@ ETHOSN = common.Runtime(
     ("uint8", "int8"),
     _adapt,
     upstream=("GetAccumulationLimits",),
+    spelling=spelling.ARM_NN,
 )

@@ -11,7 +11,7 @@ from ..geometry import Axis, truncated_quotient
 from ..plan import Finish, Plan, Step, Totals
 from ..quantization import DOUBLE_ROUNDING, round_half_away
 from ..tensor import stored_range
-from . import common
+from . import common, spelling
 
 
 def expressed_in_tflite(plan: Plan) -> Plan:
@@ -112,4 +112,5 @@ LITERT_REFERENCE = common.Runtime(
     ("float32", "uint8", "int8"),
     lambda plan: reference_kernels(expressed_in_tflite(plan)),
     upstream=("ComputePaddingHeightWidth", "MultiplyByQuantizedMultiplier"),
+    spelling=spelling.TFLITE,
 )

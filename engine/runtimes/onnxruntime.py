@@ -13,7 +13,7 @@ from ..geometry import Axis, textbook_size, truncated_quotient
 from ..plan import Finish, Plan, Step, Totals
 from ..quantization import add_zero_point
 from ..tensor import stored_range
-from . import common
+from . import common, spelling
 
 
 def _adapt(plan: Plan) -> Plan:
@@ -125,4 +125,5 @@ ONNXRUNTIME = common.Runtime(
     ("float32", "float16", "uint8", "int8"),
     _adapt,
     upstream=("Conv", "ConvTranspose", "QLinearConv", "MaxPool", "AveragePool", "LpPool"),
+    spelling=spelling.ONNX,
 )

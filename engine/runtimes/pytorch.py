@@ -8,7 +8,7 @@ from .. import arithmetic
 from ..case import OPERATORS
 from ..errors import refuse_if
 from ..plan import Finish, Plan, Step, Totals
-from . import common
+from . import common, spelling
 
 
 def _adapt(plan: Plan) -> Plan:
@@ -75,4 +75,5 @@ PYTORCH = common.Runtime(
     ("float32", "float16"),
     _adapt,
     upstream=("conv2d", "conv_transpose2d", "max_pool2d", "avg_pool2d", "lp_pool2d"),
+    spelling=spelling.PYTORCH,
 )

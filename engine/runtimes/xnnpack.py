@@ -13,7 +13,7 @@ from ..kernels.indirection import BufferLayout, IndirectionBuffer, build_buffer
 from ..plan import Plan
 from ..quantization import multiplier
 from ..taps import Taps
-from . import common
+from . import common, spelling
 
 _PRIMARY_TILES = {"float32": (3, 4, 9, 25), "int8": (3, 9, 25), "uint8": (9, 25)}
 _REQUANTIZATION_LIMIT = 256
@@ -177,4 +177,5 @@ XNNPACK = common.Runtime(
     upstream=tuple(
         f"xnn_indirection_init_{name}" for name in ("conv2d", "dwconv2d", "deconv2d", "maxpool2d")
     ),
+    spelling=spelling.XNNPACK,
 )

@@ -1,0 +1,87 @@
+"""Options as each library writes them, above all the order of the four pads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..case import NamedPadding, Pads
+
+_SIDES = ("top", "left", "bottom", "right")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Templates over {top}, {left}, {bottom} and {right}."""
+
+    any_pads: str  # on the call itself, or in front of it where the call cannot take them
+    pad_operator: str
+    named_padding: Mapping[NamedPadding, str]
+    symmetric_pads: str | None = None
+    ceil_mode: tuple[str, str] = ("ceil_mode false", "ceil_mode true")
+    count_padding: tuple[str, str] = ("count_padding false", "count_padding true")
+
+    def padding(self, padding: Pads | NamedPadding) -> str:
+        if isinstance(padding, str):
+            return self.named_padding.get(padding, f'padding "{padding}"')
+        symmetric = self.symmetric_pads if padding[:2] == padding[2:] else None
+        return _filled(symmetric or self.any_pads, padding)
+
+    def separate_pad(self, pads: Pads) -> str:
+        return _filled(self.pad_operator, pads)
+
+
+def _filled(template: str, pads: Pads) -> str:
+    return template.format(**dict(zip(_SIDES, pads, strict=True)))
+
+
+CASE_FORMAT = Spelling(
+    "padding [{top}, {left}, {bottom}, {right}]",
+    "np.pad(x, ((0, 0), ({top}, {bottom}), ({left}, {right}), (0, 0)))",
+    {},
+)
+
+_F_PAD = "F.pad(x, ({left}, {right}, {top}, {bottom}))"
+PYTORCH = Spelling(
+    _F_PAD,
+    _F_PAD,
+    {"valid": "padding=0", "same_upper": 'padding="same"'},
+    symmetric_pads="padding=({top}, {left})",
+    ceil_mode=("ceil_mode=False", "ceil_mode=True"),
+    count_padding=("count_include_pad=False", "count_include_pad=True"),
+)
+
+ONNX = Spelling(
+    "pads=[{top}, {left}, {bottom}, {right}]",
+    "Pad(x, pads=[0, 0, {top}, {left}, 0, 0, {bottom}, {right}])",
+    {
+        "valid": 'auto_pad="VALID"',
+        "same_upper": 'auto_pad="SAME_UPPER"',
+        "same_lower": 'auto_pad="SAME_LOWER"',
+    },
+    ceil_mode=("ceil_mode=0", "ceil_mode=1"),
+    count_padding=("count_include_pad=0", "count_include_pad=1"),
+)
+
+_TF_PAD = "tf.pad(x, [[0, 0], [{top}, {bottom}], [{left}, {right}], [0, 0]])"
+TFLITE = Spelling(_TF_PAD, _TF_PAD, {"valid": 'padding="VALID"', "same_upper": 'padding="SAME"'})
+
+XNNPACK = Spelling(
+    "input_padding_top={top}, _right={right}, _bottom={bottom}, _left={left}",
+    "pre_paddings={{0, {top}, {left}, 0}}, post_paddings={{0, {bottom}, {right}, 0}}",
+    {"valid": "padding 0", "same_upper": "XNN_FLAG_TENSORFLOW_SAME_PADDING"},
+)
+
+COMPUTE_LIBRARY = Spelling(
+    "pad_left={left}, pad_right={right}, pad_top={top}, pad_bottom={bottom}",
+    "PaddingList{{{{0, 0}}, {{{left}, {right}}}, {{{top}, {bottom}}}}}",
+    {"valid": "padding 0"},
+    ceil_mode=("DimensionRoundingType::FLOOR", "DimensionRoundingType::CEIL"),
+    count_padding=("exclude_padding=true", "exclude_padding=false"),
+)
+
+ARM_NN = Spelling(
+    "m_PadLeft={left}, m_PadRight={right}, m_PadTop={top}, m_PadBottom={bottom}",
+    "m_PadList={{{{0, 0}}, {{{top}, {bottom}}}, {{{left}, {right}}}, {{0, 0}}}}",
+    {"valid": "padding 0"},
+    ceil_mode=("OutputShapeRounding::Floor", "OutputShapeRounding::Ceiling"),
+    count_padding=("PaddingMethod::Exclude", "PaddingMethod::IgnoreValue"),
+)
