@@ -31,6 +31,19 @@ def _within_extent(number: int) -> int:
     return number
 
 
+def check_nesting(value: Any) -> None:
+    level, depth = [value], 0
+    # Keyed by identity, as a Python list can hold one list many times, or itself.
+    while parts := {id(part): part for part in level if isinstance(part, dict | list | tuple)}:
+        depth += 1
+        limits.NESTING.check(depth, "The nesting")
+        level = []
+        for part in parts.values():
+            items = part.values() if isinstance(part, dict) else part
+            if not set(map(type, items)) <= {int, float, str}:
+                level.extend(items)
+
+
 def spelled_out(*names: str) -> BeforeValidator:
     """Accept a list with one number for each name, or one number that stands for all."""
 
@@ -103,6 +116,12 @@ class CaseFile(Schema):
     symptom: Any = None
     cause: Any = None
     observed_by: Any = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shallow(cls, given: Any) -> Any:
+        check_nesting(given)
+        return given
 
     def to_json(self) -> Json:
         return {"format": self.format, **super().to_json()}

@@ -1,13 +1,137 @@
-"""Case files: one JSON case, or one a line."""
+"""Case files: one JSON case, a list of them, or one a line."""
 
-from collections.abc import Mapping
+import json
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Mapping
+from os import PathLike, fstat
+from pathlib import Path
 from typing import Any
 
+from .. import limits
 from ..access_case import AccessCase
 from ..case import Case
+from ..errors import CaseError
+from ..schema import Json, check_nesting
+
+Edit = Callable[[Json], Json]
+
+
+def read_file(path: str | PathLike[str], limit: limits.Limit) -> bytes:
+    """A file's bytes, or those of standard input for `-`."""
+    try:
+        with sys.stdin.buffer if path == "-" else Path(path).open("rb") as file:
+            size = fstat(file.fileno()).st_size
+            limit.check(size, str(path))
+            data = file.read((size or limit.most) + 1)  # a pipe has no size
+    except OSError as error:
+        raise CaseError(f"{path} cannot be read: {error.strerror}.") from None
+    limit.check(len(data), str(path))
+    return data
+
+
+def decode(data: bytes | str, errors: str = "strict") -> str:
+    limits.TEXT_BYTES.check(len(data), "The text")
+    if isinstance(data, str):
+        return data.removeprefix("\ufeff")
+    try:
+        return data.decode(json.detect_encoding(data), errors)
+    except UnicodeDecodeError as error:
+        raise CaseError(f"This is not UTF-8 text: see byte {error.start:,}.") from None
+
+
+def load_json(text: str) -> Any:
+    limits.TEXT_BYTES.check(len(text), "The text")
+    limits.TEXT_VALUES.check(text.count(","), "The JSON text")
+    try:
+        parts = text.count("[") + text.count("{") + text.count('"') // 2
+        if parts > limits.JSON_PARTS.most:
+            parts -= text.count('"nan"') + text.count('inf"')  # these are values
+        limits.JSON_PARTS.check(parts, "The JSON text")
+        value = json.loads(text, object_pairs_hook=_unique_keys)
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if "\n" in text else ""
+        found = text[error.pos : error.pos + 20].partition("\n")[0]
+        raise CaseError(
+            f"This is not valid JSON at {line}column {error.colno}, "
+            f"{f'where it says {found!r}' if found else 'where it ends'}: {error.msg}."
+        ) from None
+    except RecursionError:
+        most, unit = limits.NESTING
+        raise CaseError(f"The JSON text goes past the limit of {most} {unit}.") from None
+    except CaseError:
+        raise
+    except ValueError:
+        raise CaseError("The JSON text has a number with thousands of digits.") from None
+    check_nesting(value)
+    return value
 
 
 def parse_case(given: Any) -> Case | AccessCase:
-    keys = given.items() if isinstance(given, Mapping) else ()
-    operators = [str(value).strip().lower() for key, value in keys if str(key).lower() == "op"]
-    return AccessCase.parse(given) if operators == ["access_window"] else Case.parse(given)
+    if not isinstance(given, Mapping):
+        raise CaseError('A case must be a JSON object, such as {"op": "max_pool", …}.')
+    operators = [op for key, op in given.items() if str(key).strip().lower() == "op"]
+    accesses = any(
+        isinstance(op, str) and op.strip().lower() == "access_window" for op in operators
+    )
+    return AccessCase.parse(given) if accesses else Case.parse(given)
+
+
+def read_cases(data: bytes | str, edit: Edit = dict) -> list[Case | AccessCase | CaseError]:
+    """Each case of a file, or what is wrong with it. `edit` may complete a case before parsing.
+
+    Raises `CaseError` if the file as a whole cannot be used.
+    """
+    text = decode(data)
+    if _has_case_per_line(text):
+        limits.LINES.check(max(text.count("\n"), text.count("\r")), "The file")
+        numbered = enumerate(re.split(r"\r\n?|\n", text), 1)
+        entries = {f"Line {number}: ": line for number, line in numbered if line.strip()}
+        load: Callable[[Any], Any] = load_json
+    else:
+        whole = load_json(text) if text.strip() else []
+        listed = isinstance(whole, list) and not _is_numbers(whole)
+        limits.CASES.check(len(whole) if listed else 1, "The file")
+        entries = {f"Case {n}: ": one for n, one in enumerate(whole, 1)} if listed else {"": whole}
+        load = _as_is
+    if not entries:
+        raise CaseError("The file holds no case.")
+    limits.CASES.check(len(entries), "The file")
+
+    cases: list[Case | AccessCase | CaseError] = []
+    for place, entry in entries.items():
+        try:
+            given = load(entry)
+            cases.append(parse_case(edit(given) if isinstance(given, dict) else given))
+        except CaseError as error:
+            cases.append(CaseError(f"{place}{error}"))
+    return cases
+
+
+def _as_is(entry: Any) -> Any:
+    return entry
+
+
+def _is_numbers(items: list[Any]) -> bool:
+    """A tensor given in place of a case deserves one message, not one for each value."""
+    return bool(items) and not any(isinstance(item, dict) for item in items)
+
+
+def _has_case_per_line(text: str) -> bool:
+    """There are several lines, and one of them is a whole object where a case should be."""
+    if re.match(r"\s*+\[\s*+\{", text) or not re.match(r"\s*+[^\r\n]*+\s++\S", text):
+        return False
+    for line in re.finditer(r"(?<![^\r\n])[ \t]*+(\{[^\r\n]*+)", text):
+        closed = line[1].count("{") == line[1].count("}") and line[1].rstrip().endswith("}")
+        if closed and (line.start() == 0 or re.search(r'(?i)"op"', line[1])):
+            return True
+    return False
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> Json:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise CaseError(f"The key {key[:40]!r} is given twice.")
+    return fields
