@@ -11,8 +11,9 @@ from .schema import Array
 from .taps import Taps
 from .tensor import stored_range
 
-_TAPS_PER_PASS = 2**20
-_ELEMENTS_PER_PASS = 2**20
+# A pass's tables and totals stay small enough to reuse the memory of the pass before.
+_TAPS_PER_PASS = 2**18
+_ELEMENTS_PER_PASS = 2**18
 _OUTSIDE = "a tap reads memory past the end of the tensor"
 
 
@@ -25,15 +26,14 @@ class Computed(NamedTuple):
 def execute(plan: Plan, outputs: Array | None = None) -> Computed:
     """Compute flat output positions, by default all of them, in every image and channel."""
     batch, height, width, channels = plan.nhwc_output_shape
-    if outputs is None:
-        outputs = np.arange(height * width)
-    values = np.empty((batch, len(outputs), channels), plan.case.input.dtype)
+    chosen = range(height * width) if outputs is None else outputs
+    values = np.empty((batch, len(chosen), channels), plan.case.input.dtype)
     undefined = np.zeros(values.shape[:2], bool)
     reason = None
     per_pass = max(min(_TAPS_PER_PASS // plan.kernel_taps, _ELEMENTS_PER_PASS // channels), 1)
-    for first in range(0, len(outputs), per_pass):
+    for first in range(0, len(chosen), per_pass):
         part = slice(first, first + per_pass)
-        taps = plan.taps(outputs[part])
+        taps = plan.taps(chosen[part])
         for image in range(batch):
             values[image, part] = trace(plan, image, taps)[-1].value
             for why, caught in traps_sprung(plan, image, taps):
@@ -71,5 +71,6 @@ def traps_sprung(plan: Plan, image: int, taps: Taps) -> list[tuple[str, Array]]:
     """Each reason for which some of these outputs are undefined, and which ones."""
     pixels_left = (len(plan.input) - image) * plan.y.size * plan.x.size
     flagged = [(trap.reason, trap.catches(taps)) for trap in plan.traps]
-    flagged.append((_OUTSIDE, taps.pointers.max(axis=(0, 1)) >= pixels_left))
+    if taps.pointers.max(initial=0) >= pixels_left:
+        flagged.append((_OUTSIDE, taps.pointers.max(axis=(0, 1)) >= pixels_left))
     return [(reason, caught) for reason, caught in flagged if caught.any()]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from typing import Any, Literal, NamedTuple, Self
 
@@ -15,6 +15,8 @@ from .geometry import Axis, NoPixel, pads_of
 from .kernels.indirection import BufferLayout, IndirectionBuffer, build_buffer
 from .schema import Array
 from .taps import TapRule, Taps, Trap
+
+_KEPT_TAPS = 2**20  # a larger layer's passes would push each other out of the cache
 
 
 class Step(NamedTuple):
@@ -107,9 +109,12 @@ class Plan:
     def buffer(self) -> IndirectionBuffer | None:
         return build_buffer(self.buffer_layout, self.y, self.x) if self.buffer_layout else None
 
-    def taps(self, outputs: Array) -> Taps:
+    def taps(self, outputs: Array | range) -> Taps:
         """The table for any flat output positions. Kernels and pictures both go through it."""
-        taps = Taps.of(self.y, self.x, outputs, self.buffer.read(outputs) if self.buffer else None)
+        if isinstance(outputs, range) and prod(self.output_size) * self.kernel_taps <= _KEPT_TAPS:
+            taps = _kept_table(self.y, self.x, self.buffer_layout, outputs)
+        else:
+            taps = _table(self.y, self.x, self.buffer, outputs)
         for rule in self.tap_rules:
             taps = rule(taps)
         return taps
@@ -162,6 +167,22 @@ class Plan:
         limits.TAPS.check(prod(shape[:3]) * self.kernel_taps, "Output pixels × kernel size")
         limits.WINDOW_TERMS.check(self.kernel_taps * self.input.shape[3], "Kernel size × channels")
         limits.WORK.check(prod(shape) * terms, "The work")
+
+
+def _table(y: Axis, x: Axis, buffer: IndirectionBuffer | None, outputs: Array | range) -> Taps:
+    if isinstance(outputs, range):
+        outputs = np.arange(outputs.start, outputs.stop, outputs.step)
+    return Taps.of(y, x, outputs, buffer.read(outputs) if buffer else None)
+
+
+@lru_cache(maxsize=12)
+def _kept_table(y: Axis, x: Axis, layout: BufferLayout | None, outputs: range) -> Taps:
+    """A table depends on the geometry alone, so it serves every later input."""
+    taps = _table(y, x, build_buffer(layout, y, x) if layout else None, outputs)
+    taps = taps.reading(taps.pointers.astype(np.intp))
+    for shared in (taps.outputs, taps.y, taps.x, taps.pointers):
+        shared.flags.writeable = False
+    return taps
 
 
 def pad_separately(nhwc: Array, pads: Pads, value: float) -> Array:

@@ -17,7 +17,6 @@ ZERO_BUFFER = int(NoPixel.PADDING)
 UNWRITTEN = int(NoPixel.DROPPED)
 POINTER_BYTES = 8
 
-_CACHED_SLOTS = 2**20
 _TAPS_PER_PASS = 2**20
 
 
@@ -130,6 +129,11 @@ class IndirectionBuffer:
         return self.slots(outputs)[-1, -1] + 1 + np.arange(self.tail)[:, None]
 
     def read(self, outputs: Array) -> Array:
+        """The pointers in those outputs' slots."""
+        if self.layout.tiled:  # whole windows at a time, in the order that a matrix product wants
+            tile, lane = np.divmod(outputs, self.layout.tile)
+            tiles = self.pointers.reshape(-1, self.y.kernel, self.x.kernel, self.layout.tile)
+            return tiles[tile, :, :, lane].transpose(1, 2, 0)
         pointers = self.pointers.take(self.slots(outputs))
         if self.layout.kind != "avgpool":
             return pointers
@@ -171,13 +175,17 @@ class IndirectionBuffer:
             pointers[slot] = pointer
 
 
-_cached_buffer = lru_cache(maxsize=16)(IndirectionBuffer)
+# Many small buffers or a few large ones, by their most slots: 64 MB of each at the worst.
+_CACHES = {2**20: lru_cache(16)(IndirectionBuffer), 2**23: lru_cache(2)(IndirectionBuffer)}
 
 
 def build_buffer(layout: BufferLayout, y: Axis, x: Axis) -> IndirectionBuffer:
     """As in XNNPACK, a buffer is written once per geometry and serves every later input."""
     buffer = IndirectionBuffer(layout, y, x)
-    return _cached_buffer(layout, y, x) if buffer.slot_count <= _CACHED_SLOTS else buffer
+    for most_slots, cached in _CACHES.items():
+        if buffer.slot_count <= most_slots:
+            return cached(layout, y, x)
+    return buffer
 
 
 def _nearest_tap_inside(axis: Axis, coordinates: Array) -> Array:
