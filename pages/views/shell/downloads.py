@@ -1,0 +1,55 @@
+"""A case, its output and its scripts as files. Each is made only when it is asked for."""
+
+import io
+import json
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from engine.case import Case
+from engine.errors import CaseError
+from engine.result import run
+
+from .links import AnyCase
+from .text import plain
+from .widgets import section
+
+
+def downloads(case: AnyCase) -> None:
+    if expander := section("Download", "download"):
+        with expander, st.container(gap="xsmall"):
+            case_file_button(case, "case_file", width="stretch")
+            if isinstance(case, Case):
+                _output_button(case)
+
+
+def case_file_button(case: AnyCase, key: str, **options: Any) -> None:
+    def case_file() -> str:
+        keys = (
+            f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in case.to_json().items()
+        )
+        return "{\n" + ",\n".join(keys) + "\n}\n"
+
+    _button("Case file", case_file, "case.json", key=key, **options)
+
+
+def _output_button(case: Case) -> None:
+    try:
+        result = run(case)
+    except CaseError:
+        return  # the page shows it
+    if (output := result.output) is None:
+        st.caption(f"No output. {plain(result.refused or result.undefined)}")
+        return
+
+    def npy() -> bytes:
+        file = io.BytesIO()
+        np.save(file, output)
+        return file.getvalue()
+
+    _button("Output as .npy", npy, "output.npy", width="stretch")
+
+
+def _button(label: str, data: Any, name: str, **options: Any) -> None:
+    st.download_button(label, data, name, on_click="ignore", icon=":material/download:", **options)

@@ -1,0 +1,41 @@
+"""The case being edited, as a dict in the case format. It may be malformed for a while."""
+
+from typing import Any
+
+from engine.schema import Json, Schema
+
+Place = tuple[str | int, ...]  # keys and indices, such as ("padding", 2)
+
+
+def spelled_out(part: Any) -> Any:
+    """Plain dicts and lists with every default present. Values stay arrays."""
+    if isinstance(part, Schema):
+        return {key: spelled_out(value) for key, value in part if value is not None}
+    return [spelled_out(item) for item in part] if isinstance(part, tuple) else part
+
+
+def value_at(part: Any, place: Place, default: Any) -> Any:
+    try:
+        return value_at(part[place[0]], place[1:], default) if place else part
+    except LookupError:
+        return default
+
+
+def with_value(part: Any, place: Place, value: Any) -> Any:
+    """A copy with one place changed."""
+    copy = part.copy()
+    copy[place[0]] = with_value(part[place[0]], place[1:], value) if place[1:] else value
+    return copy
+
+
+def without_none(case: Json) -> Json:
+    return {key: value for key, value in case.items() if value is not None}
+
+
+class Draft:
+    def __init__(self, case: Schema) -> None:
+        self.case: Json = spelled_out(case)
+
+    def update(self, **changes: Any) -> None:
+        """`None` takes a key back to its default. A recorded result no longer holds."""
+        self.case = without_none(self.case | changes | {"expect": None})

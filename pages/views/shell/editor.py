@@ -1,0 +1,81 @@
+"""The presets and the sidebar of a page, around the case that it shows."""
+
+from collections.abc import Callable, Sequence
+from typing import cast
+
+import streamlit as st
+
+from engine.access_case import AccessCase
+from engine.case import OPERATORS, Case
+from engine.errors import CaseError
+from engine.runtimes import RUNTIMES
+from engine.schema import Json
+
+from .case_file import case_file_section
+from .controls import geometry_controls, operator_controls
+from .downloads import downloads
+from .links import AnyCase
+from .options import option_sections
+from .presets import Preset, show_presets
+from .runnable import adaptation, adaptation_in_words
+from .slot import ACCESS_CASE, CASE, Slot
+from .text import explained
+from .values import value_sections
+
+Controls = Callable[[Json], None]
+
+
+def edit_case(
+    default: Json,
+    *,
+    operators: Sequence[str] = OPERATORS,
+    runtimes: Sequence[str] | None = None,
+    presets: Sequence[Preset] = (),
+    extra: Controls | None = None,
+) -> Case:
+    """The linked case, else the one that the user brought, else `default`, as now edited.
+
+    `extra` draws the page's own controls, given the draft. A malformed case ends the page.
+    """
+    allowed = list(runtimes or RUNTIMES)
+    CASE.arrive(default)
+    if changes := adaptation(CASE.draft, _first(default["op"], operators), allowed):
+        notice, problem = adaptation_in_words(CASE.draft, changes), CASE.held.problem
+        CASE.update(**changes)
+        CASE.held.notice, CASE.held.problem = notice, problem
+
+    def controls(draft: Json) -> None:
+        operator_controls(operators, allowed)
+        if extra:
+            extra(draft)
+        geometry_controls()
+        st.space("xxsmall")
+        value_sections()
+        option_sections()
+
+    return cast(Case, _edit(CASE, controls, presets))
+
+
+def edit_access_case(
+    default: Json, controls: Controls, presets: Sequence[Preset] = ()
+) -> AccessCase:
+    """The same for an `access_window` case, whose `controls` use `ACCESS_CASE.widget`."""
+    ACCESS_CASE.arrive(default)
+    return cast(AccessCase, _edit(ACCESS_CASE, controls, presets))
+
+
+def _edit(slot: Slot, controls: Controls, presets: Sequence[Preset]) -> AnyCase:
+    slot.save()  # first, so that a run that is cut short has already told the browser
+    with st.sidebar, st.container(gap="xsmall"):
+        controls(slot.draft)
+        case_file_section(slot)
+        if not isinstance(case := slot.held.version.case, CaseError):
+            downloads(case)
+    slot.save()
+    show_presets(slot, presets)
+    with explained():
+        return slot.result()
+
+
+def _first(preferred: str, choices: Sequence[str]) -> list[str]:
+    return sorted(choices, key=lambda one: one != preferred)

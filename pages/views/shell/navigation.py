@@ -1,0 +1,68 @@
+"""The list of pages, and the frame that they all share."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import streamlit as st
+
+_HERE = Path(__file__).parent
+_CURRENT = "current_page"
+
+
+class Entry(NamedTuple):
+    path: str  # in the address
+    title: str
+    icon: str
+
+    @property
+    def script(self) -> Path:
+        return _HERE.parents[1] / f"{self.path.replace('-', '_') or 'home'}.py"
+
+    def page(self) -> st.Page:
+        return st.Page(
+            self.script,
+            title=self.title,
+            icon=f":material/{self.icon}:",
+            url_path=self.path or None,
+            default=not self.path,
+        )
+
+
+SECTIONS = {
+    "Explore": (
+        Entry("", "Start", "home"),
+        Entry("indirection", "Indirection", "account_tree"),
+        Entry("zero-pointer", "Zero pointer", "exposure_zero"),
+        Entry("access-windows", "Access windows", "select_all"),
+        Entry("pooling", "Pooling", "grid_view"),
+        Entry("convolution", "Convolution", "grid_on"),
+    ),
+    "Debug": (
+        Entry("compare", "Compare", "compare"),
+        Entry("diagnose", "Diagnose", "troubleshoot"),
+        Entry("model", "Model", "layers"),
+    ),
+    "Learn": (
+        Entry("lessons", "Lessons", "school"),
+        Entry("gallery", "Gallery", "bug_report"),
+    ),
+}
+PAGES = {entry.path: entry for entries in SECTIONS.values() for entry in entries}
+
+
+def show_requested_page() -> None:
+    sections = {
+        section: [entry.page() for entry in entries if entry.script.exists()]
+        for section, entries in SECTIONS.items()
+    }
+    page = st.navigation(sections, position="top")
+    st.session_state[_CURRENT] = page.url_path
+    logo = _HERE / "logo.svg"
+    st.set_page_config(f"{page.title} · Padscope", logo, "wide", initial_sidebar_state=320)
+    st.logo(logo)
+    st.html(_HERE / "shell.css")
+    page.run()
+
+
+def current_page() -> str:
+    return st.session_state.get(_CURRENT, "")

@@ -1,0 +1,199 @@
+"""A draft whose keys follow one another, and that forgets nothing that the user entered."""
+
+from collections import defaultdict
+from math import gcd, prod
+from typing import Any
+
+import numpy as np
+
+from engine import limits
+from engine.case import CONVOLUTIONS, Case, from_nhwc, to_nhwc
+from engine.schema import Json
+from engine.tensor import Tensor, is_quantized
+
+from . import conversion
+from .draft import Draft, spelled_out, without_none
+
+_QUANTIZATION = ("dtype", "scale", "zero_point")
+_SOURCES = ("values", "seed", "fill")
+_PAIRS = ("kernel", "stride", "dilation", "output_padding")
+_DEFAULTS = {
+    key: spelled_out(field.default)
+    for key, field in Case.model_fields.items()
+    if not field.is_required()
+}
+
+
+def nhwc_sizes(case: Json) -> list[int]:
+    return [case["input"]["shape"][case["layout"].index(axis)] for axis in "NHWC"]
+
+
+class OperatorDraft(Draft):
+    """Every change derives `case` afresh from all that the user has asked for so far.
+
+    So weights follow the kernel and the channels, a key without a use is only left out, and
+    undoing a change brings everything back. A change of `input` or `weights` that names no
+    `values`, `seed` or `fill` keeps the values.
+    """
+
+    def __init__(self, case: Case) -> None:
+        super().__init__(case)
+        self.case["kernel"] = list(case.kernel_size)
+        self._wanted: Json = {}
+        self._sizes = nhwc_sizes(self.case)
+        self._output_channels = 1
+        self._dtype: str = case.input.dtype
+        # A fill, or values as they were entered; the input's are in NHWC order.
+        self._sources: dict[str, Json] = {"weights": {"seed": 2}}
+        self._entered: dict[str, Json] = {}  # the last values, also once a fill has replaced them
+        self._retyped: dict[str, Json] = {}  # the latest conversion of each source
+        # Quantization and stored values mean something in one type only.
+        self._by_type: defaultdict[str, Json] = defaultdict(dict)
+        self._take({"output": None} | self.case)
+
+    def update(self, **changes: Any) -> None:
+        before = self.case
+        self._take(changes)
+        if "groups" not in changes:
+            self._regroup(before, changes.get("weights") or {})
+        self.case = self._derived()
+
+    def entered(self, name: str) -> Json | None:
+        """The change that brings back the values that the user last gave."""
+        if name not in self._entered:
+            return None
+        values = self._entered[name]["values"]
+        values = from_nhwc(values, self.case["layout"]) if name == "input" else values
+        return self._entered[name] | {"shape": values.shape, "values": values}
+
+    def _take(self, changes: Json) -> None:
+        changes = {k: _DEFAULTS.get(k) if v is None else v for k, v in changes.items()}
+        tensors = {name: changes.pop(name, None) for name in ("input", "weights")}
+        for name, change in tensors.items():
+            if change and "values" in change:  # first, as it may be refused
+                present = _only(self.case.get(name, {}), _QUANTIZATION)
+                same_type = change.get("dtype") == present.get("dtype")
+                tensors[name] = spelled_out(Tensor.parse((present if same_type else {}) | change))
+        for key in changes.keys() & _PAIRS:
+            changes[key] = np.broadcast_to(changes[key], 2).tolist()
+        if "observed" in changes:
+            self._observed_layout = changes.get("layout", self.case["layout"])
+        self._wanted |= changes
+        for name, change in tensors.items():
+            if change:
+                self._take_tensor(name, change)
+        for key in changes.keys() & {"output", "pad_value", "zero_buffer"}:
+            self._typed[self._output_key if key == "output" else key] = self._wanted.pop(key)
+        if changes.get("bias") is not None:
+            values = Tensor.parse(changes["bias"]).array
+            scale = _bias_scale(self.case, len(values)) if is_quantized(self._dtype) else None
+            self._wanted["bias"] = {"values": values, "scale": scale}
+
+    def _take_tensor(self, name: str, change: Json) -> None:
+        layout = self._wanted["layout"]
+        if name == "input":
+            self._dtype = change.get("dtype", self._dtype)
+            if "shape" in change:
+                self._sizes = nhwc_sizes({"input": change, "layout": layout})
+        elif "shape" in change:
+            self._output_channels, *self._wanted["kernel"], _ = change["shape"]
+        if "values" in change:
+            values = to_nhwc(change["values"], layout) if name == "input" else change["values"]
+            self._sources[name] = _only(change, _QUANTIZATION) | {"values": values}
+            self._entered[name] = self._sources[name]
+            for typed in self._by_type.values():
+                typed.pop(name, None)
+        elif change.keys() & _SOURCES:
+            self._sources[name] = _only(change, _SOURCES)
+        if change.keys() & {"scale", "zero_point"}:
+            self._typed[name] = self._quantization(name) | _only(change, _QUANTIZATION)
+            if self._sources[name].get("dtype") == self._typed[name]["dtype"]:
+                self._sources[name] |= self._typed[name]
+        if change.keys() - {"shape"}:
+            self._retyped.pop(name, None)
+
+    def _regroup(self, before: Json, weights: Json) -> None:
+        """New weights imply their groups, and a depthwise convolution stays depthwise."""
+        channels, earlier = self._sizes[3], nhwc_sizes(before)[3]
+        depthwise = before["groups"] == earlier and (
+            earlier > 1 or before.get("buffer") == "dwconv"
+        )
+        if "values" in weights and channels % self._sources["weights"]["values"].shape[3] == 0:
+            self._wanted["groups"] = channels // self._sources["weights"]["values"].shape[3]
+        elif channels != earlier and depthwise and "weights" in before:
+            self._wanted["groups"] = channels
+            self._output_channels = before["weights"]["shape"][0] // earlier * channels
+
+    @property
+    def _typed(self) -> Json:
+        return self._by_type[self._dtype]
+
+    @property
+    def _output_key(self) -> str:
+        return "convolution_output" if self._wanted["op"] in CONVOLUTIONS else "pool_output"
+
+    def _derived(self) -> Json:
+        case, layout = self._wanted | {"expect": None}, self._wanted["layout"]
+        case["input"] = self._tensor("input", self._sizes)
+        case["input"]["shape"] = [self._sizes["NHWC".index(axis)] for axis in layout]
+        if "values" in case["input"]:
+            case["input"]["values"] = from_nhwc(case["input"]["values"], layout)
+        case["output"] = self._typed.get(self._output_key)
+        case["zero_buffer"] = self._typed.get("zero_buffer")
+        case["pad_value"] = self._typed.get("pad_value") if case["pad_mode"] == "zeros" else None
+        if case["op"] in CONVOLUTIONS:
+            self._add_weights(case)
+        else:
+            case |= {"groups": 1, "bias": None}
+        if case["op"] != "conv_transpose":
+            case["output_padding"] = [0, 0]
+        if (case.get("primary_tile") or 0) < prod(case["kernel"]):
+            case["primary_tile"] = None
+        if case.get("observed") and layout != self._observed_layout:
+            case["observed"] = conversion.relaid(case["observed"], self._observed_layout, layout)
+        return without_none(case)
+
+    def _add_weights(self, case: Json) -> None:
+        groups = case["groups"] = gcd(case["groups"], self._sizes[3])
+        outputs = -(-self._output_channels // groups) * groups
+        case["kernel"] = [max(size, 1) for size in case["kernel"]]
+        weights = self._tensor("weights", [outputs, *case["kernel"], self._sizes[3] // groups])
+        if isinstance(weights["scale"], list):
+            weights["scale"] = np.resize(weights["scale"], outputs).tolist()
+        case["weights"] = weights
+        quantized = is_quantized(self._dtype)
+        if case.get("bias"):
+            scale = _bias_scale(case, outputs) if quantized else None
+            case["bias"] = conversion.refitted_bias(case["bias"], outputs, scale)
+        if quantized and self._output_key not in self._typed:
+            case["output"] = conversion.unsaturated_output(case["input"], weights)
+
+    def _tensor(self, name: str, shape: list[int]) -> Json:
+        tensor = {"shape": list(shape)} | self._quantization(name)
+        if "values" not in self._sources[name]:
+            return tensor | self._sources[name]
+        if prod(shape) > limits.ELEMENTS.most:
+            return tensor  # parsing it names the limit
+        values = self._in_type(name, tensor["dtype"])["values"]
+        return tensor | {"values": conversion.resized(values, shape)}
+
+    def _quantization(self, name: str) -> Json:
+        if name in self._typed:
+            return self._typed[name]
+        if "values" in self._sources[name]:
+            return _only(self._in_type(name, self._dtype), _QUANTIZATION)
+        zero_point = conversion.middle(self._dtype) if "seed" in self._sources[name] else 0
+        return {"dtype": self._dtype, "scale": 1.0, "zero_point": zero_point}
+
+    def _in_type(self, name: str, dtype: str) -> Json:
+        if self._retyped.get(name, {}).get("dtype") != dtype:
+            self._retyped[name] = conversion.retyped(self._sources[name], dtype, name == "weights")
+        return self._retyped[name]
+
+
+def _only(tensor: Json, keys: tuple[str, ...]) -> Json:
+    return {key: tensor[key] for key in keys if key in tensor}
+
+
+def _bias_scale(case: Json, outputs: int) -> Any:
+    return case["input"]["scale"] * np.resize(case.get("weights", {}).get("scale", 1), outputs)

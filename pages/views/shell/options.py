@@ -1,0 +1,144 @@
+"""The controls that wait in closed sections: an operator's options, and quantization."""
+
+from functools import partial
+from math import isfinite, isqrt
+from typing import Any, get_args
+
+import streamlit as st
+
+from engine.case import CONVOLUTIONS, Layout, PadMode
+from engine.tensor import is_quantized
+
+from .controls import pair_control, setter, size_control
+from .draft import value_at, with_value
+from .operator_draft import nhwc_sizes
+from .slot import CASE
+from .widgets import Setter, bound, choice, section, two_columns, whole_number
+
+# Keys that have a control on one page at most, and that the case carries along.
+_CARRIED = {
+    "bias": None,
+    "buffer": None,
+    "tile": 1,
+    "primary_tile": None,
+    "old_step_height": False,
+    "zero_buffer": None,
+    "redirects": [],
+    "bounds": "hoisted",
+    "observed": None,
+    "name": None,
+}
+_HELP = {
+    "layout": "The order of the axes in memory: batch, height, width and channels.",
+    "pad_mode": "What padding holds: a constant, or pixels that are mirrored, repeated or wrapped.",
+    "pad_value": "A stored value, such as 0 or -inf, written by a separate pad operator. Those "
+    "taps are then real pixels, which enter maxima and divisors.",
+    "groups": "Each output channel reads only its group's input channels. With as many groups as "
+    "channels, the convolution is depthwise.",
+    "output_padding": "Rows and columns added at the end of a transposed convolution's output.",
+    "activation": "A fused activation, in real values: 0 and 6 make ReLU6.",
+    "ceil_mode": "Round the output size up, so that the last window may hang past the padding.",
+    "count_padding": "Divide an average by its padded taps too.",
+    "scale": "A stored value q stands for scale × (q − zero point).",
+}
+
+
+def option_sections() -> None:
+    if is_quantized(CASE.draft["input"]["dtype"]) and (box := section("Quantization", "stairs")):
+        with box, two_columns():
+            _quantization_controls()
+    if box := section("More options", "tune"):
+        with box, st.container(gap="xsmall"):
+            with two_columns():
+                _operator_options()
+            CASE.widget(st.toggle, "Ceil mode", "ceil_mode", help=_HELP["ceil_mode"])
+            if CASE.draft["op"] in ("avg_pool", "l2_pool") or CASE.draft["count_padding"]:
+                CASE.widget(
+                    st.toggle, "Count padding", "count_padding", help=_HELP["count_padding"]
+                )
+            _carried_keys()
+
+
+def _operator_options() -> None:
+    draft = CASE.draft
+    size_control("Batch", "N")
+    choice("Layout", get_args(Layout), draft["layout"], setter("layout"), help=_HELP["layout"])
+    if draft["op"] in CONVOLUTIONS:
+        _channel_controls()
+    if draft["op"] == "conv_transpose":
+        labels = "Output pad y", "Output pad x"
+        pair_control("output_padding", *labels, help=_HELP["output_padding"], least=0)
+    modes = get_args(PadMode)
+    choice("Pad mode", modes, draft["pad_mode"], setter("pad_mode"), help=_HELP["pad_mode"])
+    bound(
+        st.text_input,  # a number input cannot hold -inf
+        "Pad value",
+        "Pad value",
+        str(draft.get("pad_value", "")).removesuffix(".0"),
+        lambda text: CASE.update(pad_value=text.strip().replace("−", "-") or None),
+        placeholder="the runtime's",
+        disabled=draft["pad_mode"] != "zeros",
+        help=_HELP["pad_value"],
+    )
+    _activation_control("Clamp from", 0, help=_HELP["activation"])
+    _activation_control("Clamp to", 1)
+
+
+def _channel_controls() -> None:
+    def write_outputs(count: int) -> None:
+        CASE.update(weights={"shape": [count, *CASE.draft["weights"]["shape"][1:]]})
+
+    channels, groups = nhwc_sizes(CASE.draft)[3], CASE.draft["groups"]
+    whole_number("Filters", CASE.draft["weights"]["shape"][0], write_outputs, step=groups)
+    small = [count for count in range(1, isqrt(min(channels, 2**26)) + 1) if channels % count == 0]
+    divisors = sorted({*small, *(channels // count for count in small)})
+    choice("Groups", divisors, groups, setter("groups"), help=_HELP["groups"])
+
+
+def _activation_control(label: str, end: int, **options: Any) -> None:
+    def write(limit: float | None) -> None:
+        limits = with_value(CASE.draft.get("activation", [None, None]), (end,), limit)
+        CASE.update(activation=None if limits == [None, None] else limits)
+
+    limit = value_at(CASE.draft, ("activation", end), None)
+    shown = float(limit) if limit is not None and isfinite(limit) else None
+    optional_number = partial(st.number_input, value=None, step=1.0, format="%g")
+    bound(optional_number, label, label, shown, write, placeholder="no limit", **options)
+
+
+def _quantization_controls() -> None:
+    def write(name: str, key: str, value: float) -> None:
+        kept = CASE.draft.get("output", {}) if name == "output" else {}
+        CASE.update(**{name: kept | {key: value}})
+
+    draft = CASE.draft
+    parts = {"input": draft["input"], "weights": draft.get("weights")}
+    parts["output"] = draft["input"] | draft.get("output", {})
+    for name, part in parts.items():
+        if part:
+            label = name.removesuffix("s").capitalize()
+            _scale_control(f"{label} scale", part["scale"], partial(write, name, "scale"))
+            write_zero = partial(write, name, "zero_point")
+            whole_number(f"{label} zero point", part["zero_point"], write_zero, least=-(2**31))
+
+
+def _scale_control(label: str, scale: float | list[float], write: Setter) -> None:
+    if isinstance(scale, list):
+        st.text_input(label, "per channel", disabled=True)
+    else:
+        number = partial(st.number_input, step=0.125, format="%g", help=_HELP["scale"])
+        bound(number, label, label, float(scale), lambda new: new is None or write(new))
+
+
+def _carried_keys() -> None:
+    carried = [key for key, default in _CARRIED.items() if CASE.draft.get(key, default) != default]
+    if carried:
+        bound(
+            st.pills,
+            "Also in this case; click to remove",
+            "carried",
+            None,
+            lambda key: CASE.update(**{key: None}) if key else None,
+            options=carried,
+            size="small",
+        )

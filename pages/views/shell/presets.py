@@ -1,0 +1,65 @@
+"""The row of examples above the board, and the sentence that says what is on it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import streamlit as st
+
+from engine.case import Case
+from engine.errors import CaseError
+from engine.runtimes import RUNTIMES
+from engine.schema import Json
+
+from .downloads import case_file_button
+from .links import AnyCase, link_text, parsed
+from .runnable import OPERATOR_TITLES, as_operator
+from .slot import Slot
+from .widgets import bound
+
+
+class Preset(NamedTuple):
+    title: str
+    notice: str  # what to notice, in Markdown
+    case: Json
+
+
+def show_presets(slot: Slot, presets: Sequence[Preset]) -> None:
+    """An example is marked for as long as the case is that very one."""
+    held, by_title = slot.held, {preset.title: preset for preset in presets}
+    link = None if held.problem else held.version.link
+    chosen = next((preset for preset in presets if link and _link(preset.case) == link), None)
+
+    def choose(title: str | None) -> None:
+        if title:
+            slot.switch_to(by_title[title].case)
+
+    with st.container(gap="xxsmall", key="presets"):
+        if presets:
+            options = {"options": list(by_title), "label_visibility": "collapsed", "size": "small"}
+            bound(st.pills, "Examples", "preset", chosen and chosen.title, choose, **options)
+        case = held.version.case
+        if held.problem or isinstance(case, CaseError):
+            return
+        if chosen and not held.notice:
+            st.markdown(f":material/visibility: {chosen.notice}")
+            return
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.text(" · ".join(filter(None, [case.name, held.notice or _summary(case)])))
+            if link is None:
+                st.caption("Too big for a link. To keep or share it:", width="content")
+                case_file_button(case, "too_big", type="tertiary", size="small")
+
+
+def _link(given: Json) -> str | None:
+    case = parsed(given)
+    return link_text(as_operator(case) if isinstance(case, Case) else case)
+
+
+def _summary(case: AnyCase) -> str:
+    if not isinstance(case, Case):
+        return f"A window over {len(case.accesses)} tensor{'s' * (len(case.accesses) > 1)}"
+    kernel, shape = ("×".join(map(str, sizes)) for sizes in (case.kernel_size, case.input.shape))
+    return (
+        f"{OPERATOR_TITLES[case.op]} {kernel} of a {shape} {case.input.dtype} tensor "
+        f"({case.layout}), {RUNTIMES[case.runtime].title} rules"
+    )

@@ -1,0 +1,68 @@
+"""Where the input and the weights get their values: a fill, a paste, a file or edited cells."""
+
+from functools import partial
+from typing import cast
+
+import streamlit as st
+
+from engine.readers.tensors import Choices, Reading, read_input, read_weights
+from engine.schema import Json
+
+from .cells import cell_editor
+from .operator_draft import OperatorDraft
+from .slot import CASE
+from .tensor_input import tensor_input
+from .widgets import bound, section
+
+_FILLS: dict[str, Json] = {
+    "Shuffled": {"seed": 1},
+    "Ramp": {"fill": "ramp"},
+    "Ones": {"fill": "ones"},
+    "Impulse": {"fill": "impulse"},
+}
+_OWN = "Yours"
+_FILL_HELP = (
+    "Shuffled has both signs and no 0, so it reveals the most. Ramp counts 1, 2, 3 in memory "
+    "order. Impulse is 0 everywhere but in the first element."
+)
+_FILE_HINTS = {
+    "input": "Or a file: PNG, JPEG, .npy, .npz, CSV or raw .bin",
+    "weights": "Or a file: .npy, .npz, CSV or raw .bin",
+}
+
+
+def value_sections() -> None:
+    for name, label, icon in (("input", "Input values", "upload"), ("weights", "Weights", "apps")):
+        if name in CASE.draft and (box := section(label, icon)):
+            with box, st.container(gap="xsmall"):
+                _fill_control(name)
+                read, take = partial(_read, name), partial(_take, name)
+                tensor_input(f"Paste the {name}", f"given_{name}", read, take, _FILE_HINTS[name])
+                if st.toggle("Edit cells", key=f"edit_{name}"):
+                    cell_editor(name)
+
+
+def _fill_control(name: str) -> None:
+    tensor, own = CASE.draft[name], cast(OperatorDraft, CASE.held.draft).entered(name)
+    fills = _FILLS | ({_OWN: own} if own else {})
+    if "values" in tensor:
+        present = _OWN
+    else:
+        present = "Shuffled" if "seed" in tensor else tensor.get("fill", "ramp").capitalize()
+    bound(
+        partial(st.pills, options=list(fills), required=True, size="small", help=_FILL_HELP),
+        "Fill",
+        f"{name} fill",
+        present,
+        lambda title: CASE.update(**{name: fills[title]}),
+    )
+
+
+def _read(name: str, data: bytes | str, file_name: str, choices: Choices) -> Reading:
+    read = read_input if name == "input" else read_weights
+    return read(data, file_name, CASE.draft[name], CASE.draft["layout"], choices)
+
+
+def _take(name: str, reading: Reading) -> None:
+    layout = {"layout": reading.layout} if name == "input" else {}
+    CASE.update(**{name: reading.tensor}, **layout)

@@ -1,0 +1,50 @@
+"""Widgets that show a value kept elsewhere, and report changes to it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from .navigation import current_page
+
+Widget = Callable[..., Any]
+Setter = Callable[[Any], None]
+
+
+def bound(widget: Widget, label: str, name: str, value: Any, write: Setter, **options: Any) -> Any:
+    """Draw `widget` holding `value`. `write` gets each new value before the page reruns."""
+    key = f"{current_page()}/{name}"  # Streamlit ties a widget's state to its page
+    # Setting it on every run would overwrite what the user is typing meanwhile.
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    widget(label, key=key, on_change=lambda: write(st.session_state[key]), **options)
+    return value
+
+
+def whole_number(label: str, value: int, write: Setter, least: int = 1, **options: Any) -> None:
+    """It has no upper bound: the case's own limits answer with a message."""
+
+    def write_number(number: int | None) -> None:
+        if number is not None:
+            write(number)
+
+    options = {"min_value": min(least, value), "step": 1} | options
+    bound(st.number_input, label, label, value, write_number, **options)
+
+
+def choice(label: str, choices: Sequence[Any], value: Any, write: Setter, **options: Any) -> None:
+    """A value that is not among the choices joins them."""
+    listed = list(dict.fromkeys([*choices, value]))
+    bound(st.selectbox, label, label, value, write, options=listed, filter_mode=None, **options)
+
+
+def two_columns() -> DeltaGenerator:
+    return st.grid(2, min_column_width=110, gap="xsmall")
+
+
+def section(label: str, icon: str) -> DeltaGenerator | None:
+    """An expander if it is open, so that a closed one costs nothing."""
+    key = f"{current_page()}/{label}"
+    expander = st.expander(label, icon=f":material/{icon}:", key=key, on_change="rerun")
+    return expander if expander.open else None

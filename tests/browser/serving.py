@@ -1,0 +1,99 @@
+"""A real server and a real browser, for tests and benchmarks."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from urllib.parse import quote, urlencode
+from urllib.request import ProxyHandler, build_opener
+
+ROOT = Path(__file__).parents[2]
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+class Server:
+    """Streamlit on a free loopback port, with the project's settings."""
+
+    def __init__(self, script=ROOT / "app.py", env=None):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self._script, self._env = script, env
+        self.start()
+
+    def start(self):
+        command = ["-m", "streamlit", "run", str(self._script), f"--server.port={self.port}"]
+        self.process = subprocess.Popen(
+            [sys.executable, *command], cwd=ROOT, env=self._env, stdout=subprocess.DEVNULL
+        )
+        wait_until_serving(self.url, self.process)
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+def wait_until_serving(url, process):
+    """The health check runs no page, so the server stays cold."""
+    deadline = time.monotonic() + 120
+    while process.poll() is None and time.monotonic() < deadline:
+        try:
+            build_opener(ProxyHandler({})).open(f"{url}/_stcore/health", timeout=5).close()
+            return
+        except OSError:
+            time.sleep(0.1)
+    process.kill()
+    raise RuntimeError("The server did not start.")
+
+
+def launch_chromium(playwright):
+    """The Chromium on PATH, or else Playwright's own."""
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    return playwright.chromium.launch(executable_path=next(found, None), args=_QUIET)
+
+
+def address(url, path="", case=None, **parameters):
+    if case is not None:
+        parameters["case"] = case if isinstance(case, str) else json.dumps(case)
+    query = urlencode(parameters, quote_via=quote)
+    return f"{url}/{path.strip('/')}{'?' if query else ''}{query}"
+
+
+def settle(page):
+    """Wait until a run has finished and none has followed it for a moment."""
+    page.locator("[data-testid=stMain] [data-testid=stElementContainer]").first.wait_for(
+        state="attached"
+    )
+    page.evaluate(
+        """async () => {
+          const busy = '[data-test-script-state]:not([data-test-script-state=notRunning]),'
+            + '[data-stale=true], [data-testid=stSkeleton]';
+          const deadline = performance.now() + 90_000;
+          for (let calm = 0; calm < 8; calm = document.querySelector(busy) ? 0 : calm + 1) {
+            if (performance.now() > deadline) throw new Error('The page never came to rest.');
+            await new Promise(resolve => setTimeout(resolve, 50));
+          }
+        }"""
+    )
+
+
+def set_number(page, label, value):
+    field = page.get_by_role("spinbutton", name=label, exact=True)
+    field.fill(str(value))
+    field.press("Enter")
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
