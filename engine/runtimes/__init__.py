@@ -18,8 +18,9 @@ from .onnxruntime import ONNXRUNTIME
 from .pytorch import PYTORCH
 from .xnnpack import XNNPACK
 
+TEXTBOOK = "generic"
 RUNTIMES: dict[str, Runtime] = {
-    "generic": GENERIC,
+    TEXTBOOK: GENERIC,
     "xnnpack": XNNPACK,
     "acl": ACL,
     "acl_neon": ACL_NEON,

@@ -10,7 +10,6 @@ from ..errors import refuse_if
 from ..geometry import every_window
 from ..plan import Finish, Plan, Step, Totals
 from ..taps import holds_no_pixel
-from ..tensor import stored_range
 from . import arm, common, spelling
 
 _EPSILON = np.float32(1e-5)
@@ -32,11 +31,14 @@ def _convolution(plan: Plan) -> Plan:
             f"and {early_x} column(s) too early."
         )
     if not case.input.quantized:
-        return plan.but(accumulator=case.input.dtype)
+        return arm.summing_in_own_type(common.skipping_padding(plan))
     refuse_if(case.weights.dtype != "uint8", "weights must have the input's type")
     refuse_if(len(plan.weight_scales) > 1, "weights have one scale, not one per channel")
     (factor,) = quantization.multiplier(plan)
-    return plan.but(finish=_REQUANTIZATION).noting(
+    plan = plan.but(finish=_REQUANTIZATION).noting(
+        "The reference requantizes in integers and rounds twice.", when=not _mishandled(factor)
+    )
+    return plan.noting(
         f"The reference mishandles a multiplier of {factor:g}: every output is the zero point.",
         when=_mishandled(factor),
     )
@@ -55,21 +57,25 @@ def _requantize(plan: Plan, totals: Totals) -> Iterator[Step]:
 
 
 def _pool(plan: Plan) -> Plan:
-    case, area = plan.case, arm.pool_area(plan)
-    finishes = {"avg_pool": arithmetic.MEAN, "l2_pool": arithmetic.ROOT_OF_MEAN}
-    plan = plan.but(
-        finish=finishes.get(case.op, arithmetic.AS_IS),
-        divisor=area,
-        accumulator="float32" if case.input.quantized else case.input.dtype,
-        max_start=stored_range(case.input.dtype)[0],
-        max_ignores_nan=True,
-    ).noting("L2 pooling is the root of the mean of squares.", when=case.op == "l2_pool")
+    case = plan.case
+    if case.op == "max_pool":
+        plan = common.maximum_from_lowest(plan.but(finish=arithmetic.AS_IS), ignores_nan=True)
+    else:
+        finish = arithmetic.MEAN if case.op == "avg_pool" else arithmetic.ROOT_OF_MEAN
+        plan = arm.dividing_by_area(plan.but(finish=finish)).noting(
+            "L2 pooling is the root of the mean of squares.", when=case.op == "l2_pool"
+        )
     if not case.input.quantized:
-        return plan
-    plan = plan.but(summand=arithmetic.dequantized, finish=_quantizing(plan.finish))
+        return arm.summing_in_own_type(plan)
+    plan = plan.but(
+        summand=arithmetic.dequantized, accumulator="float32", finish=_quantizing(plan.finish)
+    ).noting(
+        "The reference pools real values in float32 and rounds ties away from the zero point.",
+        when=case.op != "max_pool" or common.requantizes(case),
+    )
     return plan.with_trap(
         "the window holds no pixel, so NaN or a huge float is converted to an integer",
-        holds_no_pixel if case.op == "max_pool" else lambda taps: area.of(taps) == 0,
+        holds_no_pixel if case.op == "max_pool" else lambda taps: plan.divisor.of(taps) == 0,
     )
 
 
@@ -87,7 +93,8 @@ def _quantizing(finish: Finish) -> Finish:
         yield Step("round half away", rounded)
         yield quantization.add_zero_point(plan, rounded)
 
-    return Finish("pools real values, then rounds ties away from the zero point", steps)
+    pooling = "takes the real maximum" if finish is arithmetic.AS_IS else finish.summary
+    return Finish(f"{pooling} in float32, then rounds ties away from the zero point", steps)
 
 
 _REQUANTIZATION = Finish("requantizes in integers and rounds twice, below 1 only", _requantize)

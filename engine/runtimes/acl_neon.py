@@ -10,7 +10,6 @@ from ..errors import Undefined, refuse_if
 from ..kernels import bounds
 from ..plan import Finish, Plan, Step, Totals
 from ..schema import Array
-from ..tensor import stored_range
 from . import arm, common, spelling
 
 
@@ -34,7 +33,7 @@ def _max_pool(plan: Plan) -> Plan:
     case = plan.case
     plan = common.on_stored_values(plan)
     if case.input.dtype != "float16":
-        return plan.but(max_start=stored_range(case.input.dtype)[0])
+        return common.maximum_from_lowest(plan)
     if case.bounds == "hoisted":
         return plan
     return plan.but(tap_rules=(bounds.old_float16_guard(len(plan.input)),)).noting(
@@ -44,14 +43,14 @@ def _max_pool(plan: Plan) -> Plan:
 
 def _average(plan: Plan) -> Plan:
     case = plan.case
-    plan = plan.but(divisor=arm.pool_area(plan))
+    plan = arm.dividing_by_area(plan)
     if case.input.quantized:
         plan = plan.noting("A uint8 average truncates: [1, 1, 1, 0] gives 0.").noting(
             "Counted padding is the byte 0, not the zero point.",
             when=case.count_padding and case.input.zero_point and any(plan.pads),
         )
         return common.on_stored_values(plan, _TRUNCATED_MEAN)
-    plan = plan.but(accumulator=case.input.dtype, summand=lambda plan, values, divisors: values)
+    plan = arm.summing_in_own_type(plan.but(summand=lambda plan, values, divisors: values))
     if case.op == "avg_pool":
         return plan.but(finish=arithmetic.MEAN_BY_RECIPROCAL)
     return plan.but(finish=_ESTIMATED_ROOT).noting(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..divisors import CLIPPED_AREA, PADDED_AREA, Divisor
+from ..divisors import CLIPPED_AREA, PADDED_AREA
 from ..errors import Undefined, refuse_if
 from ..geometry import Axis, every_window
 from ..plan import Plan
@@ -29,5 +29,16 @@ def sized_by(rule: Callable[[Axis], int], plan: Plan) -> Plan:
     )
 
 
-def pool_area(plan: Plan) -> Divisor:
-    return PADDED_AREA if plan.case.count_padding else CLIPPED_AREA
+def dividing_by_area(plan: Plan) -> Plan:
+    return plan.but(divisor=PADDED_AREA if plan.case.count_padding else CLIPPED_AREA).noting(
+        "The area of a window outside the input is 0 or negative, so it gives NaN or 0.",
+        when=common.has_empty_window(plan),
+    )
+
+
+def summing_in_own_type(plan: Plan) -> Plan:
+    dtype = plan.case.input.dtype
+    return plan.but(accumulator=dtype).noting(
+        "The sum is rounded to float16 at every tap.",
+        when=dtype == "float16" and plan.case.op != "max_pool",
+    )

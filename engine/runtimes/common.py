@@ -7,14 +7,14 @@ import numpy as np
 
 from .. import arithmetic
 from ..case import Case, Operator
-from ..divisors import PADDED_TAPS, REAL_TAPS
+from ..divisors import PADDED_TAPS, REAL_TAPS, Divisor
 from ..errors import Refused, refuse_if
 from ..geometry import Axis, NoPixel, axes_of
 from ..plan import Finish, Plan
 from ..quantization import FLOAT_REQUANTIZATION
 from ..schema import Array
 from ..taps import pad_mode_rule
-from ..tensor import DType
+from ..tensor import DType, stored_range
 from .spelling import CASE_FORMAT, Spelling
 
 
@@ -86,6 +86,44 @@ def multiplying_padding(plan: Plan) -> Plan:
         return plan
     kinds = (NoPixel.PADDING, NoPixel.OVERHANG) if plan.case.ceil_mode else (NoPixel.PADDING,)
     return plan.but(stand_ins=dict.fromkeys(kinds, real_zero(plan.case)))
+
+
+def skipping_padding(plan: Plan) -> Plan:
+    """A convolution that never multiplies padding, which only a weight of inf or NaN shows."""
+    assert plan.weights is not None
+    return plan.noting(
+        "Taps on padding are skipped, so a weight of inf or NaN does no harm there.",
+        when=plan.case.op == "conv" and any(plan.pads) and not np.isfinite(plan.weights).all(),
+    )
+
+
+def maximum_from_lowest(plan: Plan, ignores_nan: bool = False) -> Plan:
+    """A maximum that starts at its type's lowest finite value, not at −inf."""
+    lowest = stored_range(plan.case.input.dtype)[0]
+    plan = plan.but(max_start=lowest, max_ignores_nan=ignores_nan)
+    if plan.case.input.quantized:
+        return plan
+    finite = np.isfinite(plan.input).all()
+    return plan.noting(
+        f"A maximum starts from {lowest:g}, not from −inf, so no window gives less.",
+        when=has_empty_window(plan) or (not finite and np.isneginf(plan.input).any()),
+    ).noting(
+        "A maximum takes a pixel only if it is greater, so NaN is ignored.",
+        when=ignores_nan and not finite and np.isnan(plan.input).any(),
+    )
+
+
+def at_least_one(divisor: Divisor) -> Divisor:
+    """An average of no pixel is then 0, not NaN."""
+    return Divisor(divisor.counts, lambda taps: np.maximum(divisor.of(taps), 1))
+
+
+def has_empty_window(plan: Plan) -> bool:
+    plan.check_limits()
+    return 0 not in plan.output_size and any(
+        (axis.pixels(axis.coordinates(np.arange(axis.output_size))) < 0).all(axis=0).any()
+        for axis in plan.axes
+    )
 
 
 def on_stored_values(plan: Plan, finish: Finish = arithmetic.AS_IS) -> Plan:

@@ -16,7 +16,7 @@ def _adapt(plan: Plan) -> Plan:
     plan = plan.noting(
         "Ethos-N adds half the area and truncates, so a constant −5 averages to −4.",
         when=case.input.dtype == "int8",
-    )
+    ).noting("Ethos-N rounds an average's ties up.", when=case.input.dtype == "uint8")
     if not case.count_padding:
         return plan.but(divisor=REAL_TAPS).with_trap(
             "the window holds no pixel, so its unsigned area is 0 or wraps around", holds_no_pixel

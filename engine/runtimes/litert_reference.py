@@ -10,7 +10,6 @@ from ..errors import refuse_if
 from ..geometry import Axis, truncated_quotient
 from ..plan import Finish, Plan, Step, Totals
 from ..quantization import DOUBLE_ROUNDING, round_half_away
-from ..tensor import stored_range
 from . import common, spelling
 
 
@@ -77,7 +76,11 @@ def reference_kernels(plan: Plan) -> Plan:
         refuse_if(min(plan.y.output_size, plan.x.output_size) < 0, common.too_large(*plan.axes))
     if not case.input.quantized:
         return _float(plan)
-    plan = plan.but(activation=common.stored_activation(case, round_half_away))
+    bounds = common.stored_activation(case, round_half_away)
+    plan = plan.but(activation=bounds).noting(
+        "The activation's bounds are quantized with ties away from zero.",
+        when=bounds != plan.activation,
+    )
     if case.weights:
         return plan.but(finish=DOUBLE_ROUNDING).noting(
             "The reference requantizes in integers and rounds twice."
@@ -94,7 +97,9 @@ def _float(plan: Plan) -> Plan:
         return plan.but(finish=arithmetic.ROOT_OF_MEAN).noting(
             "L2 pooling is the root of the mean of squares."
         )
-    return plan.but(max_start=stored_range("float32")[0], max_ignores_nan=True)
+    if plan.case.op == "max_pool":
+        return common.maximum_from_lowest(plan, ignores_nan=True)
+    return common.skipping_padding(plan) if plan.case.weights else plan
 
 
 def _mean_ties_away(plan: Plan, totals: Totals) -> Iterator[Step]:

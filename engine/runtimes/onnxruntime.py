@@ -7,12 +7,11 @@ import numpy as np
 
 from .. import arithmetic
 from ..case import OPERATORS, Case
-from ..divisors import WHOLE_KERNEL, Divisor
+from ..divisors import WHOLE_KERNEL
 from ..errors import refuse_if
 from ..geometry import Axis, textbook_size, truncated_quotient
 from ..plan import Finish, Plan, Step, Totals
 from ..quantization import add_zero_point
-from ..tensor import stored_range
 from . import common, spelling
 
 
@@ -54,7 +53,7 @@ def _convolution(plan: Plan) -> Plan:
     )
     common.refuse_output_padding_past_stride(case)
     common.refuse_empty_output(plan)
-    return plan
+    return common.skipping_padding(plan)
 
 
 def _pool_size(axis: Axis) -> int:
@@ -78,28 +77,31 @@ def _pool(plan: Plan) -> Plan:
             min(plan.pads) < 0 and not case.input.quantized and not common.is_dilated(case),
             f"SAME works out to {list(plan.pads)}, and a float max_pool takes no negative padding",
         )
-        return common.on_stored_values(plan.but(max_start=stored_range(case.input.dtype)[0]))
+        return common.on_stored_values(common.maximum_from_lowest(plan))
+    plan = plan.noting(
+        "An average of no pixel is 0 here, not NaN.",
+        when=case.op == "avg_pool" and common.has_empty_window(plan),
+    )
     if case.input.quantized:
         return _quantized_average(plan)
-    return plan.but(divisor=_at_least_one(plan.divisor))
-
-
-def _at_least_one(divisor: Divisor) -> Divisor:
-    """An average of no pixel is 0 here, not NaN."""
-    return Divisor(divisor.counts, lambda taps: np.maximum(divisor.of(taps), 1))
+    return plan.but(divisor=common.at_least_one(plan.divisor))
 
 
 def _quantized_average(plan: Plan) -> Plan:
     case = plan.case
     refuse_if(common.is_dilated(case), "QLinearAveragePool has no dilation")
+    plan = plan.noting(
+        "QLinearAveragePool works in float32 and adds the zero point before it rounds, "
+        "so a tie may fall the other way."
+    )
     return plan.but(
         summand=arithmetic.dequantized,
         accumulator="float32",
-        divisor=WHOLE_KERNEL if case.count_padding else _at_least_one(plan.divisor),
+        divisor=WHOLE_KERNEL if case.count_padding else common.at_least_one(plan.divisor),
         finish=_QUANTIZED_MEAN,
     ).noting(
         "QLinearAveragePool's divisor counts ceil mode's overhang too.",
-        when=case.count_padding and case.ceil_mode,
+        when=case.count_padding and (case.ceil_mode or min(plan.y.room, plan.x.room) < 0),
     )
 
 

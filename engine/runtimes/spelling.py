@@ -25,6 +25,12 @@ class Spelling:
         symmetric = self.symmetric_pads if padding[:2] == padding[2:] else None
         return _filled(symmetric or self.any_pads, padding)
 
+    def own_padding(self, pads: Pads) -> str:
+        """Pads that the call itself accepts; where it takes no such numbers, they are SAME."""
+        if self.any_pads != self.pad_operator or (self.symmetric_pads and pads[:2] == pads[2:]):
+            return self.padding(pads if any(pads) else "valid")
+        return self.padding("same_upper" if any(pads) else "valid")
+
     def separate_pad(self, pads: Pads) -> str:
         return _filled(self.pad_operator, pads)
 

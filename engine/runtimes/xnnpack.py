@@ -46,7 +46,10 @@ def delegated(plan: Plan) -> Plan:
     if case.op == "max_pool":
         return _max_pool(plan)
     held = common.real_zero(case) if case.zero_buffer is None else case.zero_buffer
-    plan = plan.but(stand_ins={NoPixel.PADDING: held})
+    plan = plan.but(stand_ins={NoPixel.PADDING: held}).noting(
+        f"The zero buffer holds {held:g}, where padding should be {common.real_zero(case):g}.",
+        when=held != common.real_zero(case),
+    )
     return _average_pool(plan) if case.op == "avg_pool" else _convolution(plan)
 
 
@@ -106,12 +109,20 @@ def _convolution(plan: Plan) -> Plan:
     primary_tile = case.primary_tile or min(fitting, default=None)
     depthwise = case.groups == case.channels == case.output_channels
     if depthwise and primary_tile and case.buffer != "igemm":
-        return plan.but(buffer_layout=_layout(case, "dwconv", primary_tile))
+        return plan.but(buffer_layout=_layout(case, "dwconv", primary_tile)).noting(
+            f"dwconv reads {primary_tile} slots for {plan.kernel_taps} taps. The surplus meets "
+            "zero weights, but 0 × inf is NaN, so inf and NaN leak into other outputs.",
+            when=primary_tile > plan.kernel_taps and not np.isfinite(plan.input).all(),
+        )
     return plan.but(buffer_layout=_layout(case, "igemm"))
 
 
 def _deconvolution(plan: Plan) -> Plan:
-    plan = plan.but(buffer_layout=_layout(plan.case, "deconv"))
+    assert plan.weights is not None
+    plan = plan.but(buffer_layout=_layout(plan.case, "deconv")).noting(
+        "Taps that reach no pixel read the zero buffer, so a weight of inf or NaN gives NaN there.",
+        when=not np.isfinite(plan.weights).all(),
+    )
     strided = max(plan.case.stride) > 1 and all(axis.stride <= axis.kernel for axis in plan.axes)
     if not strided or common.is_dilated(plan.case) or plan.case.buffer == "deconv":
         return plan
@@ -127,13 +138,9 @@ def _skip_holes(taps: Taps) -> Taps:
 
 
 def _max_pool(plan: Plan) -> Plan:
-    blind = any(
-        (axis.pixels(axis.coordinates(np.array([0, axis.output_size - 1]))) < 0).all(axis=0).any()
-        for axis in plan.axes
-    )
     return common.on_stored_values(plan.but(buffer_layout=_layout(plan.case, "maxpool"))).noting(
         "A window with no pixel returns pixels from outside it: XNNPACK clamps its pointers.",
-        when=blind,
+        when=common.has_empty_window(plan),
     )
 
 
@@ -149,10 +156,17 @@ def _average_pool(plan: Plan) -> Plan:
         finish=arithmetic.MEAN_BY_RECIPROCAL,
     )
     plan.check_limits()
+    plan = plan.noting(
+        "Without padding XNNPACK divides by the whole kernel, even where it overhangs.",
+        when=not padded and min(plan.y.room, plan.x.room) < 0,
+    )
     if padded:
         plan = plan.with_trap(
             "the window holds no pixel, so its sum is multiplied by 1/0",
             lambda taps: CLIPPED_AREA.of(taps) == 0,
+        ).noting(
+            "The area of a window outside the input is 0 or negative, so it is undefined or 0.",
+            when=common.has_empty_window(plan),
         )
     return plan.noting(
         "Top and bottom padding reach the same output rows, so XNNPACK's compressed pointer "

@@ -1,0 +1,97 @@
+"""Running one case everywhere, and sorting the runtimes by what comes out."""
+
+from dataclasses import dataclass
+from math import prod
+from typing import NamedTuple
+
+from .. import runtimes
+from ..case import Case
+from ..errors import CaseError, Refused, Undefined
+from ..plan import Plan
+from .closeness import Agreement
+from .sample import Sample
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one runtime makes of the call: a sample of its result, or why it has none."""
+
+    runtime: str
+    plan: Plan | None = None  # an undefined result may still have one, and so a picture
+    sample: Sample | None = None
+    refused: str | None = None
+    undefined: str | None = None
+
+    @property
+    def title(self) -> str:
+        return runtimes.RUNTIMES[self.runtime].title
+
+    @property
+    def reason(self) -> str | None:
+        return self.refused or self.undefined
+
+
+class Group(NamedTuple):
+    """Runtimes with one result."""
+
+    members: list[Outcome]
+    sample: Sample  # the first member's
+    against_first: Agreement  # how this result stands to the first group's
+
+
+@dataclass(frozen=True)
+class Comparison:
+    outcomes: dict[str, Outcome]
+    groups: list[Group]  # in the order of the runtimes, so the textbook's comes first
+
+    @property
+    def without_result(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes.values() if outcome.sample is None]
+
+    @property
+    def sampled(self) -> tuple[int, int] | None:
+        """For a large layer, how many of how many output pixels were compared."""
+        for group in self.groups:
+            compared, total = len(group.sample.outputs), prod(group.sample.plan.output_size)
+            if compared < total:
+                return compared, total
+        return None
+
+    def rival_of(self, runtime: str) -> str:
+        """The runtime that it is most instructive to hold this one against."""
+        own = self.outcomes[runtime].sample
+
+        def interest(other: Outcome) -> tuple[bool, int, bool]:
+            apart = own.agreement_with(other.sample) if own and other.sample else 0
+            return other.sample is not None, apart, other.runtime != runtimes.TEXTBOOK
+
+        others = [outcome for outcome in self.outcomes.values() if outcome.runtime != runtime]
+        return max(others, key=interest).runtime
+
+
+def outcome_of(case: Case, runtime: str, every_output: bool = False) -> Outcome:
+    prefix = f"{runtimes.runtime_named(runtime).title}: "
+    try:
+        plan = runtimes.plan(case, runtime)
+        sample = Sample.of(plan, every_output)
+    except (Refused, CaseError) as error:  # a limit or a buffer's option may stop one runtime only
+        return Outcome(runtime, refused=str(error).removeprefix(prefix))
+    except Undefined as error:
+        return Outcome(runtime, undefined=str(error).removeprefix(prefix))
+    if sample.undefined:
+        return Outcome(runtime, plan, undefined=sample.undefined)
+    return Outcome(runtime, plan, sample)
+
+
+def compare(case: Case, every_output: bool = False) -> Comparison:
+    outcomes = {name: outcome_of(case, name, every_output) for name in runtimes.RUNTIMES}
+    groups: list[Group] = []
+    for outcome in outcomes.values():
+        if outcome.sample is None:
+            continue
+        agreements = [group.sample.agreement_with(outcome.sample) for group in groups]
+        if Agreement.EQUAL in agreements:
+            groups[agreements.index(Agreement.EQUAL)].members.append(outcome)
+        else:
+            groups.append(Group([outcome], outcome.sample, next(iter(agreements), Agreement.EQUAL)))
+    return Comparison(outcomes, groups)

@@ -1,0 +1,76 @@
+"""Two runtimes held against each other."""
+
+import json
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from .. import runtimes
+from ..case import Case
+from .closeness import Agreement
+from .groups import Outcome, outcome_of
+from .miniature import miniature, revealing
+from .rules import Difference, differences
+
+
+class Contrast(NamedTuple):
+    agreement: Agreement  # on the case's own input
+    differences: list[Difference]
+    hidden: bool  # the rules differ, but only other input shows it
+
+
+class Disagreement(NamedTuple):
+    runtime: str
+    reason: str
+
+
+def contrast(case: Case, first: Outcome, second: Outcome, every_output: bool = False) -> Contrast:
+    if not (first.sample and second.sample):
+        accepting = Difference("The call", _reception(first), _reception(second))
+        return Contrast(Agreement.DIFFERENT, [accepting], hidden=False)
+    agreement = first.sample.agreement_with(second.sample)
+    if agreement != Agreement.EQUAL:
+        found = differences(first.sample.plan, second.sample.plan, every_output)
+        return Contrast(agreement, found, hidden=False)
+    small = revealing(case)
+    one, other = (outcome_of(small, outcome.runtime).sample for outcome in (first, second))
+    if one and other and one.agreement_with(other) != Agreement.EQUAL:
+        return Contrast(agreement, differences(one.plan, other.plan), hidden=True)
+    return Contrast(agreement, [], hidden=False)
+
+
+def _reception(outcome: Outcome) -> str:
+    if outcome.reason is None:
+        return "runs it"
+    reason = outcome.reason.replace("At output", "at output").removesuffix(".")
+    return f"{'refuses it' if outcome.refused else 'leaves it undefined'}: {reason}"
+
+
+def disagreements(case: Case, runtimes: Iterable[str] = runtimes.RUNTIMES) -> list[Disagreement]:
+    """Who accepts the layer, yet is undefined or differs by more than rounding on some input.
+
+    Each is held against the case's own runtime or, if that has no result, the textbook.
+    Only shapes, options and quantization are read.
+    """
+    outline = json.dumps(miniature(case).to_json())
+    return list(_disagreements(outline, case.runtime, tuple(runtimes)))
+
+
+@lru_cache(maxsize=256)  # a network repeats a few geometries many times
+def _disagreements(outline: str, own: str, others: tuple[str, ...]) -> tuple[Disagreement, ...]:
+    small = revealing(Case.parse(json.loads(outline)))
+    base = outcome_of(small, own)
+    if base.sample is None:
+        base = outcome_of(small, runtimes.TEXTBOOK)
+    found = []
+    for other in (outcome_of(small, name) for name in others if name != base.runtime):
+        if other.undefined:
+            found.append(Disagreement(other.runtime, f"{other.title} {_reception(other)}."))
+        if not (base.sample and other.sample):
+            continue
+        if base.sample.agreement_with(other.sample) == Agreement.DIFFERENT:
+            rules = differences(other.sample.plan, base.sample.plan)
+            rule = max(rules, key=lambda difference: difference.effect)
+            reason = f"{other.title} {rule.first}, where {base.title} {rule.second}."
+            found.append(Disagreement(other.runtime, reason))
+    return tuple(found)

@@ -1,0 +1,88 @@
+"""A plan's result, at every output of a small layer and at the telling ones of a large one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from typing import Self
+
+import numpy as np
+
+from ..execute import execute
+from ..plan import Plan
+from ..schema import Array
+from .closeness import Agreement, allowances, errors
+
+_TERMS_RUN_IN_FULL = 2**21
+_LINES = 6  # rows and columns taken from each border, and again from between them
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    plan: Plan
+    rows: Array
+    columns: Array
+    values: Array  # [batch, rows × columns, channels]
+    undefined: str | None
+
+    @classmethod
+    def of(cls, plan: Plan, every_output: bool = False) -> Self:
+        return cls.at(plan, *telling_lines(plan, plan.output_size, every_output))
+
+    @classmethod
+    def at(cls, plan: Plan, rows: Array, columns: Array) -> Self:
+        computed = execute(plan, _crossings(plan, rows, columns))
+        return cls(plan, rows, columns, computed.values, computed.reason)
+
+    @property
+    def outputs(self) -> Array:
+        return _crossings(self.plan, self.rows, self.columns)
+
+    @cached_property
+    def _allowances(self) -> tuple[Array, Array]:
+        return allowances(self.plan, self.outputs)
+
+    def judge(self, values: Array) -> Array:
+        """An `Agreement` for each of another result's values at the same outputs."""
+        if np.array_equal(values, self.values):
+            return np.zeros(values.shape, np.int8)
+        error, (order, rounding) = errors(self.values, values), self._allowances
+        return (error > order).astype(np.int8) + (error > rounding)
+
+    def agreement(self, values: Array) -> Agreement:
+        return Agreement(self.judge(values).max(initial=0))
+
+    def agreement_with(self, other: Self) -> Agreement:
+        if self.plan.output_size != other.plan.output_size:
+            return Agreement.DIFFERENT
+        return self.agreement(other.values)
+
+    def position(self, index: int) -> tuple[int, int]:
+        row, column = divmod(index, len(self.columns))
+        return int(self.rows[row]), int(self.columns[column])
+
+
+def telling_lines(
+    plan: Plan, size: tuple[int, int], every_output: bool = False
+) -> tuple[Array, Array]:
+    """Rows and columns whose crossings show every kind of window: corner, edge and inside."""
+    batch, _, _, channels = plan.nhwc_output_shape
+    depth = 1 if plan.weights is None else plan.weights.shape[3]
+    small = batch * prod(size) * channels * plan.kernel_taps * depth <= _TERMS_RUN_IN_FULL
+    if every_output or small or _has_lone_oddities(plan):
+        return np.arange(size[0]), np.arange(size[1])
+    return _lines(size[0]), _lines(size[1])
+
+
+def _has_lone_oddities(plan: Plan) -> bool:
+    """One NaN or one redirected pointer can set a single window apart, anywhere."""
+    case = plan.case
+    return bool(case.redirects) or not (case.input.quantized or np.isfinite(plan.input).all())
+
+
+def _lines(size: int) -> Array:
+    spread = np.linspace(0, size - 1, _LINES + 2).astype(int)
+    return np.unique(np.r_[:_LINES, spread, size - _LINES : size].clip(0, size - 1))
+
+
+def _crossings(plan: Plan, rows: Array, columns: Array) -> Array:
+    return (rows[:, None] * plan.output_size[1] + columns).ravel()

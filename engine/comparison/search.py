@@ -1,0 +1,106 @@
+"""Finding the simplest rewrite that really gives the other runtime's result."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from .. import runtimes
+from ..case import Case
+from ..errors import CaseError, Refused, Undefined
+from ..plan import Plan
+from .candidates import candidates
+from .closeness import Agreement
+from .groups import outcome_of
+from .miniature import revealing
+from .placement import axes_on_own_input
+from .rewrite import Rewrite
+from .sample import Sample
+
+
+def find_rewrite(case: Case, runtime: str, like: str, every_output: bool = False) -> Rewrite | None:
+    """How `runtime` gives `like`'s result, both on the case and on revealing data.
+
+    Where nothing gives it exactly, the simplest rewrite that leaves only rounding.
+    """
+    wanted = outcome_of(case, like, every_output).sample
+    if wanted is None:
+        return None
+    # The miniature goes first, since it is quick and turns most candidates down.
+    trials = [trial for trial in (outcome_of(revealing(case), like).sample, wanted) if trial]
+    nearest = None
+    for rewrite in _simplest_first(Rewrite(case, runtime, like), wanted.plan, trials[0].plan):
+        worst_allowed = Agreement.EQUAL if nearest else Agreement.ROUNDING
+        agreement = Agreement.EQUAL
+        for trial in trials:
+            agreement = max(agreement, _agreement(rewrite, trial))
+            if agreement > worst_allowed:
+                break
+        else:
+            if agreement == Agreement.EQUAL:
+                return rewrite
+            nearest = replace(rewrite, exact=False)
+    return nearest
+
+
+def why_no_rewrite(case: Case, runtime: str, like: str) -> str:
+    """What to say where `find_rewrite` finds none."""
+    own, other = runtimes.RUNTIMES[runtime], runtimes.RUNTIMES[like]
+    wanted = outcome_of(case, like).sample
+    if wanted is None:
+        return f"{other.title} has no result to match."
+    if case.op not in own.operators:
+        return f"{own.title} has no {case.op}."
+    if case.input.dtype not in own.dtypes:
+        return f"{own.title} takes no {case.input.dtype} input."
+    if 0 in wanted.plan.output_size:
+        return f"{other.title} gives an empty tensor, which {own.title} has no way to give."
+    return (
+        f"No {case.op} in {own.title} gives what {other.title} gives here, whether with other "
+        "options, a pad in front, a crop behind or a factor on each output."
+    )
+
+
+def _simplest_first(unchanged: Rewrite, target: Plan, small_target: Plan) -> Iterator[Rewrite]:
+    yield unchanged
+    case = unchanged.case
+    aligned: list[Rewrite] = []
+    for candidate in candidates(unchanged, target):
+        with suppress(Refused, Undefined, CaseError):
+            aligned += _cropped_to(small_target, candidate)
+    aligned.sort(key=_effort)
+    yield from aligned
+    if case.op in ("avg_pool", "l2_pool") and not case.input.quantized:
+        yield from (replace(rewrite, rescaled=True) for rewrite in (unchanged, *aligned))
+
+
+def _cropped_to(target: Plan, rewrite: Rewrite) -> list[Rewrite]:
+    """With the crop that leaves just the target's windows, if they are among its own."""
+    own = axes_on_own_input(replace(rewrite, case=target.case).plan)
+    firsts, lasts = [], []
+    for axis, wanted, pad in zip(own, axes_on_own_input(target), rewrite.pad[:2], strict=True):
+        if axis.transposed:
+            first, off_grid = wanted.before - axis.before, 0
+        else:
+            first, off_grid = divmod(pad + axis.before - wanted.before, axis.stride)
+        last = axis.output_size - first - wanted.output_size
+        if off_grid or min(first, last) < 0 or wanted.output_size < 1:
+            return []
+        firsts.append(first)
+        lasts.append(last)
+    return [replace(rewrite, crop=(firsts[0], firsts[1], lasts[0], lasts[1]))]
+
+
+def _effort(rewrite: Rewrite) -> int:
+    """An option is less trouble than one more operator, and that less than new weights."""
+    operators = 3 * any(rewrite.pad) + 4 * any(rewrite.crop)
+    return len(rewrite.options) + operators + 8 * rewrite.plain_weights
+
+
+def _agreement(rewrite: Rewrite, wanted: Sample) -> Agreement:
+    tried = replace(rewrite, case=wanted.plan.case)
+    try:
+        if tried.output_size != wanted.plan.output_size:
+            return Agreement.DIFFERENT
+        return wanted.agreement(tried.values_at(wanted.rows, wanted.columns))
+    except (Refused, Undefined, CaseError):
+        return Agreement.DIFFERENT
