@@ -1,5 +1,6 @@
 """Carrying out a plan, for every output or for a chosen few."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,10 @@ from .schema import Array
 from .taps import Taps
 from .tensor import stored_range
 
-# A pass's tables and totals stay small enough to reuse the memory of the pass before.
-_TAPS_PER_PASS = 2**18
-_ELEMENTS_PER_PASS = 2**18
+# The most that one pass holds: taps, results, and values gathered.
+_TAPS_PER_PASS = 2**20
+_ELEMENTS_PER_PASS = 2**19
+_TERMS_PER_PASS = 2**23
 _OUTSIDE = "a tap reads memory past the end of the tensor"
 
 
@@ -26,14 +28,11 @@ class Computed(NamedTuple):
 def execute(plan: Plan, outputs: Array | None = None) -> Computed:
     """Compute flat output positions, by default all of them, in every image and channel."""
     batch, height, width, channels = plan.nhwc_output_shape
-    chosen = range(height * width) if outputs is None else outputs
-    values = np.empty((batch, len(chosen), channels), plan.case.input.dtype)
-    undefined = np.zeros(values.shape[:2], bool)
+    count = height * width if outputs is None else len(outputs)
+    values = np.empty((batch, count, channels), plan.case.input.dtype)
+    undefined = np.zeros((batch, count), bool)
     reason = None
-    per_pass = max(min(_TAPS_PER_PASS // plan.kernel_taps, _ELEMENTS_PER_PASS // channels), 1)
-    for first in range(0, len(chosen), per_pass):
-        part = slice(first, first + per_pass)
-        taps = plan.taps(chosen[part])
+    for part, taps in _passes(plan, outputs):
         for image in range(batch):
             values[image, part] = trace(plan, image, taps)[-1].value
             for why, caught in traps_sprung(plan, image, taps):
@@ -42,6 +41,21 @@ def execute(plan: Plan, outputs: Array | None = None) -> Computed:
                     row, column = divmod(int(taps.outputs[caught.argmax()]), width)
                     reason = f"At output ({row}, {column}) {why}."
     return Computed(values, undefined, reason)
+
+
+def _passes(plan: Plan, outputs: Array | None) -> Iterator[tuple[slice, Taps]]:
+    *_, width, channels = plan.nhwc_output_shape
+    terms = plan.kernel_taps * plan.input.shape[3]
+    size = min(
+        _TAPS_PER_PASS // plan.kernel_taps, _ELEMENTS_PER_PASS // channels, _TERMS_PER_PASS // terms
+    )
+    size = size - size % width if size >= width > 0 else max(size, 1)  # whole rows share pointers
+    if outputs is None:
+        tables = plan.all_taps(size)
+    else:
+        tables = (plan.taps(outputs[at : at + size]) for at in range(0, len(outputs), size))
+    for index, taps in enumerate(tables):
+        yield slice(index * size, (index + 1) * size), taps
 
 
 @np.errstate(all="ignore")  # real kernels overflow and divide by zero in silence
@@ -71,6 +85,6 @@ def traps_sprung(plan: Plan, image: int, taps: Taps) -> list[tuple[str, Array]]:
     """Each reason for which some of these outputs are undefined, and which ones."""
     pixels_left = (len(plan.input) - image) * plan.y.size * plan.x.size
     flagged = [(trap.reason, trap.catches(taps)) for trap in plan.traps]
-    if taps.pointers.max(initial=0) >= pixels_left:
+    if taps.sheet.pointers.max() >= pixels_left:
         flagged.append((_OUTSIDE, taps.pointers.max(axis=(0, 1)) >= pixels_left))
     return [(reason, caught) for reason, caught in flagged if caught.any()]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -68,7 +69,7 @@ class Axis:
         """The coordinates from the first pixel to the last."""
         return (self.size - 1) * self.pixel_pitch + 1
 
-    @property
+    @cached_property
     def output_size(self) -> int:
         return self.size_rule(self)
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import prod
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from . import limits
+from .caching import SizedCache
 from .case import Case, Pads
 from .divisors import REAL_TAPS, Divisor
 from .geometry import Axis, NoPixel, pads_of
@@ -16,7 +17,8 @@ from .kernels.indirection import BufferLayout, IndirectionBuffer, build_buffer
 from .schema import Array
 from .taps import TapRule, Taps, Trap
 
-_KEPT_TAPS = 2**20  # a larger layer's passes would push each other out of the cache
+# For each geometry, the parts of its table by their first output.
+_TABLES: SizedCache[dict[int, Taps]] = SizedCache(lambda *geometry: {})
 
 
 class Step(NamedTuple):
@@ -87,11 +89,11 @@ class Plan:
     def kernel_taps(self) -> int:
         return self.y.kernel * self.x.kernel
 
-    @property
+    @cached_property
     def output_size(self) -> tuple[int, int]:
         return max(self.y.output_size, 0), max(self.x.output_size, 0)
 
-    @property
+    @cached_property
     def nhwc_output_shape(self) -> tuple[int, int, int, int]:
         channels = self.input.shape[3] if self.weights is None else len(self.weights)
         return len(self.input), *self.output_size, channels
@@ -109,12 +111,25 @@ class Plan:
     def buffer(self) -> IndirectionBuffer | None:
         return build_buffer(self.buffer_layout, self.y, self.x) if self.buffer_layout else None
 
-    def taps(self, outputs: Array | range) -> Taps:
+    def taps(self, outputs: Array) -> Taps:
         """The table for any flat output positions. Kernels and pictures both go through it."""
-        if isinstance(outputs, range) and prod(self.output_size) * self.kernel_taps <= _KEPT_TAPS:
-            taps = _kept_table(self.y, self.x, self.buffer_layout, outputs)
-        else:
-            taps = _table(self.y, self.x, self.buffer, outputs)
+        return self._after_rules(self._bare_taps(outputs))
+
+    def all_taps(self, per_pass: int) -> Iterator[Taps]:
+        """The table for every output, in parts that are kept for later inputs if they fit."""
+        count = prod(self.output_size)
+        size_in_bytes = 8 * count * (self.kernel_taps + self.y.kernel + self.x.kernel + 1)
+        for first in range(0, count, per_pass):
+            kept = _TABLES.get(size_in_bytes, self.y, self.x, self.buffer_layout, per_pass)
+            if first not in kept:
+                kept[first] = self._bare_taps(np.arange(first, min(first + per_pass, count)))
+                kept[first].pointers.flags.writeable = False
+            yield self._after_rules(kept[first])
+
+    def _bare_taps(self, outputs: Array) -> Taps:
+        return Taps.of(self.y, self.x, outputs, self.buffer.read(outputs) if self.buffer else None)
+
+    def _after_rules(self, taps: Taps) -> Taps:
         for rule in self.tap_rules:
             taps = rule(taps)
         return taps
@@ -167,22 +182,6 @@ class Plan:
         limits.TAPS.check(prod(shape[:3]) * self.kernel_taps, "Output pixels × kernel size")
         limits.WINDOW_TERMS.check(self.kernel_taps * self.input.shape[3], "Kernel size × channels")
         limits.WORK.check(prod(shape) * terms, "The work")
-
-
-def _table(y: Axis, x: Axis, buffer: IndirectionBuffer | None, outputs: Array | range) -> Taps:
-    if isinstance(outputs, range):
-        outputs = np.arange(outputs.start, outputs.stop, outputs.step)
-    return Taps.of(y, x, outputs, buffer.read(outputs) if buffer else None)
-
-
-@lru_cache(maxsize=12)
-def _kept_table(y: Axis, x: Axis, layout: BufferLayout | None, outputs: range) -> Taps:
-    """A table depends on the geometry alone, so it serves every later input."""
-    taps = _table(y, x, build_buffer(layout, y, x) if layout else None, outputs)
-    taps = taps.reading(taps.pointers.astype(np.intp))
-    for shared in (taps.outputs, taps.y, taps.x, taps.pointers):
-        shared.flags.writeable = False
-    return taps
 
 
 def pad_separately(nhwc: Array, pads: Pads, value: float) -> Array:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from .case import PadMode
 from .geometry import Axis
+from .kernels.sheet import Sheet
 from .schema import Array
 
 
@@ -42,6 +44,11 @@ class Taps:
     @property
     def real_count(self) -> Array:
         return np.count_nonzero(self.pointers >= 0, axis=(0, 1))
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        """The same pointers, packed for the kernels."""
+        return Sheet.of(self.pointers, self.y_axis, self.x_axis)
 
     def reading(self, pointers: Array) -> Self:
         return replace(self, pointers=pointers)

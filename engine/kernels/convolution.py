@@ -5,25 +5,28 @@ import numpy as np
 from ..plan import Plan
 from ..schema import Array
 from ..taps import Taps
-from .gather import Reader, blocks, gather, reader, skipped
-
-# Fewer rows leave a matrix product waiting on its weights.
-_MATMUL_ROWS = 256
+from .gather import blocks, gather, skipped
 
 
 def convolve(plan: Plan, image: int, taps: Taps) -> Array:
     """Each window's accumulator, bias included: `[outputs, out_channels]`."""
-    pointers = taps.pointers.reshape(plan.kernel_taps, -1)
-    weights, bias = packed_weights(plan)
+    sheet, (weights, bias) = taps.sheet, packed_weights(plan)
+    groups, _, _, group_inputs, group_outputs = weights.shape
     real_zero = plan.case.input.zero_point if plan.case.input.quantized else 0
-    read = reader(plan, image, skipped_as=real_zero)
     # Putting 0 in a skipped tap's place would turn an infinite weight into NaN.
-    if plan.accumulator or not np.isfinite(weights).all():
-        totals = _tap_by_tap(plan, read, pointers, weights)
-    elif weights.shape[2:] == (1, 1):
-        totals = _depthwise(plan, read, pointers, weights)
-    else:
-        totals = _matrix_product(plan, read, pointers, weights)
+    in_order = plan.accumulator or not np.isfinite(weights).all()
+    totals = np.empty((*sheet.size, groups, group_outputs), plan.accumulator or weights.dtype)
+    for rows in blocks(plan, sheet):
+        pointers = sheet.under(rows)
+        values = gather(plan, image, pointers, real_zero).astype(weights.dtype, copy=False)
+        windows = sheet.windows(values.reshape(*pointers.shape, groups, group_inputs))
+        if in_order:
+            _tap_by_tap(windows, weights, sheet.windows(skipped(plan, pointers)), totals[rows])
+        elif groups > 1 and group_inputs == group_outputs == 1:
+            _depthwise(windows, weights, totals[rows])
+        else:
+            _matrix_product(windows, weights, totals[rows])
+    totals = totals.reshape(len(taps.outputs), -1)
     if plan.bias is not None or plan.case.input.quantized:
         totals = totals + bias
     if plan.buffer and plan.buffer.tail and not plan.case.input.quantized:
@@ -32,7 +35,7 @@ def convolve(plan: Plan, image: int, taps: Taps) -> Array:
 
 
 def packed_weights(plan: Plan) -> tuple[Array, Array]:
-    """Weights as `[groups, taps, group inputs, group outputs]`, and the bias to go with them.
+    """Weights as `[groups, height, width, group inputs, group outputs]`, and the bias for them.
 
     The input's zero point is folded into the bias, as XNNPACK does. Padding therefore cancels
     only if it holds that zero point.
@@ -48,49 +51,38 @@ def packed_weights(plan: Plan) -> tuple[Array, Array]:
             weights = weights.astype(np.float32)
     else:
         weights, bias = plan.weights.astype(np.float32, copy=False), bias.astype(np.float32)
-    grouped = weights.reshape(plan.groups, channels // plan.groups, plan.kernel_taps, -1)
-    return grouped.transpose(0, 2, 3, 1), bias
+    grouped = weights.reshape(plan.groups, -1, *plan.weights.shape[1:])
+    return grouped.transpose(0, 2, 3, 4, 1), bias
 
 
-def _depthwise(plan: Plan, read: Reader, pointers: Array, weights: Array) -> Array:
-    """Each channel meets only its own weights. Repeated for each output, they make long loops."""
-    totals = np.empty((pointers.shape[1], len(weights)), weights.dtype)
-    parts = list(blocks(plan, len(totals)))
-    repeated = np.tile(weights[:, :, 0, 0].T, len(totals[parts[0]]))
-    for block in parts:
-        values = read(pointers[:, block]).reshape(len(pointers), -1)
-        np.einsum("kn,kn->n", values, repeated[:, : values.shape[1]], out=totals[block].ravel())
-    return totals
+# Below, windows are `[kernel height, kernel width, rows, columns, groups, group inputs]`, and
+# totals `[rows, columns, groups, group outputs]`.
 
 
-def _matrix_product(plan: Plan, read: Reader, pointers: Array, weights: Array) -> Array:
-    """For each group, a row of gathered values per output times a column of weights per channel."""
-    groups, kernel_taps, group_inputs, group_outputs = weights.shape
+def _matrix_product(windows: Array, weights: Array, totals: Array) -> None:
+    """For each group, a row of values per output times a column of weights per channel."""
+    groups, group_outputs = totals.shape[2:]
     matrices = weights.reshape(groups, -1, group_outputs)
-    totals = np.empty((pointers.shape[1], groups, group_outputs), weights.dtype)
-    for block in blocks(plan, len(totals), _MATMUL_ROWS):
-        values = read(pointers[:, block].T)
-        by_group = values.reshape(-1, kernel_taps, groups, group_inputs).transpose(2, 0, 1, 3)
-        rows = by_group.reshape(groups, -1, kernel_taps * group_inputs)
-        np.matmul(rows, matrices, out=totals[block].transpose(1, 0, 2))
-    return totals.reshape(len(totals), -1)
+    rows = windows.transpose(4, 2, 3, 0, 1, 5).copy().reshape(groups, -1, matrices.shape[1])
+    np.matmul(rows, matrices, out=totals.reshape(-1, groups, group_outputs).transpose(1, 0, 2))
 
 
-def _tap_by_tap(plan: Plan, read: Reader, pointers: Array, weights: Array) -> Array:
+def _depthwise(windows: Array, weights: Array, totals: Array) -> None:
+    """Each channel meets only its own weights. Repeating them makes a whole row one loop."""
+    rows = windows.reshape(*windows.shape[:3], -1)
+    repeated = weights.transpose(1, 2, 3, 4, 0).repeat(totals.shape[1], axis=2)
+    repeated = repeated.reshape(*windows.shape[:2], -1)
+    np.einsum("yxrn,yxn->rn", rows, repeated, out=totals.reshape(len(totals), -1))
+
+
+def _tap_by_tap(windows: Array, weights: Array, left_out: Array, totals: Array) -> None:
     """The Compute Library reference's order: input channel outermost, then row, then column."""
-    groups, kernel_taps, group_inputs, group_outputs = weights.shape
-    count = pointers.shape[1]
-    totals = np.zeros((count, groups, group_outputs), plan.accumulator or weights.dtype)
     weights = np.ascontiguousarray(weights)
-    for block in blocks(plan, count, 4 * _MATMUL_ROWS):
-        values = read(pointers[:, block]).astype(weights.dtype, copy=False)
-        values = values.reshape(kernel_taps, -1, groups, group_inputs, 1)
-        left_out, total = skipped(plan, pointers[:, block]), totals[block]
-        for channel, tap in np.ndindex(group_inputs, kernel_taps):
-            product = values[tap, :, :, channel] * weights[:, tap, channel]
-            product[left_out[tap]] = 0
-            total += product
-    return totals.reshape(count, -1)
+    totals[...] = 0
+    for channel, y, x in np.ndindex(windows.shape[-1], *windows.shape[:2]):
+        product = windows[y, x, ..., channel, None] * weights[:, y, x, channel]
+        product[left_out[y, x]] = 0
+        totals += product
 
 
 def _leak_surplus_taps(plan: Plan, image: int, taps: Taps, totals: Array) -> None:

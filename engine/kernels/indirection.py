@@ -1,12 +1,13 @@
 """XNNPACK's indirection buffers, slot for slot, as `xnn_indirection_init_*` write them."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from .. import limits
+from ..caching import SizedCache
 from ..case import BufferKind
 from ..errors import CaseError
 from ..geometry import Axis, NoPixel
@@ -130,15 +131,17 @@ class IndirectionBuffer:
 
     def read(self, outputs: Array) -> Array:
         """The pointers in those outputs' slots."""
-        if self.layout.tiled:  # whole windows at a time, in the order that a matrix product wants
-            tile, lane = np.divmod(outputs, self.layout.tile)
-            tiles = self.pointers.reshape(-1, self.y.kernel, self.x.kernel, self.layout.tile)
-            return tiles[tile, :, :, lane].transpose(1, 2, 0)
         pointers = self.pointers.take(self.slots(outputs))
         if self.layout.kind != "avgpool":
             return pointers
         moved = self.rows_moved(outputs // self.x.output_size) * self.y.stride * self.x.size
         return np.where(pointers == ZERO_BUFFER, pointers, pointers + moved)
+
+    @cached_property
+    def reads_wrong_row(self) -> bool:
+        rows = np.arange(self.y.output_size)
+        stored = self.stored_rows[self.stored_row_read_by(rows)]
+        return bool((stored + self.rows_moved(rows) != rows).any())
 
     def stored_row_read_by(self, rows: Array) -> Array:
         """Off the mark when top and bottom rows overlap: XNNPACK's wrong-row average."""
@@ -175,17 +178,12 @@ class IndirectionBuffer:
             pointers[slot] = pointer
 
 
-# Many small buffers or a few large ones, by their most slots: 64 MB of each at the worst.
-_CACHES = {2**20: lru_cache(16)(IndirectionBuffer), 2**23: lru_cache(2)(IndirectionBuffer)}
+_BUFFERS = SizedCache(IndirectionBuffer)
 
 
 def build_buffer(layout: BufferLayout, y: Axis, x: Axis) -> IndirectionBuffer:
     """As in XNNPACK, a buffer is written once per geometry and serves every later input."""
-    buffer = IndirectionBuffer(layout, y, x)
-    for most_slots, cached in _CACHES.items():
-        if buffer.slot_count <= most_slots:
-            return cached(layout, y, x)
-    return buffer
+    return _BUFFERS.get(4 * IndirectionBuffer(layout, y, x).slot_count, layout, y, x)
 
 
 def _nearest_tap_inside(axis: Axis, coordinates: Array) -> Array:

@@ -1,6 +1,5 @@
 """Max, average and L2 pooling: one gather, then one reduction."""
 
-from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
@@ -9,42 +8,50 @@ from ..plan import Plan
 from ..schema import Array
 from ..taps import Taps
 from ..tensor import stored_range
-from .gather import blocks, reader, skipped
+from .gather import blocks, gather, skipped
+from .sheet import Sheet
 
-# Fewer outputs leave a large window's reduction waiting on Python.
-_BLOCK_OUTPUTS = 64
+# For fewer values than this, a copy and one sum beat adding tap after tap.
+_FEW_VALUES = 1024
 
 
 def pool(plan: Plan, image: int, taps: Taps, divisors: Array) -> Array:
     """Each window's maximum, sum or sum of squares: `[outputs, channels]`."""
-    pointers = taps.pointers.reshape(plan.kernel_taps, -1)
-    if plan.case.op == "max_pool":
-        return np.concatenate(list(_maxima(plan, image, pointers)))
-    return np.concatenate(list(_sums(plan, image, pointers, divisors)))
+    sheet = taps.sheet
+    divisors = divisors.reshape(*sheet.size, 1)
+    parts = [
+        _maximum(plan, image, sheet, rows)
+        if plan.case.op == "max_pool"
+        else _sum(plan, image, sheet, rows, divisors[rows])
+        for rows in blocks(plan, sheet)
+    ]
+    return np.concatenate(parts).reshape(len(taps.outputs), -1)
 
 
-def _maxima(plan: Plan, image: int, pointers: Array) -> Iterator[Array]:
+def _maximum(plan: Plan, image: int, sheet: Sheet, rows: slice) -> Array:
+    """Order cannot change a maximum, so neighbours share each column's."""
     start = plan.max_start
     if plan.case.input.quantized:
         start = int(max(start, stored_range(plan.case.input.dtype)[0]))
-    read = reader(plan, image, skipped_as=start)
+    values = gather(plan, image, sheet.under(rows), skipped_as=start)
     larger = np.fmax if plan.max_ignores_nan else np.maximum
-    for block in blocks(plan, pointers.shape[1], _BLOCK_OUTPUTS):
-        yield larger.reduce(read(pointers[:, block]), axis=0, initial=start)
+    columns = reduce(larger, (values[tap] for tap in sheet.y.taps(values.shape[0])))
+    largest = reduce(larger, (columns[:, tap] for tap in sheet.x.taps(values.shape[1])))
+    return larger(largest, start)
 
 
-def _sums(plan: Plan, image: int, pointers: Array, divisors: Array) -> Iterator[Array]:
-    read, left_out = reader(plan, image), skipped(plan, pointers)
-    any_left_out = left_out.any()
-    for block in blocks(plan, pointers.shape[1], _BLOCK_OUTPUTS):
-        terms = plan.summand(plan, read(pointers[:, block]), divisors[block])
-        if any_left_out:
-            terms[left_out[:, block]] = 0
-        if plan.case.op == "l2_pool":
-            terms = terms * terms
-        yield _in_order(terms, plan.accumulator) if plan.accumulator else np.add.reduce(terms)
-
-
-def _in_order(terms: Array, accumulator: str) -> Array:
-    start = np.zeros(terms.shape[1:], accumulator)
-    return reduce(lambda total, term: np.add(total, term, out=total), terms, start)
+def _sum(plan: Plan, image: int, sheet: Sheet, rows: slice, divisors: Array) -> Array:
+    pointers = sheet.under(rows)
+    terms = plan.summand(plan, sheet.windows(gather(plan, image, pointers)), divisors)
+    if (left_out := skipped(plan, pointers)).any():
+        terms[sheet.windows(left_out)] = 0
+    if plan.case.op == "l2_pool":
+        terms = terms * terms
+    if terms[0, 0].size < _FEW_VALUES and not plan.accumulator:
+        return terms.copy().reshape(-1, *terms.shape[2:]).sum(axis=0)
+    whole = terms.dtype.kind != "f"
+    total = np.zeros(terms.shape[2:], plan.accumulator or (np.int64 if whole else terms.dtype))
+    for kernel_row in terms:
+        for term in kernel_row:
+            np.add(total, term, out=total)
+    return total
