@@ -1,0 +1,1 @@
+"""Whole models: their layers, their padding hazards, and what each output sees of the input."""

@@ -1,0 +1,212 @@
+"""What can go wrong at a layer's border. Each check reads the layer's own taps."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from .. import runtimes
+from ..case import CONVOLUTIONS, Case
+from ..comparison import disagreements
+from ..comparison.miniature import miniature
+from ..errors import CaseError, Refused, Undefined
+from ..geometry import Axis, NoPixel, pads_of
+from ..schema import Array
+from ..tensor import stored_range
+from .layer import Layer
+
+Severity = Literal["error", "warning", "info"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # most serious first
+
+_TENSORS = ("input", "weights")
+
+TITLES = {
+    "refused": "Its own runtime refuses it",
+    "runtimes_differ": "Runtimes differ",
+    "empty_windows": "Windows wholly in padding",
+    "pad_before_max": "Zero pad before a max pool",
+    "pad_not_zero_point": "Pad is not the zero point",
+    "asymmetric_same": "Asymmetric SAME",
+    "ceil_overhang": "Ceil-mode overhang",
+    "unread_pixels": "Pixels never read",
+    "unread_padding": "Padding never read",
+    "skipped_pixels": "Pixels stepped over",
+    "zero_point_padding": "Padding holds the zero point",
+    "not_compared": "Runtimes not compared",
+}
+
+
+class Hazard(NamedTuple):
+    severity: Severity
+    id: str
+    reason: str
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.id]
+
+
+class _Sweep(NamedTuple):
+    """Every window along one axis."""
+
+    axis: Axis
+    line: str
+    ends: tuple[str, str]
+    coordinates: Array  # [kernel, outputs]
+    pixels: Array
+
+    @classmethod
+    def along(cls, axis: Axis, line: str, ends: tuple[str, str]) -> "_Sweep":
+        coordinates = axis.coordinates(np.arange(axis.output_size))
+        return cls(axis, line, ends, coordinates, axis.pixels(coordinates))
+
+    def lines(self, count: int) -> str:
+        return f"{count} {self.line}{'s' * (count != 1)}"
+
+    @property
+    def left_over(self) -> int:
+        """The padding and pixels behind the last window."""
+        return self.axis.size + self.axis.after - 1 - int(self.coordinates.max())
+
+
+def hazards_of(layer: Layer) -> list[Hazard]:
+    y, x = layer.window.padded_axes
+    sweeps = _Sweep.along(y, "row", ("top", "bottom")), _Sweep.along(x, "column", ("left", "right"))
+    found = [*_runtimes(layer), *_padding_values(layer, sweeps), *_asymmetric_same(layer)]
+    if not y.transposed:
+        found += [*_empty_windows(layer, sweeps), *_overhang(sweeps), *_unread(sweeps)]
+    order = list(TITLES)
+    return sorted(found, key=lambda one: (SEVERITIES.index(one.severity), order.index(one.id)))
+
+
+def _both(phrases: list[str]) -> str:
+    return " and ".join(phrases)
+
+
+def _runtimes(layer: Layer) -> Iterator[Hazard]:
+    try:
+        case = Case.parse(layer.outline(channels=1))
+        if found := disagreements(case):
+            yield Hazard("error", "runtimes_differ", " ".join(one.reason for one in found))
+        # In floats, since a runtime that lacks a quantized kernel dequantizes around it.
+        small = miniature(case)
+        shapes = {key: {"shape": one.shape} for key in _TENSORS if (one := getattr(small, key))}
+        runtimes.plan(small.replace(**shapes), layer.runtime)
+    except (Refused, Undefined) as error:
+        yield Hazard("error", "refused", str(error))
+    except CaseError as error:
+        yield Hazard("info", "not_compared", str(error))
+
+
+def _asymmetric_same(layer: Layer) -> Iterator[Hazard]:
+    """Converters also write SAME out as numbers, or as a pad node."""
+    y, x = layer.window.padded_axes
+    pads = tuple(max(pad, 0) for pad in pads_of(y, x))
+    is_same = any(
+        layer.window.named == name or pads == pads_of(y.padded_as(name), x.padded_as(name))
+        for name in ("same_upper", "same_lower")
+    )
+    sides = [
+        f"{pads[index]} {ends[0]} but {pads[index + 2]} {ends[1]}"
+        for index, ends in enumerate([("above", "below"), ("on the left", "on the right")])
+        if pads[index] != pads[index + 2]
+    ]
+    if is_same and sides:
+        yield Hazard(
+            "warning",
+            "asymmetric_same",
+            f"At {y.size}×{x.size}, SAME {'crops' if y.transposed else 'pads'} "
+            f"{', and '.join(sides)}. A port that treats both sides alike shifts the output.",
+        )
+
+
+def _empty_windows(layer: Layer, sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Hazard]:
+    counts = [(sweep, int((sweep.pixels < 0).all(axis=0).sum())) for sweep in sweeps]
+    lines = [sweep.lines(count) for sweep, count in counts if count]
+    if not lines or (layer.pad and layer.pad.mode != "zeros" and not any(layer.window.pads)):
+        return
+    where = f"The windows of {_both(lines)} of the output hold no pixel"
+    if layer.window.op in CONVOLUTIONS or layer.pad:
+        yield Hazard("warning", "empty_windows", f"{where}, so no input changes those outputs.")
+    else:
+        yield Hazard("error", "empty_windows", f"{where}, and a pool of nothing has no value.")
+
+
+def _overhang(sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Hazard]:
+    over = [
+        f"{sweep.lines(-sweep.left_over)} at the {sweep.ends[1]}"
+        for sweep in sweeps
+        if sweep.axis.ceil_mode and (sweep.pixels == NoPixel.OVERHANG).any()
+    ]
+    if over:
+        yield Hazard(
+            "warning",
+            "ceil_overhang",
+            f"Ceil mode adds a last window that hangs over by {_both(over)}. "
+            "A runtime without it gives a smaller output, or needs more padding.",
+        )
+
+
+def _unread(sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Hazard]:
+    padding, dropped, stepped_over = [], [], []
+    for sweep in sweeps:
+        axis, left_over = sweep.axis, max(sweep.left_over, 0)
+        if unused := min(left_over, max(axis.after, 0)):
+            padding.append(f"{sweep.lines(unused)} of the {sweep.ends[1]} padding")
+        # A stride above the kernel leaves a gap behind every window, the last one included.
+        last = left_over - unused
+        if last > max(axis.stride - axis.span, 0):
+            dropped.append(f"the last {sweep.lines(last)}".replace("last 1 ", "last "))
+        else:
+            last = 0
+        read = np.count_nonzero(np.bincount(sweep.pixels[sweep.pixels >= 0]))
+        if skipped := axis.size - last - read:
+            stepped_over.append(f"{skipped} of {sweep.lines(axis.size)}")
+    if dropped:
+        reason = f"No window reads {_both(dropped)} of the input: the stride leaves a remainder."
+        yield Hazard("warning", "unread_pixels", reason)
+    if padding:
+        reason = f"No window reaches {_both(padding)}, so opposite borders are not treated alike."
+        yield Hazard("warning", "unread_padding", reason)
+    if stepped_over:
+        reason = f"The stride steps over {_both(stepped_over)}, which no window reads."
+        yield Hazard("info", "skipped_pixels", reason)
+
+
+def _padding_values(layer: Layer, sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Hazard]:
+    if not any((sweep.pixels == NoPixel.PADDING).any() for sweep in sweeps):
+        return
+    pad, quantization = layer.pad, layer.operands.input.quantization
+    zero = int(quantization.zero_point[0]) if quantization else 0
+    if pad and pad.mode != "zeros":
+        return
+    if layer.window.op == "max_pool":
+        yield from _pad_before_max(layer, zero)
+    elif pad and quantization and pad.value == 0 != zero:
+        yield Hazard(
+            "error",
+            "pad_not_zero_point",
+            f"The pad node writes the stored value 0, but real zero is stored as {zero}: "
+            f"the padding stands for {-zero * quantization.scale[0]:g}.",
+        )
+    elif zero and (pad or layer.window.op in CONVOLUTIONS or layer.window.options["count_padding"]):
+        reason = f"Real zero is stored as {zero} here, so a kernel must pad with that, not with 0."
+        yield Hazard("info", "zero_point_padding", reason)
+
+
+def _pad_before_max(layer: Layer, zero: int) -> Iterator[Hazard]:
+    pad = layer.pad
+    lowest = stored_range(layer.dtype)[0] if layer.dtype in ("int8", "uint8") else -6e4
+    if not pad or not pad.value > lowest:
+        return
+    held = "zeros" if pad.value == zero else f"{pad.value:g}"
+    start = f"A separate pad node writes {held} that enter the maximum"
+    if pad.around_non_negative and pad.value <= zero:
+        yield Hazard("info", "pad_before_max", f"{start}, harmlessly while no input is negative.")
+    else:
+        yield Hazard(
+            "error",
+            "pad_before_max",
+            f"{start}: at the border they beat every pixel below them. "
+            "A pool's own padding would be left out.",
+        )

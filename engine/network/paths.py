@@ -1,0 +1,37 @@
+"""How many ways lead from each input pixel to the outputs of a layer."""
+
+import numpy as np
+
+from .. import limits
+from ..errors import CaseError
+from ..schema import Array
+from .planes import NOWHERE, Plane, Reach, upstream
+
+
+@np.errstate(over="ignore")
+def path_counts(plane: Plane) -> Array:
+    """Per pixel of the plane's origin, with channels counted as one. Exact up to 2^53."""
+    planes = upstream(plane)
+    for one in planes:
+        limits.ELEMENTS.check(one.size[0] * one.size[1], "A map of path counts")
+    counts = {plane: np.ones(plane.size)}
+    for current in planes:
+        for source, (y, x) in current.sources:
+            counts[source] = counts.get(source, 0) + _back(_back(counts[current], y).T, x).T
+        if current.sources:
+            del counts[current]
+    if np.isinf(counts[plane.origin]).any():
+        raise CaseError("There are more paths to this layer than a float64 can count.")
+    return counts[plane.origin]
+
+
+def _back(counts: Array, reach: Reach | None) -> Array:
+    """Hand each row's counts to the rows that it reads."""
+    if reach is None:
+        return counts
+    limits.ELEMENTS.check(reach.size * counts.shape[1], "A map of path counts")
+    read = np.zeros((reach.size, counts.shape[1]))
+    for pixels in reach.pixels(np.arange(reach.output_size)):
+        there = pixels != NOWHERE
+        np.add.at(read, pixels[there], counts[there])
+    return read

@@ -1,0 +1,99 @@
+"""A model as either reader hands it over. Operators go by their ONNX names where they have one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...case import Layout
+from ...errors import CaseError
+from ...limits import Limit
+from ...schema import Array
+
+Shape = tuple[int, ...]
+
+MODEL_NODES = Limit(2**16, "nodes in a model")
+DYNAMIC = -1
+_LONGEST_NAME = 200
+
+
+class Constant(NamedTuple):
+    """Values that the file fixes. Weights are decoded only when their layer is opened."""
+
+    load: Callable[[], Array]
+    steps: int = 0  # the operators that loading has yet to fold
+
+
+class Quantized(NamedTuple):
+    scale: Array
+    zero_point: Array
+    axis: int = 0  # along which there is one of each, unless they are single
+
+    def dequantize(self, stored: Array) -> Array:
+        scale, zero_point = self._aligned(stored)
+        return ((stored.astype(np.float64) - zero_point) * scale).astype(np.float32)
+
+    def quantize(self, real: Array, dtype: str) -> Array:
+        scale, zero_point = self._aligned(real)
+        held = np.iinfo(dtype)
+        return np.clip(np.rint(real / scale) + zero_point, held.min, held.max).astype(dtype)
+
+    def _aligned(self, array: Array) -> tuple[Array, Array]:
+        shape = [1] * array.ndim
+        if self.scale.size > 1:
+            # Some converters name the weights' axis on a bias too.
+            shape[min(self.axis, array.ndim - 1)] = -1
+        return self.scale.reshape(shape), self.zero_point.astype(np.int64).reshape(shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Operand:
+    """What is known about one tensor."""
+
+    shape: Shape | None = None
+    dtype: str = ""
+    constant: Constant | None = None
+    quantization: Quantized | None = None
+    withheld: str = ""  # where the values of a constant are, if they cannot be read
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    kind: str  # picks the rule that gives its output's shape
+    op: str  # as the file spells it
+    name: str
+    inputs: tuple[str, ...]  # "" for one that is left out
+    outputs: tuple[str, ...]
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return f"{self.op} '{self.name}'"
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    format: str
+    runtime: str  # the one that such a file is made for
+    layout: Layout
+    nodes: Sequence[Node]  # in the file's order
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    declared: Mapping[str, Operand]
+    nested: Sequence[tuple[Node, str]]  # the nodes of subgraphs, each with where it lies
+    # The outputs of an operator that has no rule here, by the format's own shape inference.
+    infer: Callable[[Node, Sequence[Operand]], Mapping[str, Operand]] = lambda node, operands: {}
+
+
+def printable(name: str | bytes | None) -> str:
+    """A name from the file, short and without control characters."""
+    start = (name or "")[:_LONGEST_NAME]
+    text = start.decode(errors="replace") if isinstance(start, bytes) else start
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def damaged(format: str) -> CaseError:
+    return CaseError(
+        f"This begins like a model in {format} format, but is cut short or damaged. "
+        "Copy or export it again."
+    )

@@ -1,0 +1,129 @@
+"""TFLite files. A flatbuffer is read in place, so a damaged one fails only where it is touched."""
+
+import struct
+from math import prod
+
+import numpy as np
+import tflite
+
+from ...errors import CaseError
+from ...schema import Array
+from .graph import (
+    DYNAMIC,
+    MODEL_NODES,
+    Constant,
+    Graph,
+    Node,
+    Operand,
+    Quantized,
+    damaged,
+    printable,
+)
+from .tflite_operators import translate
+
+_DTYPES = {code: name.lower() for name, code in vars(tflite.TensorType).items() if name.isupper()}
+_READABLE = {"bool", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8"}
+_MOST_OPERANDS = 1024
+_MOST_DIMENSIONS = 16
+
+
+def read_tflite(data: bytes) -> Graph:
+    try:
+        return _graph(tflite.Model.GetRootAs(data), data)
+    except CaseError:
+        raise
+    except (struct.error, AttributeError, LookupError, OverflowError, TypeError, ValueError):
+        raise damaged("TFLite") from None
+
+
+def _graph(model: tflite.Model, data: bytes) -> Graph:
+    _check_count(model.SubgraphsLength(), data)
+    main, *others = subgraphs = [model.Subgraphs(index) for index in range(model.SubgraphsLength())]
+    _check_count(sum(subgraph.OperatorsLength() for subgraph in subgraphs), data)
+    nodes = _nodes(model, main)
+    names = {name for node in nodes for name in (*node.inputs, *node.outputs) if name}
+    return Graph(
+        "TFLite",
+        "litert",
+        "NHWC",
+        nodes,
+        inputs=[name for name in _names(main.InputsAsNumpy()) if name in names],
+        outputs=_names(main.OutputsAsNumpy()),
+        declared={name: _declared(model, _tensor(main, name), data) for name in names},
+        nested=[
+            (node, f"the subgraph '{printable(subgraph.Name()) or number}'")
+            for number, subgraph in enumerate(others, 1)
+            for node in _nodes(model, subgraph)
+        ],
+    )
+
+
+def _check_count(count: int, data: bytes) -> None:
+    if count > len(data):
+        raise ValueError("a vector is longer than the file")
+    MODEL_NODES.check(count, "The graph")
+
+
+def _vector(read: Array | int, most: int) -> list[int]:
+    """The schema's accessors give 0 for a vector that is left out."""
+    if isinstance(read, int):
+        return []
+    if len(read) > most:
+        raise ValueError("no converter writes so long a vector")
+    return read.tolist()
+
+
+def _names(indices: Array | int) -> tuple[str, ...]:
+    """Tensors go by their indices, since their names need not differ."""
+    return tuple(str(index) if index >= 0 else "" for index in _vector(indices, _MOST_OPERANDS))
+
+
+def _tensor(subgraph: tflite.SubGraph, name: str) -> tflite.Tensor:
+    return subgraph.Tensors(range(subgraph.TensorsLength())[int(name)])
+
+
+def _nodes(model: tflite.Model, subgraph: tflite.SubGraph) -> list[Node]:
+    nodes = []
+    for index in range(subgraph.OperatorsLength()):
+        operator = subgraph.Operators(index)
+        code = model.OperatorCodes(range(model.OperatorCodesLength())[operator.OpcodeIndex()])
+        builtin = tflite.BUILTIN_OPCODE2NAME.get(code.BuiltinCode(), f"#{code.BuiltinCode()}")
+        op = printable(code.CustomCode()) if builtin == "CUSTOM" else builtin
+        inputs, outputs = _names(operator.InputsAsNumpy()), _names(operator.OutputsAsNumpy())
+        kind, inputs, attributes = translate(op, inputs, operator)
+        # The converter joins the names of all the operators that it fused with semicolons.
+        name = printable(_tensor(subgraph, outputs[0]).Name()).split(";")[0] if outputs else ""
+        nodes.append(Node(kind, op, name or f"#{index}", inputs, outputs, attributes))
+    return nodes
+
+
+def _declared(model: tflite.Model, tensor: tflite.Tensor, data: bytes) -> Operand:
+    shape = tuple(_vector(tensor.ShapeAsNumpy(), _MOST_DIMENSIONS))
+    dtype, quantization = _DTYPES.get(tensor.Type(), ""), _quantization(tensor)
+    stored = _buffer(model.Buffers(range(model.BuffersLength())[tensor.Buffer()]), data)
+    if not stored.size:
+        # A dynamic dimension is stored as 1, and marked in the signature.
+        signature = _vector(tensor.ShapeSignatureAsNumpy(), _MOST_DIMENSIONS) or shape
+        sizes = zip(shape, signature, strict=True)
+        shape = tuple(DYNAMIC if size <= 1 and mark < 1 else size for size, mark in sizes)
+        return Operand(shape, dtype, quantization=quantization)
+    if tensor.Sparsity() or dtype not in _READABLE:
+        form = "sparse" if tensor.Sparsity() else f"packed as {dtype}"
+        return Operand(shape, dtype, quantization=quantization, withheld=f"are {form}")
+    array = np.frombuffer(stored, dtype, prod(shape)).reshape(shape)
+    return Operand(array.shape, dtype, Constant(lambda: array), quantization)
+
+
+def _buffer(buffer: tflite.Buffer, data: bytes) -> Array:
+    if buffer.Offset() > 1:  # large models keep their weights behind the flatbuffer
+        return np.frombuffer(data, np.uint8, buffer.Size(), buffer.Offset())
+    return buffer.DataAsNumpy() if buffer.DataLength() else np.empty(0, np.uint8)
+
+
+def _quantization(tensor: tflite.Tensor) -> Quantized | None:
+    given = tensor.Quantization()
+    if not given or not given.ScaleLength() or "int" not in _DTYPES.get(tensor.Type(), ""):
+        return None
+    scale = given.ScaleAsNumpy()
+    zero_point = np.broadcast_to(given.ZeroPointAsNumpy(), scale.shape)
+    return Quantized(scale, zero_point, given.QuantizedDimension())
