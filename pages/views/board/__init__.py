@@ -1,1 +1,6 @@
 """The one component that draws every picture."""
+
+from .component import show_board
+from .view import View, current_view
+
+__all__ = ["View", "current_view", "show_board"]

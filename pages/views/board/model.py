@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from engine.schema import Array
 
 # values: signed, about `centre` · error: signed, 0 is blank · amount: from 0 up · plain: one tint
@@ -56,12 +54,15 @@ class Panel:
     captions: Sequence[str]  # the line of arithmetic; further lines are set smaller
     subtitle: str = ""
     text: Sequence[str] | None = None  # by default the values
+    tags: Sequence[str] | None = None  # small print in each cell's corner
     kinds: Array | None = None
     flags: Array | None = None
     rows: Sequence[int] | None = None  # coordinates in the whole tensor; by default 0, 1, …
     columns: Sequence[int] | None = None
+    labels: tuple[Sequence[str], Sequence[str]] | None = None  # in place of those coordinates
     scale: ColourScale = "values"
     centre: float = 0
+    reach: float | None = None  # the distance from `centre` that gets the full colour
     blocks: tuple[int, int] | None = None  # rule off blocks of this many rows and columns
     outlines: tuple[Outline, ...] = ()
     below: bool = False  # on a second shelf, under the other panels
@@ -84,6 +85,12 @@ class Link:
     label: str = ""  # names the frame in the legend
 
 
+class Jump(NamedTuple):
+    row: int
+    column: int
+    planes: Mapping[str, int]  # where it lies in another image or channel
+
+
 @dataclass(frozen=True)
 class Overview:
     """A thumbnail of a whole that the lead panel shows only a part of."""
@@ -92,7 +99,7 @@ class Overview:
     size: tuple[int, int]
     scale: ColourScale = "values"
     centre: float = 0
-    jumps: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # besides corners and edges
+    jumps: Mapping[str, tuple[int, int] | Jump] = field(default_factory=dict)  # besides the edges
 
 
 class Pin(NamedTuple):
@@ -101,15 +108,22 @@ class Pin(NamedTuple):
     column: int
 
 
+class Plane(NamedTuple):
+    """A choice among images or channels, offered where there is more than one."""
+
+    key: Literal["batch", "channel", "input_channel"]
+    label: str
+    shown: int
+    total: int
+
+
 @dataclass(frozen=True)
 class Board:
     title: str  # for screen readers and exports
     panels: tuple[Panel, ...]  # in the order in which data flows
     links: tuple[Link, ...]
     lead: str = "output"  # the panel that opens pinned, and that play sweeps
+    pin: Pin | None = None  # by default the lead's first cell
     overview: Overview | None = None
+    planes: tuple[Plane, ...] = ()
     legend: Mapping[str, str] = field(default_factory=dict)  # other words for a Kind or Flag name
-
-
-def no_cells(count: int) -> Array:
-    return np.full(count, -1)

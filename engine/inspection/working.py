@@ -1,0 +1,150 @@
+"""Each output's arithmetic, written out from the taps and steps that produced it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+
+from ..geometry import NoPixel
+from ..plan import Step
+from ..schema import Array
+from .numbers import counted, number
+from .scene import Scene
+
+# Terms that come from no real pixel stand between these, so that a page can set them apart.
+PAD_OPEN, PAD_CLOSE = "⟦", "⟧"
+
+_MOST_TERMS = 9
+_FIRST_TERMS = 5
+_TERM_DIGITS = 4
+_NO_PIXEL = {
+    NoPixel.PADDING: "on padding",
+    NoPixel.OVERHANG: "past the padding",
+    NoPixel.HOLE: "on holes",
+}
+
+
+def output_names(scene: Scene, label: str = "Output") -> list[str]:
+    return [f"{label} ({row}, {column})" for row, column in product(*scene.viewport)]
+
+
+def workings(scene: Scene) -> list[str]:
+    """For each output in view: its terms, their total, and every step to the stored value."""
+    totals = scene.steps[0].value[:, 0].tolist()
+    later = [step_texts(step) for step in scene.steps[1:]]
+    lines = []
+    for output, (expression, reason) in enumerate(
+        zip(_expressions(scene), scene.undefined, strict=True)
+    ):
+        chain = [f"{expression} = {number(totals[output])}"]
+        chain += [" = ".join(step[output]) for step in later]
+        lines.append(f"undefined, as {reason}" if reason else "  →  ".join(chain))
+    return lines
+
+
+def step_texts(step: Step) -> list[tuple[str, str]]:
+    """For each output: what the step does, with its operand filled in, and what comes of it."""
+    values = [number(value) for value in step.value[:, 0].tolist()]
+    if step.operand is None:
+        return [(step.action.replace("-", "−"), value) for value in values]
+    action = step.action if "{}" in step.action else step.action + " {}"
+    operands = np.broadcast_to(step.operand, step.value.shape)[:, 0].tolist()
+    return [
+        (action.replace("{}", number(operand)), value)
+        for operand, value in zip(operands, values, strict=True)
+    ]
+
+
+def censuses(scene: Scene) -> list[str]:
+    """For each output in view: where its taps fall, and what becomes of those without a pixel."""
+    real, strays = scene.tap_kinds == 0, scene.strays
+    groups = {
+        "on pixels": real & ~strays & ~scene.skipped,
+        "on pixels, skipped": real & scene.skipped,
+        "on pixels, reading elsewhere": real & strays,
+    }
+    for kind, place in _NO_PIXEL.items():
+        there = scene.tap_kinds == kind
+        groups[f"{place}, skipped"] = there & scene.skipped
+        groups[f"{place}, reading a pixel instead"] = there & strays
+        filled = there & ~strays & ~scene.skipped
+        if filled.any():
+            groups[f"{place}, reading {number(float(scene.tap_values[filled][0]))}"] = filled
+    counts = {words: mask.sum(axis=0).tolist() for words, mask in groups.items() if mask.any()}
+    return [
+        f"{counted(scene.plan.kernel_taps, 'tap')}: "
+        + "; ".join(f"{count[output]} {words}" for words, count in counts.items() if count[output])
+        + "."
+        for output in range(len(scene.taps.outputs))
+    ]
+
+
+def _expressions(scene: Scene) -> Iterator[str]:
+    plan = scene.plan
+    values, weights = _factors(scene)
+    extras = _other_terms(scene, values, weights)
+    padded = (scene.tap_kinds < 0) | (scene.pointers < 0)
+    for output, left_out in enumerate(scene.skipped.T):
+        visited = np.flatnonzero(~left_out)
+        pads = padded[visited, output]
+        brief = len(visited) > _MOST_TERMS
+        shown = visited[~pads][:_FIRST_TERMS] if brief else visited
+        terms = []
+        for tap in shown.tolist():
+            term = _term(scene, values.item(tap, output), None if weights is None else weights[tap])
+            terms.append(_marked(term) if padded.item(tap, output) else term)
+        if brief and (more := int((~pads).sum()) - len(shown)):
+            terms.append(f"… {more} more")
+        if brief and pads.any():
+            terms.append(_marked(counted(int(pads.sum()), "padding tap")))
+        if plan.case.op == "max_pool":
+            yield f"max({', '.join(terms) or 'no pixel'})"
+        else:
+            yield " + ".join(terms + extras[output]) or "no pixel"
+
+
+def _factors(scene: Scene) -> tuple[Array, list[float] | None]:
+    """What each tap contributes and, for a convolution, its weight; zero points taken off."""
+    plan, case = scene.plan, scene.plan.case
+    if case.op == "max_pool":
+        return scene.tap_values, None
+    if plan.weights is None or case.weights is None:
+        with np.errstate(all="ignore"):
+            summands = plan.summand(plan, scene.tap_values[..., None], scene.divisors[:, None])
+        return summands[..., 0], None
+    zero_points = (
+        (case.input.zero_point, case.weights.zero_point) if case.input.quantized else (0, 0)
+    )
+    weights = plan.weights[0, :, :, scene.input_channel].ravel().astype(np.float64)
+    return scene.tap_values.astype(np.float64) - zero_points[0], (weights - zero_points[1]).tolist()
+
+
+def _other_terms(scene: Scene, values: Array, weights: Sequence[float] | None) -> list[list[str]]:
+    """What a convolution's total holds besides the channel on the board."""
+    plan = scene.plan
+    bias = 0.0 if plan.bias is None else float(plan.bias[0])
+    biases = [] if plan.bias is None else [f"bias {number(bias, _TERM_DIGITS)}"]
+    if weights is None or plan.input.shape[3] == 1:
+        return [biases] * values.shape[1]
+    with np.errstate(all="ignore"):
+        shown = np.where(scene.skipped, 0, values * np.array(weights)[:, None]).sum(axis=0)
+        rest = scene.steps[0].value[:, 0] - shown - bias
+    others = counted(plan.input.shape[3] - 1, "other channel")
+    return [[f"{_factor(value)} from {others}", *biases] for value in rest.tolist()]
+
+
+def _term(scene: Scene, value: float, weight: float | None) -> str:
+    if weight is not None:
+        return f"{_factor(value)}×{_factor(weight)}"
+    if scene.plan.case.op == "max_pool":
+        return number(value, _TERM_DIGITS)
+    return _factor(value) + ("²" if scene.plan.case.op == "l2_pool" else "")
+
+
+def _factor(value: float) -> str:
+    text = number(value, _TERM_DIGITS)
+    return f"({text})" if value < 0 else text
+
+
+def _marked(term: str) -> str:
+    return PAD_OPEN + term + PAD_CLOSE

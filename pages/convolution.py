@@ -1,0 +1,27 @@
+"""Input, weights and output, and each step from a quantized accumulator to its byte."""
+
+from engine import runtimes
+from engine.case import CONVOLUTIONS
+from pages.views.board import current_view
+from pages.views.details.common import show_notes, show_upstream
+from pages.views.details.convolution import show_requantization
+from pages.views.pictures import pinned_scene, show_plan
+from pages.views.presets import presets_of
+from pages.views.shell import edit_case, explained, header
+
+header(
+    "Convolution",
+    "Each output is a weighted sum over its window. A *tap* is one position in that window; at "
+    "the border some taps find no pixel.",
+    ("convolution3d", "is_valid_pixel"),
+)
+presets = presets_of("convolution")
+able = [name for name, runtime in runtimes.RUNTIMES.items() if "conv" in runtime.operators]
+case = edit_case(presets[0].case, operators=CONVOLUTIONS, runtimes=able, presets=presets)
+with explained():
+    plan = runtimes.plan(case)
+    show_plan(plan, "convolution")
+    show_notes(plan)
+    if case.input.quantized:
+        show_requantization(pinned_scene(plan, current_view()))
+    show_upstream(plan)

@@ -1,0 +1,29 @@
+"""XNNPACK's pointer buffer, between the input that it points into and the output that reads it."""
+
+from engine import runtimes
+from engine.runtimes.xnnpack import XNNPACK
+from pages.views.details.common import show_notes
+from pages.views.details.indirection import buffer_controls, show_buffer_facts
+from pages.views.pictures import show_plan
+from pages.views.presets import presets_of
+from pages.views.shell import edit_case, explained, header
+
+header(
+    "Indirection",
+    "XNNPACK never pads or copies its input. For each *tap* (one position in a window) it stores "
+    "a pointer in a *slot*, and its kernels only follow those.",
+    XNNPACK.upstream,
+)
+presets = presets_of("indirection")
+case = edit_case(
+    presets[0].case,
+    operators=XNNPACK.operators,
+    runtimes=["xnnpack"],
+    presets=presets,
+    extra=buffer_controls,
+)
+with explained():
+    plan = runtimes.plan(case)
+    show_plan(plan, "indirection")
+    show_notes(plan)
+    show_buffer_facts(plan)

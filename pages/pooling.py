@@ -1,0 +1,46 @@
+"""A pool's window, limits, divisor and rounding in each runtime, and its bounds checks."""
+
+import streamlit as st
+
+from engine import runtimes
+from engine.case import POOLS
+from engine.schema import Json
+from pages.views.board import current_view
+from pages.views.details.common import show_notes, show_upstream
+from pages.views.details.pooling import (
+    bounds_control,
+    show_check_counts,
+    show_every_runtime,
+    show_lanes,
+)
+from pages.views.pictures import pinned_scene, show_plan
+from pages.views.presets import presets_of
+from pages.views.shell import edit_case, explained, header
+
+PICTURES = {"Window": "pooling", "Bounds checks": "bounds"}
+
+
+def controls(draft: Json) -> None:
+    st.segmented_control(
+        "Show", PICTURES, default="Window", required=True, key="show", bind="query-params"
+    )
+    bounds_control(draft)
+
+
+header(
+    "Pooling",
+    "A pool reduces each window to its maximum or average. At the border, runtimes differ on "
+    "what to count and how to round.",
+    ("pooling_layer", "calculate_avg_scale", "GetAccumulationLimits"),
+)
+presets = presets_of("pooling")
+case = edit_case(presets[0].case, operators=POOLS, presets=presets, extra=controls)
+with explained():
+    plan = runtimes.plan(case)
+    show_plan(plan, PICTURES[st.session_state["show"]])
+    show_notes(plan)
+    pinned = pinned_scene(plan, current_view())
+    show_every_runtime(pinned)
+    show_check_counts(plan)
+    show_lanes(pinned)
+    show_upstream(plan)

@@ -1,0 +1,272 @@
+// The board: it draws when its data, size or theme changes, and otherwise only moves highlights.
+
+import { ABSENT, drawCells } from "./cells.js";
+import { clamp, html, svg } from "./dom.js";
+import { save } from "./exports.js";
+import { drawHeatmaps } from "./heatmaps.js";
+import { drawHighlights } from "./highlights.js";
+import { cellAt, layOut } from "./layout.js";
+import { SWATCH, legendEntries } from "./legend.js";
+import { drawNavigator } from "./navigator.js";
+import { themeOf } from "./theme.js";
+import { KEYS, exportButtons, planeChooser } from "./toolbar.js";
+
+const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+const PLAY_MILLISECONDS = 550;
+const REPORT_MILLISECONDS = 200;
+const ROOM_UNDER_PANELS = 140;
+const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+
+export class Board {
+  server = null; // an exported page has none
+
+  constructor(root, { autoplay = false } = {}) {
+    this.root = root;
+    this.autoplay = autoplay && !reducedMotion.matches;
+    this.build();
+    this.redraw = () => this.data && root.isConnected && this.draw();
+    this.observer = new ResizeObserver(() => requestAnimationFrame(this.redraw));
+    this.observer.observe(root);
+    addEventListener("resize", this.redraw);
+    document.fonts.addEventListener("loadingdone", () => this.data && this.draw(true), { once: true });
+  }
+
+  build() {
+    this.plot = html("div", { class: "board-plot", "aria-hidden": true });
+    this.cells = svg("svg", { class: "board-cells", "aria-hidden": true });
+    this.highlights = svg("svg", { class: "board-highlights", "aria-hidden": true });
+    const under = ({ clientX, clientY }) => {
+      const box = this.stage.getBoundingClientRect();
+      const spot = cellAt(this.layout, clientX - box.left, clientY - box.top);
+      return spot && this.exists(spot) ? spot : null;
+    };
+    this.stage = html(
+      "div",
+      {
+        class: "board-stage",
+        tabindex: 0,
+        role: "application",
+        onpointermove: (event) => this.hover(under(event)),
+        onpointerleave: () => this.hover(null),
+        onclick: (event) => under(event) && this.choose(under(event)),
+        onkeydown: (event) => this.press(event),
+      },
+      this.plot,
+      this.cells,
+      this.highlights,
+    );
+    this.navigator = html("nav", { class: "board-navigator", "aria-label": "Whole tensor" });
+    this.line = html("div", { class: "board-line", role: "status", "aria-atomic": true });
+    this.playButton = html("button", { class: "board-play", title: KEYS, onclick: () => this.togglePlay() });
+    this.planes = html("span", { class: "board-planes" });
+    this.legend = html("span", { class: "board-legend" });
+    this.exports = html("span", { class: "board-exports" });
+    this.root.className = "board";
+    this.root.append(
+      html("div", { class: "board-top" }, this.stage, this.navigator),
+      this.line,
+      html("div", { class: "board-toolbar" }, this.playButton, this.planes, this.legend, this.exports),
+    );
+    this.stop();
+  }
+
+  dispose() {
+    this.stop();
+    clearTimeout(this.reporting);
+    this.observer.disconnect();
+    removeEventListener("resize", this.redraw);
+  }
+
+  // `pin` is the address bar's. It lags while the user moves, and must not pull them back.
+  show(source, pin) {
+    const changed = source !== this.source;
+    if (changed) [this.source, this.data] = [source, JSON.parse(source)];
+    const ahead = this.reporting || (!changed && (this.playing || this.reported?.has(String(pin))));
+    if (!ahead) [this.pinAddress, this.reported] = [pin, new Set([String(pin)])];
+    this.draw(changed);
+    if (!ahead) this.pinTo(this.spotAt(pin));
+    if (this.autoplay && !pin) this.togglePlay();
+    this.autoplay = false;
+  }
+
+  draw(force = false) {
+    const { data, root } = this;
+    this.navigator.hidden = !data.overview;
+    const theme = themeOf(root);
+    const [width, height] = [this.stage.clientWidth, this.heightInView()];
+    const looks = [width, height, theme.ink, theme.paper].join();
+    if (!force && looks === this.looks) return;
+    [this.looks, this.theme] = [looks, theme];
+    this.layout = layOut(data.panels, Math.max(width, 200), height, theme.font);
+    root.style.setProperty("--board-accent", theme.read);
+    this.stage.style.height = `${this.layout.height}px`;
+    this.stage.ariaLabel = `${data.title}. ${KEYS}`;
+    this.line.style.minHeight = "";
+    drawHeatmaps(this.plot, this.layout, theme);
+    this.cells.replaceChildren(...drawCells(this.layout, theme));
+    this.drawControls();
+    this.hovered = null;
+    this.pinTo(this.spotAt(this.pinAddress));
+    root.dataset.draws = Number(root.dataset.draws ?? 0) + 1;
+  }
+
+  drawControls() {
+    const { data, theme } = this;
+    const focused = this.root.contains(document.activeElement) && document.activeElement;
+    const swatch = (marks) => svg("svg", { width: SWATCH, height: SWATCH, "aria-hidden": true }, marks);
+    const entries = legendEntries(data, theme);
+    this.legend.replaceChildren(...entries.map(([label, marks]) => html("span", {}, swatch(marks), label)));
+    this.planes.replaceChildren(...data.planes.map((plane) => planeChooser(this, plane)));
+    if (this.server && !this.exports.firstChild) this.exports.append(...exportButtons(this));
+    if (data.overview) {
+      this.navigator.replaceChildren(...drawNavigator(data, theme, (...to) => this.jump(...to)));
+      this.navigator.inert = !this.server;
+    }
+    if (focused && !focused.isConnected) {
+      (this.planes.querySelector(`[name="${focused.name}"]`) ?? this.stage).focus({ preventScroll: true });
+    }
+  }
+
+  // What is left of the window once the page's heading and our own line have their share.
+  heightInView() {
+    let top = this.root.getBoundingClientRect().top;
+    for (let box = this.root; box; box = box.parentElement) top += box.scrollTop;
+    return 20 * Math.floor(clamp(innerHeight - top - ROOM_UNDER_PANELS, 280, 680) / 20);
+  }
+
+  placeOf(key) {
+    return this.layout.places.find(({ panel }) => panel.key === key);
+  }
+
+  exists({ place, cell }) {
+    return place.panel.kinds?.[cell] !== ABSENT;
+  }
+
+  sweep() {
+    const place = this.placeOf(this.data.lead);
+    return place.panel.text.map((_, cell) => ({ place, cell })).filter((spot) => this.exists(spot));
+  }
+
+  // The cell at an address; failing that, the board's own choice, or the first.
+  spotAt(address) {
+    for (const [key, y, x] of [address, this.data.pin].filter(Boolean)) {
+      const place = this.placeOf(key);
+      const [row, column] = [place?.panel.rows.indexOf(y), place?.panel.columns.indexOf(x)];
+      if (row >= 0 && column >= 0) return { place, cell: row * place.panel.columns.length + column };
+    }
+    return this.sweep()[0] ?? { place: this.layout.places[0], cell: 0 };
+  }
+
+  pinTo(spot) {
+    const { key, rows, columns } = spot.place.panel;
+    this.pin = spot;
+    this.pinAddress = [key, rows[Math.floor(spot.cell / columns.length)], columns[spot.cell % columns.length]];
+    this.root.dataset.pin = this.pinAddress;
+    this.paint();
+  }
+
+  hover(spot) {
+    if (spot?.place === this.hovered?.place && spot?.cell === this.hovered?.cell) return;
+    this.hovered = spot;
+    this.paint();
+  }
+
+  paint() {
+    const focus = this.hovered ?? this.pin;
+    this.highlights.replaceChildren(...drawHighlights(this.data, this.layout, this.theme, focus, this.pin));
+    const caption = focus.place.panel.captions[focus.cell] ?? "";
+    if (caption !== this.caption) {
+      const marked = (text) => text.split(/[⟦⟧]/).map((part, i) => (i % 2 ? html("mark", {}, part) : part));
+      this.line.replaceChildren(...caption.split("\n").map((text) => html("p", {}, marked(text))));
+    }
+    this.caption = caption;
+    // The line only ever grows, so that the page below does not jump under the pointer.
+    this.line.style.minHeight = `${this.line.offsetHeight}px`;
+  }
+
+  choose(spot) {
+    this.stop();
+    this.hovered = null;
+    this.pinTo(spot);
+    this.reportSoon();
+  }
+
+  jump(row, column, planes = {}) {
+    const { rows, columns } = this.placeOf(this.data.lead).panel;
+    const address = [this.data.lead, row, column];
+    const samePlane = this.data.planes.every(({ key, shown }) => (planes[key] ?? shown) === shown);
+    if (samePlane && rows.includes(row) && columns.includes(column)) return this.choose(this.spotAt(address));
+    if (!this.server) return;
+    this.stop();
+    this.pinAddress = address;
+    this.report(planes);
+  }
+
+  reportSoon() {
+    clearTimeout(this.reporting);
+    if (this.server) this.reporting = setTimeout(() => this.report(), REPORT_MILLISECONDS);
+  }
+
+  report(changes = {}) {
+    clearTimeout(this.reporting);
+    this.reporting = null;
+    const { rows, columns } = this.placeOf(this.data.lead).panel;
+    const pin = String(this.pinAddress);
+    this.reported.add(pin);
+    const origin = this.data.overview ? `${rows[0]},${columns[0]}` : "0,0";
+    const planes = Object.fromEntries(this.data.planes.map(({ key, shown }) => [key, shown]));
+    this.server.changeView({ pin, origin, ...planes, ...changes });
+  }
+
+  press(event) {
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    const { places } = this.layout;
+    const turn = { PageDown: 1, PageUp: places.length - 1 }[event.key];
+    if (event.key in ARROWS) this.move(...ARROWS[event.key]);
+    else if (turn) this.choose({ place: places[(places.indexOf(this.pin.place) + turn) % places.length], cell: 0 });
+    else if (event.key === "Home") this.choose(this.sweep()[0]);
+    else if (event.key === "End") this.choose(this.sweep().at(-1));
+    else if (event.key === " ") this.togglePlay();
+    else return;
+    event.preventDefault();
+  }
+
+  move(down, across) {
+    const { place, cell } = this.pin;
+    const { key, rows, columns } = place.panel;
+    const [row, column] = [Math.floor(cell / columns.length) + down, (cell % columns.length) + across];
+    if (row in rows && column in columns) return this.choose({ place, cell: row * columns.length + column });
+    if (key !== this.data.lead || !this.data.overview) return;
+    const [height, width] = this.data.overview.size;
+    const [y, x] = [rows[row - down] + down, columns[column - across] + across];
+    this.jump(clamp(y, 0, height - 1), clamp(x, 0, width - 1));
+  }
+
+  step() {
+    const stops = this.sweep();
+    const now = stops.findIndex(({ place, cell }) => place === this.pin.place && cell === this.pin.cell);
+    this.pinTo(stops[(now + 1) % stops.length]);
+  }
+
+  // For those who ask for less motion, play is one step at a time.
+  togglePlay() {
+    if (this.playing) return this.choose(this.pin);
+    this.hovered = null;
+    if (!this.autoplay) this.step();
+    if (reducedMotion.matches) return this.choose(this.pin);
+    this.playing = setInterval(() => this.step(), this.autoplay ? 2 * PLAY_MILLISECONDS : PLAY_MILLISECONDS);
+    this.playButton.textContent = "Pause";
+    this.line.ariaLive = "off";
+  }
+
+  stop() {
+    clearInterval(this.playing);
+    this.playing = null;
+    this.playButton.textContent = reducedMotion.matches ? "Step" : "Play";
+    this.line.ariaLive = "polite";
+  }
+
+  saveGif(base64) {
+    save(`data:image/gif;base64,${base64}`, "gif");
+  }
+}

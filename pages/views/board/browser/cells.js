@@ -1,0 +1,188 @@
+// Everything that is drawn over the colours and does not move: patterns, numbers and labels.
+
+import { clamp, rectangle, svg, textWidth } from "./dom.js";
+import { SUBTITLE_FONT, TITLE_FONT, cornerOf } from "./layout.js";
+
+// In the order of Kind and Flag in model.py.
+export const KINDS = [
+  { name: "PIXEL" },
+  { name: "PADDING", label: "padding", tile: "M-2 2l4-4M0 8l8-8M6 10l4-4" },
+  { name: "OVERHANG", label: "past the padding", tile: "M0 8l8-8M0 0l8 8" },
+  { name: "HOLE", label: "hole between pixels", tile: "M3.2 4h1.6M4 3.2v1.6" },
+  { name: "UNDEFINED", label: "undefined", tile: "M-2 6l4 4M0 0l8 8M6-2l4 4", alarming: true },
+  { name: "UNWRITTEN", label: "never written", tile: "M0 2h8M0 6h8" },
+  { name: "UNKNOWN", label: "not known", tile: "M4 0v8" },
+  { name: "ABSENT" },
+];
+export const ABSENT = KINDS.length - 1;
+
+// Each shape is drawn in a square of side `s` at a cell's top right corner.
+export const FLAGS = [
+  { name: "NONE" },
+  { name: "UNREAD", label: "no window reads it", shape: (s) => `m${-s} 2l${s - 2} ${s - 2}m0 ${2 - s}l${2 - s} ${s - 2}`, stroked: true },
+  { name: "WRONG", label: "differs", shape: (s) => `v${s + 2}l${-s - 2} ${-s - 2}z`, alarming: true },
+  { name: "SHARED", label: "shared", shape: (s) => `m${-s / 2 - 1} 1l${s / 2} ${s / 2}l${-s / 2} ${s / 2}l${-s / 2} ${-s / 2}z` },
+  { name: "REPEATED", label: "repeated", shape: (s) => `m${-s} 2h${s - 2}v${s - 2}h${2 - s}z`, stroked: true },
+];
+
+const OUTLINE_DASHES = ["", "2 3", "8 3 2 3"];
+const SMALLEST_TEXT = 7.5;
+
+export function patterns(theme) {
+  const tiles = KINDS.filter((kind) => kind.tile).map(({ name, tile, alarming }) =>
+    svg(
+      "pattern",
+      { id: `padscope-${name}`, width: 8, height: 8, patternUnits: "userSpaceOnUse" },
+      svg("path", { d: tile, stroke: alarming ? theme.stray : theme.faint, opacity: 0.75 }),
+    ),
+  );
+  return svg("defs", {}, tiles);
+}
+
+export function kindMark(kind, d) {
+  return svg("path", { d, fill: `url(#padscope-${kind.name})`, "data-kind": kind.name });
+}
+
+export function flagMark(flag, corners, cell, theme) {
+  const d = corners.map(([x, y]) => `M${x + cell - 1} ${y + 1}${flag.shape(clamp(cell / 4, 4, 9))}`);
+  const colour = flag.alarming ? theme.stray : theme.muted;
+  const paint = flag.stroked ? { fill: "none", stroke: colour, "stroke-width": 1.4 } : { fill: colour };
+  return svg("path", { d: d.join(""), "data-flag": flag.name, ...paint });
+}
+
+export function outlineMark(index, d, theme) {
+  const dashes = OUTLINE_DASHES[index % OUTLINE_DASHES.length];
+  const stroke = { stroke: theme.ink, "stroke-width": 1.6, "stroke-dasharray": dashes };
+  return svg("path", { d, fill: "none", ...stroke });
+}
+
+export function outlineLabels(panels) {
+  return [...new Set(panels.flatMap((panel) => panel.outlines.map((outline) => outline.label)))];
+}
+
+function cornersWith(place, codes, wanted) {
+  return (codes ?? []).flatMap((code, cell) => (code === wanted ? [cornerOf(place, cell)] : []));
+}
+
+function squares(corners, side) {
+  return corners.map(([x, y]) => rectangle(x, y, side, side)).join("");
+}
+
+// Lines between cells, heavier between blocks, and widest where coordinates are left out.
+function rules(place, theme) {
+  const { panel, cell, x, y, width, height } = place;
+  const lines = { cell: "", block: "", gap: "" };
+  [panel.rows, panel.columns].forEach((coordinates, axis) => {
+    for (let i = 1; i < coordinates.length; i++) {
+      const atBlock = panel.blocks && i % panel.blocks[axis] === 0;
+      const weight = coordinates[i] - coordinates[i - 1] > 1 ? "gap" : atBlock ? "block" : "cell";
+      lines[weight] += axis ? `M${x + i * cell} ${y}v${height}` : `M${x} ${y + i * cell}h${width}`;
+    }
+  });
+  const thin = cell < 7 ? 0 : cell < 24 ? 1 : 2;
+  return [
+    svg("path", { d: lines.cell, stroke: theme.paper, "stroke-width": thin }),
+    svg("path", { d: lines.block + lines.gap, stroke: theme.paper, "stroke-width": thin && thin + 3 }),
+    svg("path", { d: lines.gap, stroke: theme.muted, "stroke-width": Math.min(thin, 1), "stroke-dasharray": "1 3" }),
+  ];
+}
+
+function numbers(place, theme) {
+  const { panel, cell } = place;
+  const largest = clamp(cell * 0.42, SMALLEST_TEXT, 17);
+  const digit = textWidth("0", `100px ${theme.font}`) / 100;
+  const tagged = panel.tags && cell >= 30;
+  const marks = panel.text.flatMap((text, index) => {
+    const size = Math.min(largest, (cell - 3) / (digit * Math.max(text.length, 2)));
+    if (!text || size < SMALLEST_TEXT || panel.kinds?.[index] === ABSENT) return [];
+    const [x, y] = cornerOf(place, index);
+    const position = { x: x + cell / 2, y: y + cell / 2 + size * 0.35 + (tagged ? 3 : 0) };
+    return svg("text", { ...position, "font-size": size.toFixed(1), "data-cell": index }, text);
+  });
+  const tags = (tagged ? panel.tags : []).map((tag, index) => {
+    const [x, y] = cornerOf(place, index);
+    const size = Math.min(10, (cell - 6) / (digit * tag.length));
+    return tag && svg("text", { x: x + 3, y: y + 11, "font-size": size }, tag);
+  });
+  return [
+    svg("g", { fill: theme.ink, "text-anchor": "middle" }, marks),
+    svg("g", { fill: theme.ink, opacity: 0.7 }, tags),
+  ];
+}
+
+function axisLabels({ panel, cell, x, y }, theme) {
+  const along = (labels, room, place) => {
+    let free = -Infinity;
+    return labels.map((label, i) => {
+      const middle = (i + 0.5) * cell;
+      if (!label || middle < free) return null;
+      free = middle + room;
+      return svg("text", place(middle), label);
+    });
+  };
+  const widest = Math.max(...panel.labels[1].map((label) => label.length));
+  return svg(
+    "g",
+    { fill: theme.muted, "font-size": 11 },
+    along(panel.labels[0], 11, (at) => ({ x: x - 6, y: y + at + 4, "text-anchor": "end" })),
+    along(panel.labels[1], 6 * widest + 4, (at) => ({ x: x + at, y: y - 6, "text-anchor": "middle" })),
+  );
+}
+
+function shortened(text, room, font) {
+  let length = text.length;
+  const cut = () => (length < text.length ? `${text.slice(0, length).trimEnd()}…` : text);
+  while (length > 1 && textWidth(cut(), font) > room) length = Math.min(length - 1, 200);
+  return cut();
+}
+
+function heading({ panel, x, y, room, heading, height, jointX }, theme) {
+  const line = (text, font, fill, dx, dy) => {
+    const face = `${font} ${theme.font}`;
+    const position = { x: x + dx, y: y - heading + dy };
+    return svg("text", { ...position, fill, style: `font:${face}` }, shortened(text, room - dx, face));
+  };
+  const oneLine = heading < 50;
+  const indent = oneLine ? textWidth(panel.title, `${TITLE_FONT} ${theme.font}`) + 10 : 0;
+  const joint = { x: jointX, y: y + Math.min(height / 2, 90) + 7, "text-anchor": "middle" };
+  return [
+    line(panel.title, TITLE_FONT, theme.ink, 0, oneLine ? 20 : 15),
+    line(panel.subtitle, SUBTITLE_FONT, theme.muted, indent, oneLine ? 20 : 32),
+    jointX > 0 && svg("text", { ...joint, fill: theme.muted, "font-size": 20 }, panel.joint),
+  ];
+}
+
+function drawPanel(place, outlines, theme) {
+  const { panel, cell, x, y, width, height } = place;
+  const blank = panel.shades.flat().map((shade) => shade === null);
+  const { rows, columns } = panel;
+  const where = { "data-panel": panel.key, "data-rows": rows, "data-columns": columns };
+  return svg(
+    "g",
+    where,
+    svg("rect", { x, y, width, height, fill: "none" }),
+    svg("path", { d: squares(cornersWith(place, blank, true), cell), fill: theme.empty }),
+    KINDS.map((kind, code) => {
+      const corners = kind.tile ? cornersWith(place, panel.kinds, code) : [];
+      return corners.length && kindMark(kind, squares(corners, cell));
+    }),
+    svg("path", { d: squares(cornersWith(place, panel.kinds, ABSENT), cell), fill: theme.paper }),
+    rules(place, theme),
+    FLAGS.map((flag, code) => {
+      const corners = flag.shape ? cornersWith(place, panel.flags, code) : [];
+      return corners.length && flagMark(flag, corners, cell, theme);
+    }),
+    panel.outlines.map(({ label, top, left, height, width }) => {
+      const d = rectangle(x + left * cell, y + top * cell, width * cell, height * cell);
+      return outlineMark(outlines.indexOf(label), d, theme);
+    }),
+    numbers(place, theme),
+    axisLabels(place, theme),
+    heading(place, theme),
+  );
+}
+
+export function drawCells(layout, theme) {
+  const outlines = outlineLabels(layout.places.map((place) => place.panel));
+  return [patterns(theme), ...layout.places.map((place) => drawPanel(place, outlines, theme))];
+}

@@ -1,0 +1,59 @@
+// The frames that follow the pointer and the pin. They are the only thing that hovering redraws.
+
+import { rectangle, svg } from "./dom.js";
+import { cornerOf } from "./layout.js";
+import { related } from "./relation.js";
+
+const ROLE_ORDER = ["aimed", "read", "stray"];
+
+export function frameMark(role, d, theme, thickness = 2.5) {
+  return svg("path", {
+    d,
+    fill: "none",
+    stroke: role === "stray" ? theme.stray : theme.read,
+    "stroke-width": role === "aimed" ? thickness - 0.9 : thickness,
+    "stroke-dasharray": { aimed: "4 4", stray: "0.1 5" }[role],
+    "stroke-linecap": { read: "square", stray: "round" }[role],
+  });
+}
+
+// The outer edges of a set of cells.
+function boundary(place, cells) {
+  const [side, width] = [place.cell, place.panel.columns.length];
+  let d = "";
+  for (const cell of cells) {
+    const [x, y] = cornerOf(place, cell);
+    const column = cell % width;
+    if (!cells.has(cell - width)) d += `M${x} ${y}h${side}`;
+    if (!cells.has(cell + width)) d += `M${x} ${y + side}h${side}`;
+    if (column === 0 || !cells.has(cell - 1)) d += `M${x} ${y}v${side}`;
+    if (column === width - 1 || !cells.has(cell + 1)) d += `M${x + side} ${y}v${side}`;
+  }
+  return d;
+}
+
+function area(place, cells) {
+  return [...cells].map((cell) => rectangle(...cornerOf(place, cell), place.cell, place.cell)).join("");
+}
+
+export function drawHighlights(board, layout, theme, focus, pin) {
+  const groups = related(board, focus.place.panel, focus.cell)
+    .filter(({ cells }) => cells.size)
+    .sort((a, b) => ROLE_ORDER.indexOf(a.link.role) - ROLE_ORDER.indexOf(b.link.role));
+  const frames = groups.map(({ link, cells }) => {
+    const place = layout.places.find(({ panel }) => panel.key === link.panel);
+    const opacity = { read: 0.1, stray: 0.16, aimed: 0 }[link.role];
+    const fill = link.role === "stray" ? theme.stray : theme.read;
+    const thickness = (place.cell < 20 ? 2 : 2.5) + (link.role === "stray");
+    return svg(
+      "g",
+      { "data-lit": link.panel, "data-role": link.role },
+      svg("path", { d: area(place, cells), fill, opacity }),
+      frameMark(link.role, boundary(place, cells), theme, thickness),
+    );
+  });
+  const [x, y] = cornerOf(pin.place, pin.cell);
+  const pinhead = { cx: x, cy: y, r: 4.5, fill: theme.ink, stroke: theme.paper, "stroke-width": 1.5 };
+  const cursor = { fill: "none", stroke: theme.ink, "stroke-width": 3, "stroke-linejoin": "round" };
+  return [...frames, svg("path", { d: area(focus.place, [focus.cell]), ...cursor }), svg("circle", pinhead)];
+}

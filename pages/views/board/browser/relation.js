@@ -1,0 +1,41 @@
+// Which cells belong together. The engine worked that out; this only looks it up.
+
+function rowsHolding(link, cell, width) {
+  const [y, x] = [Math.floor(cell / width), cell % width];
+  const rows = [];
+  link.cells.forEach((corner, row) => {
+    const [down, across] = [y - Math.floor(corner / width), x - (corner % width)];
+    const [height, breadth] = link.sizes?.[row] ?? [1, 1];
+    if (corner >= 0 && down >= 0 && down < height && across >= 0 && across < breadth) rows.push(row);
+  });
+  return rows;
+}
+
+function cellsIn(link, rows, panel) {
+  const [height, width] = [panel.rows.length, panel.columns.length];
+  const cells = new Set();
+  for (const row of rows) {
+    const corner = link.cells[row];
+    if (corner < 0) continue;
+    const [top, left] = [Math.floor(corner / width), corner % width];
+    const [down, across] = link.sizes?.[row] ?? [1, 1];
+    for (let y = top; y < Math.min(top + down, height); y++) {
+      for (let x = left; x < Math.min(left + across, width); x++) cells.add(y * width + x);
+    }
+  }
+  return cells;
+}
+
+// For each link, the cells that share a row with the given one.
+export function related(board, panel, cell) {
+  const holding = (wanted) =>
+    board.links
+      .filter((link) => link.panel === panel.key && (link.role === "aimed") === wanted)
+      .flatMap((link) => rowsHolding(link, cell, panel.columns.length));
+  const reading = holding(false);
+  const rows = new Set(reading.length ? reading : holding(true));
+  return board.links.map((link) => {
+    const target = board.panels.find(({ key }) => key === link.panel);
+    return { link, cells: cellsIn(link, rows, target) };
+  });
+}

@@ -1,0 +1,35 @@
+"""Tables, a runtime's notes, and the names of what it mirrors."""
+
+from collections.abc import Iterable, Sequence
+
+import streamlit as st
+
+from engine.inspection.scene import Scene
+from engine.inspection.working import output_names
+from engine.plan import Plan
+from engine.runtimes import RUNTIMES
+from pages.views.shell import plain
+
+MOST_TABLE_ROWS = 50
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Cells are Markdown; a short row ends in blanks."""
+    lines = [header, ["---"] * len(header), *rows]
+    st.markdown("\n".join(f"| {' | '.join(map(str, line))} |" for line in lines))
+
+
+def pinned_heading(scene: Scene, subject: str) -> None:
+    st.subheader(f"{subject} {output_names(scene, 'output')[0]}", anchor=False)
+
+
+def show_notes(plan: Plan) -> None:
+    if plan.notes:
+        st.info("\n\n".join(map(plain, plan.notes)), icon=":material/info:")
+
+
+def show_upstream(plan: Plan) -> None:
+    runtime = RUNTIMES[plan.case.runtime]
+    if runtime.upstream:
+        names = ", ".join(f"`{name}`" for name in runtime.upstream)
+        st.caption(f"These are the rules of {runtime.title} ({runtime.version}): {names}.")

@@ -1,0 +1,32 @@
+"""Which taps go to the zero buffer and why, and what goes wrong when it is tampered with."""
+
+from engine import runtimes
+from engine.runtimes.xnnpack import XNNPACK
+from pages.views.board import current_view
+from pages.views.details.common import show_notes
+from pages.views.details.zero_pointer import show_comparisons, show_damage, tampering_controls
+from pages.views.pictures import pinned_scene, show_plan
+from pages.views.presets import presets_of
+from pages.views.shell import edit_case, explained, header
+
+header(
+    "Zero pointer",
+    "Padding is never stored. Every *tap* (one position in a window) that falls outside the "
+    "input points at one small *zero buffer* instead.",
+    XNNPACK.upstream,
+)
+presets = presets_of("zero_pointer")
+case = edit_case(
+    presets[0].case,
+    operators=XNNPACK.operators,
+    runtimes=["xnnpack"],
+    presets=presets,
+    extra=tampering_controls,
+)
+with explained():
+    plan = runtimes.plan(case)
+    show_plan(plan, "zero_pointer")
+    pinned = pinned_scene(plan, current_view())
+    show_damage(plan, pinned)
+    show_notes(plan)
+    show_comparisons(pinned)

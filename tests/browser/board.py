@@ -1,0 +1,77 @@
+"""Using a board as a person does: by pointer and keyboard, reading only what is drawn."""
+
+import re
+
+from playwright.sync_api import expect
+
+# Cells are found from the drawn panel's box, and count as lit where a highlight covers them.
+_CELLS = """(root, key) => {
+  const panel = root.querySelector(`[data-panel="${key}"]`);
+  const [rows, columns] = [panel.dataset.rows, panel.dataset.columns].map((at) => at.split(","));
+  const box = panel.querySelector("rect").getBBox();
+  const side = box.width / columns.length;
+  const covers = (marks, x, y) => [...marks].filter((mark) => mark.isPointInFill({ x, y }));
+  const lit = root.querySelectorAll(`[data-lit="${key}"] > path:first-child`);
+  return rows.flatMap((row, i) => columns.map((column, j) => {
+    const [x, y] = [box.x + (j + 0.5) * side, box.y + (i + 0.5) * side];
+    return {
+      at: [Number(row), Number(column)], x, y,
+      text: panel.querySelector(`[data-cell="${i * columns.length + j}"]`)?.textContent ?? "",
+      roles: covers(lit, x, y).map((mark) => mark.parentNode.dataset.role),
+      kind: covers(panel.querySelectorAll("[data-kind]"), x, y)[0]?.dataset.kind ?? "PIXEL",
+    };
+  }));
+}"""
+
+
+class BoardDriver:
+    """Rows and columns are a panel's own coordinates, so padding starts below 0."""
+
+    def __init__(self, page):
+        self.page = page
+        self.root = page.locator(".board[data-draws]")
+        self.root.wait_for()
+        self.stage = self.root.locator(".board-stage")
+        self.status = self.root.locator(".board-line")
+
+    def cells(self, panel):
+        return {tuple(cell["at"]): cell for cell in self.root.evaluate(_CELLS, panel)}
+
+    def hover(self, panel, row, column):
+        self.stage.hover(position=self._position(panel, row, column))
+
+    def click(self, panel, row, column):
+        self.stage.click(position=self._position(panel, row, column))
+
+    def lit(self, panel, role="read"):
+        return {at for at, cell in self.cells(panel).items() if role in cell["roles"]}
+
+    def of_kind(self, panel, kind):
+        return {at for at, cell in self.cells(panel).items() if cell["kind"] == kind}
+
+    def text(self, panel, row, column):
+        return self.cells(panel)[row, column]["text"]
+
+    def expect_pin(self, panel, row, column):
+        expect(self.root).to_have_attribute("data-pin", f"{panel},{row},{column}")
+
+    def expect_line(self, words):
+        expect(self.status).to_contain_text(re.compile(re.escape(words)))
+
+    def export(self, name):
+        """The path of the downloaded file."""
+        with self.page.expect_download() as download:
+            self.root.get_by_role("button", name=f"Export as {name}").click()
+        return download.value.path()
+
+    @property
+    def line(self):
+        return self.status.inner_text()
+
+    @property
+    def draws(self):
+        return int(self.root.get_attribute("data-draws"))
+
+    def _position(self, panel, row, column):
+        cell = self.cells(panel)[row, column]
+        return {"x": cell["x"], "y": cell["y"]}
