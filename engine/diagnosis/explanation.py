@@ -1,0 +1,87 @@
+"""The hypotheses that reproduce an observation, thinned out, ordered and put into words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..comparison import find_rewrite
+from ..comparison.rules import differences
+from ..plan import Plan
+from ..runtimes import RUNTIMES
+from ..schema import Json
+from .faults import FAULTS
+from .hypothesis import RUNTIME_PREFIX, Hypothesis, Intent
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    hypothesis: Hypothesis
+    intent: Intent
+
+    @property
+    def causes(self) -> tuple[str, ...]:
+        return self.hypothesis.ids
+
+    @property
+    def plan(self) -> Plan:
+        """What the kernel did."""
+        return self.hypothesis.plan
+
+    @property
+    def title(self) -> str:
+        first, *others = (cause.fault.title for cause in self.hypothesis.causes)
+        return ", and ".join([first, *map(_continuing, others)])
+
+    @cached_property
+    def details(self) -> str:
+        if self._runtime:
+            theirs, ours = RUNTIMES[self._runtime].title, RUNTIMES[self.intent.runtime].title
+            rules = differences(self.plan, self.intent.plan)
+            sentences = [f"{theirs} {one.first}, where {ours} {one.second}." for one in rules]
+            return " ".join([*sentences, self.hypothesis.causes[0].fault.symptom])
+        parts = (
+            text for one in self.hypothesis.causes for text in (one.sentence, one.fault.symptom)
+        )
+        return " ".join(filter(None, parts))
+
+    @cached_property
+    def fix(self) -> str:
+        """Sentences, with code in backticks."""
+        case = self.intent.plan.case
+        if self._runtime and (rewrite := find_rewrite(case, self._runtime, self.intent.runtime)):
+            rounding = ["Rounding will still differ: allow one step."] * (not rewrite.exact)
+            return " ".join([*rewrite.steps, *rounding])
+        return " ".join(cause.fault.fix_for(case) for cause in self.hypothesis.causes)
+
+    def to_json(self) -> Json:
+        return {
+            "causes": list(self.causes),
+            "title": self.title,
+            "details": self.details,
+            "fix": self.fix,
+        }
+
+    @property
+    def _runtime(self) -> str | None:
+        return self.causes[0].removeprefix(RUNTIME_PREFIX) if is_runtime(self.hypothesis) else None
+
+
+def is_runtime(hypothesis: Hypothesis) -> bool:
+    return hypothesis.ids[0].startswith(RUNTIME_PREFIX)
+
+
+def worth_telling(found: list[Hypothesis]) -> list[Hypothesis]:
+    """Simplest first, without those that only restate what another says better."""
+    named = [one for one in found if FAULTS.keys() & set(one.ids)]
+    if any(map(is_runtime, found)):  # which is also where a rounding rule alone comes from
+        found = [one for one in found if is_runtime(one) or one in named]
+    if not all(map(_is_last_resort, named)):
+        found = [one for one in found if not _is_last_resort(one)]
+    return sorted(found, key=lambda one: (len(one.ids), is_runtime(one)))
+
+
+def _is_last_resort(hypothesis: Hypothesis) -> bool:
+    return any(cause.fault.last_resort for cause in hypothesis.causes)
+
+
+def _continuing(title: str) -> str:
+    return title if title[:2].isupper() and title[1] != " " else title[0].lower() + title[1:]

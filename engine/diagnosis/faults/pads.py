@@ -1,0 +1,156 @@
+"""The wrong amount of padding, or the right amount on the wrong side."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ...case import NamedPadding, Pads
+from ...geometry import Axis, axes_of, pads_of
+from ...plan import Plan
+from ..fault import Stage, Variant, fault
+from .edits import keeping_size
+
+_SAME: tuple[NamedPadding, ...] = ("same_upper", "same_lower")
+
+
+def _padded(plan: Plan, choices: Iterable[Pads], keep_size: bool = False) -> Iterator[Variant]:
+    verb = "crops" if plan.case.transposed else "pads"
+    for pads in dict.fromkeys(choices):
+        if pads != plan.pads:
+            edited = plan.with_pads(pads)
+            yield Variant(
+                keeping_size(edited, plan) if keep_size else edited,
+                "The kernel {} top {}, left {}, bottom {}, right {}.".format(verb, *pads),
+            )
+
+
+def _same_pads(y: Axis, x: Axis, name: NamedPadding) -> list[Pads]:
+    """Libraries disagree on whether a transposed SAME takes in the output padding."""
+    bare = replace(y, output_padding=0), replace(x, output_padding=0)
+    return [pads_of(*(axis.padded_as(name) for axis in axes)) for axes in ((y, x), bare)]
+
+
+def _same_names(plan: Plan) -> list[NamedPadding]:
+    """The kinds of SAME that the call asks for, by name or by its numbers."""
+    if plan.case.padding in _SAME:
+        return [name for name in _SAME if name == plan.case.padding]
+    written = {plan.pads, pads_of(*axes_of(plan.case))}
+    return [name for name in _SAME if written.intersection(_same_pads(*plan.axes, name))]
+
+
+def _same_with_dilation(plan: Plan, dilation_y: int, dilation_x: int) -> Iterator[Variant]:
+    if (dilation_y, dilation_x) != plan.case.dilation:
+        y, x = replace(plan.y, dilation=dilation_y), replace(plan.x, dilation=dilation_x)
+        choices = (pads for name in _same_names(plan) for pads in _same_pads(y, x, name))
+        yield from _padded(plan, choices)
+
+
+@fault(
+    Stage.PADS,
+    title="SAME became equal padding on both sides",
+    symptom="The shape is right and the image shifted; with an odd kernel, only when strided.",
+    fix="SAME depends on the size and the stride. Give each side its own number: {pads}.",
+)
+def same_as_symmetric(plan: Plan) -> Iterator[Variant]:
+    top, left = ((axis.span - 1) // 2 for axis in plan.axes)
+    if _same_names(plan):
+        yield from _padded(plan, [(top, left, top, left)], keep_size=plan.case.transposed)
+
+
+@fault(
+    Stage.PADS,
+    title="Equal padding became SAME",
+    symptom="Layers of stride 1 agree, and strided ones do not.",
+    fix="Do not ask for SAME. Pad explicitly with {pads}; where the kernel takes no numbers, "
+    "use a pad operator and then VALID.",
+)
+def symmetric_as_same(plan: Plan) -> Iterator[Variant]:
+    if plan.pads[:2] == plan.pads[2:]:
+        yield from _padded(plan, _same_pads(*plan.axes, "same_upper"))
+
+
+@fault(
+    Stage.PADS,
+    title="SAME put its odd pixel on the wrong side",
+    symptom="A shift by one pixel, on each axis whose total padding is odd.",
+    fix="SAME upper puts the odd pixel last, SAME lower first. This call needs {pads}.",
+)
+def same_side_swapped(plan: Plan) -> Iterator[Variant]:
+    top, left, bottom, right = plan.pads
+    if _same_names(plan):
+        yield from _padded(plan, [(bottom, right, top, left)])
+
+
+@fault(
+    Stage.PADS,
+    title="SAME ignores the dilation",
+    symptom="The output of a dilated layer is too small.",
+    fix="Work out SAME from the dilated span, (kernel − 1) × dilation + 1. That gives {pads}.",
+)
+def same_ignores_dilation(plan: Plan) -> Iterator[Variant]:
+    return _same_with_dilation(plan, 1, 1)
+
+
+@fault(
+    Stage.PADS,
+    title="SAME uses the other axis's dilation",
+    symptom="One axis of the output grows, and the other shrinks.",
+    fix="Reorder the dilation together with the kernel's sizes. SAME is then {pads}.",
+)
+def same_dilation_axes_swapped(plan: Plan) -> Iterator[Variant]:
+    return _same_with_dilation(plan, plan.x.dilation, plan.y.dilation)
+
+
+@fault(
+    Stage.PADS,
+    title="The pads of height and width are swapped",
+    symptom="Wrong only where the two axes are padded differently.",
+    fix="Swap them back. This call needs {pads}.",
+)
+def pad_axes_swapped(plan: Plan) -> Iterator[Variant]:
+    top, left, bottom, right = plan.pads
+    return _padded(plan, [(left, top, right, bottom)], keep_size=plan.case.transposed)
+
+
+@fault(
+    Stage.PADS,
+    title="The pads are read as top, bottom, left, right",
+    symptom="The shape is wrong; hidden when left and bottom are equal.",
+    fix="Permute the list: it is written as top, left, bottom, right. This call needs {pads}.",
+)
+def pad_order_interleaved(plan: Plan) -> Iterator[Variant]:
+    top, left, bottom, right = plan.pads
+    return _padded(plan, [(top, bottom, left, right)])
+
+
+@fault(
+    Stage.PADS,
+    title="The pads are read as left, right, top, bottom",
+    symptom="The shape is wrong where the pads are uneven.",
+    fix="Permute the list: the kernel takes the last axis first. This call needs {pads}.",
+)
+def pad_order_last_axis_first(plan: Plan) -> Iterator[Variant]:
+    top, left, bottom, right = plan.pads
+    return _padded(plan, [(bottom, top, right, left)])
+
+
+@fault(
+    Stage.PADS,
+    title="The end pads copy the leading ones",
+    symptom="The last row and column are missing, and the rest is right.",
+    fix="Carry all four pads through, not one for each axis: {pads}.",
+)
+def end_pad_copies_begin(plan: Plan) -> Iterator[Variant]:
+    top, left = plan.pads[:2]
+    return _padded(plan, [(top, left, top, left)])
+
+
+@fault(
+    Stage.PADS,
+    title="The pad mode is ignored",
+    symptom="Only the border is wrong.",
+    fix="The kernel pads with zeros. Put a separate {case.pad_mode} pad in front, with the "
+    "amounts of {separate_pad}, and no padding on the layer itself.",
+)
+def pad_mode_ignored(plan: Plan) -> Iterator[Plan]:
+    if plan.case.pad_mode != "zeros":
+        yield plan.but(tap_rules=())

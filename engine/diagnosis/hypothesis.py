@@ -1,0 +1,114 @@
+"""A guess at what the kernel did: the intended plan, and the faults that were applied to it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from typing import NamedTuple, Self
+
+from .. import runtimes
+from ..case import OPERATORS, Case
+from ..errors import CaseError, Refused, Undefined
+from ..plan import Plan
+from ..runtimes.common import textbook_plan
+from .fault import Fault, Stage, Unknown
+from .faults.edits import editable
+
+RUNTIME_PREFIX = "runtime:"
+
+
+class Intent(NamedTuple):
+    """What the user meant, from which every hypothesis starts."""
+
+    plan: Plan
+    runtime: str
+    note: str | None  # why that is not the case's own runtime
+
+
+def intent_of(case: Case) -> Intent:
+    if case.op not in OPERATORS:
+        raise CaseError(f"Only convolutions and pools can be diagnosed, not {case.op}.")
+    try:
+        return Intent(runtimes.plan(case), case.runtime, None)
+    except (Refused, Undefined) as error:
+        why = str(error)
+    note = f"{why} The diagnosis starts from the textbook operator instead."
+    with suppress(Refused):
+        return Intent(runtimes.plan(case, runtimes.TEXTBOOK), runtimes.TEXTBOOK, note)
+    empty = textbook_plan(case)
+    if 0 in case.kernel_size or 0 not in empty.output_size:
+        raise CaseError(f"There is nothing to compare with. {why}")
+    return Intent(empty, runtimes.TEXTBOOK, f"{why} The textbook's output is empty.")
+
+
+class Cause(NamedTuple):
+    fault: Fault
+    variant: int
+    detail: str
+    unknown: Unknown | None
+    value: float | None = None  # of the unknown, once it is solved
+
+    @property
+    def sentence(self) -> str:
+        return self.detail.format(f"{self.value or 0:.7g}").strip()
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    plan: Plan
+    causes: tuple[Cause, ...] = ()
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(cause.fault.id for cause in self.causes)
+
+    def with_fault(self, fault: Fault) -> Iterator[Self]:
+        """One hypothesis for each variant of a further fault."""
+        plan = self.plan if self.causes else editable(self.plan)
+        for index, (edited, detail, unknown) in enumerate(fault.variants(plan)):
+            yield type(self)(edited, (*self.causes, Cause(fault, index, detail, unknown)))
+
+    def with_value(self, place: int, value: float) -> Self:
+        """Settle the unknown of one cause."""
+        causes, unknown = list(self.causes), self.causes[place].unknown
+        assert unknown
+        causes[place] = causes[place]._replace(value=value)
+        return replace(self, plan=unknown.put(self.plan, value), causes=tuple(causes))
+
+    def with_examples(self) -> Self:
+        """Give each unsolved unknown its example value."""
+        settled = self
+        for place, cause in enumerate(self.causes):
+            if cause.unknown and cause.value is None:
+                settled = settled.with_value(place, cause.unknown.example)
+        return settled
+
+    def replaying(self, causes: tuple[Cause, ...]) -> Self:
+        """Go on with the very variants and values that another hypothesis has."""
+        result = self
+        for cause in causes:
+            result = next(islice(result.with_fault(cause.fault), cause.variant, None))
+            if cause.value is not None:
+                result = result.with_value(len(result.causes) - 1, cause.value)
+        return result
+
+
+@cache
+def another_runtime(name: str) -> Fault:
+    """Another runtime's rules, in the shape of a fault."""
+    title = runtimes.runtime_named(name).title
+
+    def replanned(plan: Plan) -> Iterator[Plan]:
+        with suppress(Refused, Undefined, CaseError):
+            yield runtimes.plan(plan.case, name)
+
+    return Fault(
+        RUNTIME_PREFIX + name,
+        f"The kernel follows other rules: {title}",
+        "Nothing is broken: the two runtimes define this call differently.",
+        "No way of writing the call bridges the two. Use a kernel with the intended rules.",
+        Stage.INPUT,
+        OPERATORS,
+        replanned,
+    )

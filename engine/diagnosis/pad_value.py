@@ -1,0 +1,141 @@
+"""Solving for the value that padding must have held.
+
+A convolution or an average is linear in it, and the square of an L2 pool in its square. So two
+runs give each output's line, each observed cell an interval, and all of them must overlap.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import arithmetic
+from ..execute import trace
+from ..geometry import NoPixel
+from ..plan import Plan
+from ..runtimes.common import real_zero
+from ..schema import Array
+from ..tensor import stored_range
+from .evidence import Evidence
+from .fault import Solution
+
+Put = Callable[[Plan, float], Plan]
+
+# One step for the rounding of the two runs, and one for the kernel's, which may follow any rule.
+_ROUNDING_STEPS = 2
+_FEW_OUTPUTS = 256
+_MOST_INTEGERS = 256
+
+
+class Lines(NamedTuple):
+    """Each output, before any clamp, as a function of the pad value. Both count from real 0."""
+
+    intercept: Array
+    slope: Array
+    power: int  # the line holds between this power of both
+    zeros: tuple[float, float]  # of the input and the output
+
+    def abscissa(self, outputs: Array) -> Array:
+        centred = outputs.astype(np.float64) - self.zeros[1]
+        return (_signed_power(centred, self.power) - self.intercept) / self.slope
+
+    def pad_value(self, abscissa: Array) -> Array:
+        return _signed_power(abscissa, 1 / self.power) + self.zeros[0]
+
+
+def neutral_fill(plan: Plan) -> float:
+    """The value that has the same effect as the plan's own padding."""
+    if plan.case.op == "max_pool":
+        neutral = stored_range(plan.case.input.dtype)[0] if plan.case.input.quantized else -np.inf
+    else:
+        neutral = 0 if plan.summand is arithmetic.stored else real_zero(plan.case)
+    return plan.stand_ins.get(NoPixel.PADDING, neutral)
+
+
+@np.errstate(all="ignore")
+def solve_fill(put: Put, plan: Plan, evidence: Evidence) -> Solution:
+    if len(evidence.outputs) > _FEW_OUTPUTS:
+        touches_padding = (plan.taps(evidence.outputs).pointers < 0).any(axis=(0, 1))
+        evidence = evidence.part(np.flatnonzero(touches_padding))
+    _, wrong, undefined = evidence.glance(plan)
+    shown = evidence.values[wrong]
+    if not shown.size:
+        return Solution([], 0)
+    if plan.case.op == "max_pool":
+        return Solution(_from_maximum(plan, float(shown.max())), shown.size)
+    if not np.isfinite(shown).any():
+        return Solution([] if plan.case.input.quantized else [np.nan, np.inf, -np.inf], shown.size)
+    usable = evidence.known & ~undefined[..., None]
+    return Solution(_from_lines(lines(put, plan, evidence), plan, evidence, usable), shown.size)
+
+
+@np.errstate(all="ignore")
+def lines(put: Put, plan: Plan, evidence: Evidence) -> Lines:
+    case = plan.case
+    power = 2 if case.op == "l2_pool" else 1
+    zeros = real_zero(case), case.output_quantization[1] if case.input.quantized else 0
+    low, high = stored_range(case.input.dtype)
+    if case.input.quantized:
+        far = low if zeros[0] - low > high - zeros[0] else high
+    else:
+        far = 2.0 ** (np.log2(high) // 2.5)  # dwarfs the other terms, and can still be squared
+    taps, unclamped = plan.taps(evidence.outputs), plan.but(activation=(-np.inf, np.inf))
+
+    def outputs_with(value: float) -> Array:
+        filled = put(unclamped, value)
+        last = -2 if case.input.quantized else -1  # an integer's last step clamps it to its type
+        images = [trace(filled, image, taps)[last].value for image in range(len(plan.input))]
+        return _signed_power(np.array(images, np.float64) - zeros[1], power)
+
+    intercept = outputs_with(zeros[0])
+    slope = (outputs_with(far) - intercept) / _signed_power(np.array(far - zeros[0]), power)
+    return Lines(intercept, slope, power, zeros)
+
+
+def _from_lines(fit: Lines, plan: Plan, evidence: Evidence, usable: Array) -> list[float]:
+    tensor = plan.case.input
+    usable = usable & np.isfinite(fit.slope) & (fit.slope != 0) & np.isfinite(evidence.values)
+    if not usable.any():
+        return []
+    slack = evidence.slack + evidence.tolerance.most_for_order(plan)
+    slack = slack + (_ROUNDING_STEPS if tensor.quantized else _size_error(evidence))
+    floor, ceiling = np.clip(plan.activation, *stored_range(tensor.dtype))
+    # A clamped cell bounds the value from one side only.
+    below = np.where(evidence.values - slack <= floor, -np.inf, evidence.values - slack)
+    above = np.where(evidence.values + slack >= ceiling, np.inf, evidence.values + slack)
+    ends = fit.abscissa(below)[usable], fit.abscissa(above)[usable]
+    low, high = fit.pad_value(np.array([np.minimum(*ends).max(), np.maximum(*ends).min()]))
+    low, high = max(low, stored_range(tensor.dtype)[0]), min(high, stored_range(tensor.dtype)[1])
+    if not low <= high:
+        return []
+    free = usable & np.isfinite(below) & np.isfinite(above)
+    free = free if free.any() else usable
+    fitted = np.average(fit.abscissa(evidence.values)[free], weights=fit.slope[free] ** 2)
+    best = float(np.clip(fit.pad_value(fitted), low, high))
+    if tensor.quantized:
+        first, last = max(np.ceil(low), best - _MOST_INTEGERS), min(high, best + _MOST_INTEGERS)
+        return sorted(range(int(first), int(last // 1) + 1), key=lambda value: abs(value - best))
+    roundest_first = [float(f"{best:.{digits}g}") for digits in range(1, 10)]
+    tried = dict.fromkeys([*roundest_first, (low + high) / 2])
+    return [value for value in tried if low <= value <= high]
+
+
+def _size_error(evidence: Evidence) -> Array:
+    """The pad value is itself a term, so the error of the sum grows with it."""
+    largest = np.abs(evidence.values[np.isfinite(evidence.values)]).max(initial=0)
+    return largest * 16 * np.finfo(evidence.tolerance.case.input.dtype).eps
+
+
+def _from_maximum(plan: Plan, shown: float) -> list[float]:
+    """Where padding wins a maximum, the output is its value."""
+    tensor, (scale, zero_point) = plan.case.input, plan.case.output_quantization
+    if not tensor.quantized:
+        return [shown]
+    rescaled = np.rint((shown - zero_point) * scale / np.float64(tensor.scale)) + tensor.zero_point
+    low, high = stored_range(tensor.dtype)
+    tried = dict.fromkeys([shown, *(rescaled + step for step in (0, -1, 1))])
+    return [float(value) for value in tried if low <= value <= high and value % 1 == 0]
+
+
+def _signed_power(values: Array, power: float) -> Array:
+    return values if power == 1 else np.copysign(np.abs(values) ** power, values)

@@ -1,0 +1,185 @@
+"""Trying every fault, runtime and pair of faults against what was observed.
+
+A hypothesis is first screened on a dozen outputs; few survive to be run in full. One that fails
+there adds its failing output to the screen, which then stops its like.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations, islice
+from math import prod
+
+import numpy as np
+
+from ..errors import CaseError
+from ..plan import Plan
+from ..runtimes import RUNTIMES
+from ..runtimes.common import requantizes
+from ..schema import Array
+from .evidence import Check, Evidence
+from .fault import Fault, Stage
+from .faults import FAULTS
+from .hypothesis import Hypothesis, another_runtime
+from .rounding import rounding_rules
+from .tolerance import Tolerance
+
+Progress = Callable[[float, str], None]
+
+_SPREAD = 5
+_KEPT_VARIANTS = 4
+_WITNESSES = 2  # one cell gives a solved value, and a further one has to confirm it
+
+
+class Search:
+    def __init__(self, intended: Plan, tolerance: Tolerance) -> None:
+        self._start, self._tolerance = Hypothesis(intended), tolerance
+        self._evidence: dict[tuple[int, ...], Evidence] = {}
+        self._screens: dict[tuple[int, ...], Evidence] = {}
+        self.evidence = self._evidence_for(intended)
+        self.check = self.evidence.check(intended) if self.evidence else None
+        if self.check:
+            self._learn(intended, self.check)
+        case = intended.case
+        catalogue = sorted(FAULTS.values(), key=lambda fault: fault.stage)
+        self._faults = [f for f in catalogue if case.op in f.operators and not _rounds(f)]
+        rules = [*filter(_rounds, catalogue), *rounding_rules(case.op)]
+        self._roundings = rules if case.input.quantized else []
+        # A pool's rule may also ignore the output's scale, which moves values by any amount.
+        self._rounding_steps = 2**32 if requantizes(case) and not case.weights else 1
+
+    def explanations(self, progress: Progress) -> list[Hypothesis]:
+        """Every hypothesis that reproduces the observation and contains no other that does."""
+        found = self._reproducing([self._start], may_round=True)
+        for name in RUNTIMES:
+            found += self._reproducing(self._start.with_fault(another_runtime(name)), False)
+        singles = {fault: _Variants(self._start, fault) for fault in self._faults}
+        groups = [*combinations(self._faults, 1), *combinations(self._faults, 2)]
+        for done, group in enumerate(groups):
+            if done % len(self._faults) == 0:
+                stage = "single faults" if len(group) == 1 else "pairs of faults"
+                progress(done / len(groups), f"Trying {stage}")
+            parts = [one for one in found if _faults_in(one) <= set(group)]
+            if not any(len(_faults_in(one)) == len(one.causes) for one in parts):
+                found += self._reproducing(_combined(singles, group), may_round=not parts)
+        return found
+
+    def first_reproducing(self, hypotheses: Iterable[Hypothesis]) -> Hypothesis | None:
+        return next(iter(self._reproducing(hypotheses, may_round=True)), None)
+
+    def _reproducing(self, hypotheses: Iterable[Hypothesis], may_round: bool) -> list[Hypothesis]:
+        """The first that is exact as it stands, or else those that are under another rounding."""
+        steps = self._rounding_steps if may_round and self._roundings else 0
+        near = []
+        for hypothesis in hypotheses:
+            for solved in self._solved(hypothesis) if self._evidence_for(hypothesis.plan) else ():
+                if self._passes_screen(solved.plan, steps):
+                    if self._reproduces(solved.plan):
+                        return [solved]
+                    near += [solved] if steps else []
+        found: list[Hypothesis] = []
+        for rule in self._roundings:
+            if not found or rule.id in FAULTS:
+                rounded = (one for solved in near for one in self._rounded(solved, rule))
+                exact = (one for one in rounded if self._reproduces(one.plan))
+                found += filter(None, [next(exact, None)])
+        return found
+
+    def _rounded(self, hypothesis: Hypothesis, rule: Fault) -> Iterator[Hypothesis]:
+        later = tuple(cause for cause in hypothesis.causes if cause.fault.stage > rule.stage)
+        if later:
+            hypothesis = self._start.replaying(hypothesis.causes[: -len(later)])
+        return (one.replaying(later) for one in hypothesis.with_fault(rule))
+
+    def _solved(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
+        """The hypothesis with each set of values that its unknowns could have, the last first."""
+        plan, evidence = hypothesis.plan, self._evidence[hypothesis.plan.output_shape]
+        for place, cause in reversed(list(enumerate(hypothesis.causes))):
+            if cause.unknown and cause.value is None:
+                if cause.unknown.solve(plan, self._screens[plan.output_shape]).values:
+                    values, witnesses = cause.unknown.solve(plan, evidence)
+                    for value in values if witnesses >= _WITNESSES else ():
+                        yield from self._solved(hypothesis.with_value(place, value))
+                return
+        yield hypothesis
+
+    def _passes_screen(self, plan: Plan, steps: int = 0) -> bool:
+        return not self._screens[plan.output_shape].glance(plan, steps).wrong.any()
+
+    def _reproduces(self, plan: Plan) -> bool:
+        evidence = self._evidence[plan.output_shape]
+        if self._screens[plan.output_shape].check(plan).wrong.any():
+            return False
+        check = evidence.check(plan)
+        if check.wrong.any():
+            self._learn(plan, check)
+            return False
+        # An undefined cell matches anything, so it is no evidence.
+        if not check.undefined.any():
+            return True
+        defined = evidence.known & ~check.undefined[..., None]
+        if evidence is self.evidence and self.check:
+            return bool((defined & self.check.wrong).any())
+        return 2 * np.count_nonzero(defined) >= np.count_nonzero(evidence.known)
+
+    def _evidence_for(self, plan: Plan) -> Evidence | None:
+        """None unless what was observed could be this plan's output."""
+        shape = plan.output_shape
+        if shape not in self._evidence:
+            if not self._tolerance.observed.fits(shape) or not _within_limits(plan):
+                return None
+            evidence = self._evidence[shape] = Evidence.of(self._tolerance, plan)
+            self._screens[shape] = evidence.part(_telling_places(evidence, plan))
+        return self._evidence[shape]
+
+    def _learn(self, plan: Plan, check: Check) -> None:
+        evidence, screen = self._evidence[plan.output_shape], self._screens[plan.output_shape]
+        failing = np.flatnonzero(check.wrong.any(axis=(0, 2)))
+        screened = np.searchsorted(evidence.outputs, screen.outputs)
+        self._screens[plan.output_shape] = evidence.part(np.union1d(screened, _spread(failing)))
+
+
+class _Variants:
+    """One fault's hypotheses: kept if few, since each may hold a rearranged copy of the input."""
+
+    def __init__(self, start: Hypothesis, fault: Fault) -> None:
+        self._again = lambda: start.with_fault(fault)
+        self._first = list(islice(self._again(), _KEPT_VARIANTS + 1))
+
+    def __iter__(self) -> Iterator[Hypothesis]:
+        return iter(self._first) if len(self._first) <= _KEPT_VARIANTS else self._again()
+
+
+def _combined(singles: dict[Fault, _Variants], group: tuple[Fault, ...]) -> Iterator[Hypothesis]:
+    if len(group) == 1:
+        yield from singles[group[0]]
+        return
+    either_order = group[0].stage == group[1].stage and group[0].stage.either_order
+    for first, second in (group, group[::-1]) if either_order else (group,):
+        for single in singles[first]:
+            yield from single.with_fault(second)
+
+
+def _rounds(fault: Fault) -> bool:
+    return fault.stage == Stage.ROUNDING
+
+
+def _faults_in(hypothesis: Hypothesis) -> set[Fault]:
+    return {cause.fault for cause in hypothesis.causes if not _rounds(cause.fault)}
+
+
+def _within_limits(plan: Plan) -> bool:
+    try:
+        plan.check_limits()
+    except CaseError:
+        return False
+    return True
+
+
+def _telling_places(evidence: Evidence, plan: Plan) -> Array:
+    """The corners, where every side's padding shows, and a few outputs between them."""
+    width, count = plan.output_size[1], prod(plan.output_size)
+    corners = np.flatnonzero(np.isin(evidence.outputs, [width - 1, count - width, width + 1]))
+    return np.union1d(corners, _spread(np.arange(len(evidence.outputs))))
+
+
+def _spread(places: Array) -> Array:
+    return places[np.linspace(0, len(places) - 1, min(len(places), _SPREAD)).astype(int)]
