@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.serving import Server, address, launch_chromium, settle
+from tests.browser.serving import Server, address, find_chromium, launch_chromium, settle
 
 _PATIENCE = 60_000  # milliseconds; only a failing test waits this long
 expect.set_options(timeout=_PATIENCE / 2)
@@ -35,6 +35,8 @@ def start_server():
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
+        if not find_chromium(playwright):
+            pytest.skip("needs Chromium on PATH, or `.venv/bin/playwright install chromium`")
         yield launch_chromium(playwright)
 
 

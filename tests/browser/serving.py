@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote, urlencode
 from urllib.request import ProxyHandler, build_opener
@@ -15,20 +16,19 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 
 
 class Server:
-    """Streamlit on a free loopback port, with the project's settings."""
+    """A Streamlit script, or a `padscope serve` command, on a free loopback port."""
 
-    def __init__(self, script=ROOT / "app.py", env=None):
+    def __init__(self, script=ROOT / "app.py", env=None, serve=None, cwd=ROOT):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
-        self._script, self._env = script, env
+        streamlit = [sys.executable, "-m", "streamlit", "run", script, "--server.port"]
+        command = [*([*serve, "--port"] if serve else streamlit), str(self.port)]
+        self._launch = partial(subprocess.Popen, command, cwd=cwd, env=env)
         self.start()
 
     def start(self):
-        command = ["-m", "streamlit", "run", str(self._script), f"--server.port={self.port}"]
-        self.process = subprocess.Popen(
-            [sys.executable, *command], cwd=ROOT, env=self._env, stdout=subprocess.DEVNULL
-        )
+        self.process = self._launch(stdout=subprocess.DEVNULL)
         wait_until_serving(self.url, self.process)
 
     def stop(self):
@@ -55,10 +55,14 @@ def wait_until_serving(url, process):
     raise RuntimeError("The server did not start.")
 
 
+def find_chromium(playwright):
+    """The one on PATH, or else Playwright's own."""
+    names = "chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path
+    return next(filter(None, map(shutil.which, names)), None)
+
+
 def launch_chromium(playwright):
-    """The Chromium on PATH, or else Playwright's own."""
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    return playwright.chromium.launch(executable_path=next(found, None), args=_QUIET)
+    return playwright.chromium.launch(executable_path=find_chromium(playwright), args=_QUIET)
 
 
 def address(url, path="", case=None, **parameters):

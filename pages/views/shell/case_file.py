@@ -32,8 +32,9 @@ def case_file_section(slot: Slot) -> None:
 
     def show_chosen() -> None:
         case = state[_CASES][state[_CHOSEN]]
+        state[_PROBLEM] = None
         try:
-            state[_PROBLEM] = case if isinstance(case, CaseError) else _open(case, slot)
+            _open(case, slot)
         except CaseError as error:
             state[_PROBLEM] = error
 
@@ -55,7 +56,9 @@ def case_file_section(slot: Slot) -> None:
             show_problem(state[_PROBLEM])
 
 
-def _open(case: AnyCase, slot: Slot) -> None:
+def _open(case: AnyCase | CaseError, slot: Slot) -> None:
+    if isinstance(case, CaseError):
+        raise case
     if slot_for(case) is slot:
         slot.switch_to(case)
     else:

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from engine.case import Case
+from engine.case import POOLS, Case
 from engine.geometry import axes_of, pads_of
 from engine.runtimes import RUNTIMES
 from engine.tensor import DTYPES
@@ -24,6 +24,8 @@ _HELP = {
     "dilation": "The distance between neighbouring taps: 2 skips every other pixel.",
     "padding": "VALID adds none. SAME adds what makes the output ⌈size ÷ stride⌉ long. It puts an "
     "odd pixel last, as TensorFlow does; SAME lower puts it first. Change a side to set your own.",
+    "ceil_mode": "Round the output size up, so that the last window may hang past the padding.",
+    "count_padding": "Divide an average by its padded taps too.",
 }
 
 
@@ -51,6 +53,14 @@ def geometry_controls() -> None:
         pair_control("stride", "Stride y", "Stride x", help=_HELP["stride"])
         pair_control("dilation", "Dilation y", "Dilation x", help=_HELP["dilation"])
     _padding_controls()
+    if CASE.draft["op"] in POOLS:
+        pool_switches()
+
+
+def pool_switches() -> None:
+    CASE.widget(st.toggle, "Ceil mode", "ceil_mode", help=_HELP["ceil_mode"])
+    if CASE.draft["op"] in ("avg_pool", "l2_pool") or CASE.draft["count_padding"]:
+        CASE.widget(st.toggle, "Count padding", "count_padding", help=_HELP["count_padding"])
 
 
 def size_control(label: str, axis: str) -> None:
@@ -78,7 +88,7 @@ def _padding_controls() -> None:
         own = st.session_state.get("own_pads", {}).get(CASE.held.opening)
         if not isinstance(CASE.draft["padding"], str):
             st.session_state["own_pads"] = {CASE.held.opening: CASE.draft["padding"]}
-        CASE.update(padding=own or pads if name == "explicit" else name)
+        CASE.update(padding=(own or pads) if name == "explicit" else name)
 
     def write_side(side: int, pad: int) -> None:
         CASE.update(padding=with_value(_resolved_pads(), (side,), pad))

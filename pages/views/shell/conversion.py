@@ -11,6 +11,8 @@ from engine.tensor import Tensor, is_quantized, stored_range
 
 from .draft import spelled_out
 
+SCALE_RANGE = float(np.finfo(np.float32).tiny), float(np.finfo(np.float32).max)
+
 _MOST_LEVELS = 2**16  # of an int32, so that sums of its values still fit
 _SAMPLE = 4096  # elements of a fill that show its magnitude
 _LEVELS_PER_SPREAD = 32  # four standard deviations each way fit in 8 bits
@@ -18,6 +20,7 @@ _LEVELS_PER_SPREAD = 32  # four standard deviations each way fit in 8 bits
 
 def resized(values: Array, shape: list[int]) -> Array:
     """Cropped, or repeated, along each axis."""
+    values = values[tuple(map(slice, shape))]
     for axis, size in enumerate(shape):
         if size != values.shape[axis]:
             values = values.take(np.arange(size), axis, mode="wrap")
@@ -95,19 +98,20 @@ def middle(dtype: str) -> int:
 
 
 def _valid_scale(scale: float) -> float:
-    float32 = np.finfo(np.float32)
-    return float(np.clip(scale, float(float32.tiny), float(float32.max)))
+    return float(np.clip(scale, *SCALE_RANGE))
 
 
 def _magnitude(tensor: Json) -> float:
-    """The root mean square of a sample of the real values."""
+    """The root mean square of a sample of the real values, zeros apart."""
     if "values" in tensor:
         sample = tensor["values"].flat[:: tensor["values"].size // _SAMPLE | 1]
     else:
         size = min(prod(tensor["shape"]), _SAMPLE)
-        sample = Tensor.parse(tensor | {"shape": [size], "scale": 1, "zero_point": 0}).array
-    centred = sample.astype(np.float64) - tensor["zero_point"]
-    return float(np.sqrt(np.mean(centred**2)) * np.mean(tensor["scale"]))
+        zero_point = int(np.clip(tensor["zero_point"], *stored_range(tensor["dtype"])))
+        sample = Tensor.parse(tensor | {"shape": [size], "zero_point": zero_point}).array
+    squares = (sample.astype(np.float64) - tensor["zero_point"]) ** 2
+    mean_square = squares.sum() / max(np.count_nonzero(squares), 1)
+    return float(np.sqrt(mean_square) * np.mean(tensor["scale"]))
 
 
 def _range(dtype: str) -> Array:

@@ -2,14 +2,17 @@
 
 import io
 import json
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from engine.case import Case
-from engine.errors import CaseError
+from engine.errors import CaseError, Refused
 from engine.result import run
+from engine.scripts import SCRIPTS
 
 from .links import AnyCase
 from .text import plain
@@ -21,7 +24,9 @@ def downloads(case: AnyCase) -> None:
         with expander, st.container(gap="xsmall"):
             case_file_button(case, "case_file", width="stretch")
             if isinstance(case, Case):
-                _output_button(case)
+                with suppress(CaseError):  # past a limit, which the page already says
+                    _output_button(case)
+                    _script_buttons(case)
 
 
 def case_file_button(case: AnyCase, key: str, **options: Any) -> None:
@@ -35,10 +40,7 @@ def case_file_button(case: AnyCase, key: str, **options: Any) -> None:
 
 
 def _output_button(case: Case) -> None:
-    try:
-        result = run(case)
-    except CaseError:
-        return  # the page shows it
+    result = run(case)
     if (output := result.output) is None:
         st.caption(f"No output. {plain(result.refused or result.undefined)}")
         return
@@ -49,6 +51,17 @@ def _output_button(case: Case) -> None:
         return file.getvalue()
 
     _button("Output as .npy", npy, "output.npy", width="stretch")
+
+
+def _script_buttons(case: Case) -> None:
+    for title, script_of in SCRIPTS.items():
+        try:
+            script = script_of(case)
+        except Refused as refusal:
+            st.caption(f"No {title} script. {plain(refusal)}")
+        else:
+            name = f"case_in_{title.lower().replace(' ', '')}.py"
+            _button(f"{title} script", partial(str, script), name, width="stretch")
 
 
 def _button(label: str, data: Any, name: str, **options: Any) -> None:

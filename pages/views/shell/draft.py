@@ -10,7 +10,7 @@ Place = tuple[str | int, ...]  # keys and indices, such as ("padding", 2)
 def spelled_out(part: Any) -> Any:
     """Plain dicts and lists with every default present. Values stay arrays."""
     if isinstance(part, Schema):
-        return {key: spelled_out(value) for key, value in part if value is not None}
+        return without_none({k: spelled_out(getattr(part, k)) for k in type(part).model_fields})
     return [spelled_out(item) for item in part] if isinstance(part, tuple) else part
 
 
@@ -39,3 +39,6 @@ class Draft:
     def update(self, **changes: Any) -> None:
         """`None` takes a key back to its default. A recorded result no longer holds."""
         self.case = without_none(self.case | changes | {"expect": None})
+
+    def refits(self) -> list[str]:
+        return []

@@ -20,7 +20,7 @@ from .presets import Preset, show_presets
 from .runnable import adaptation, adaptation_in_words
 from .slot import ACCESS_CASE, CASE, Slot
 from .text import explained
-from .values import value_sections
+from .values import values_section
 
 Controls = Callable[[Json], None]
 
@@ -48,9 +48,10 @@ def edit_case(
         operator_controls(operators, allowed)
         if extra:
             extra(draft)
+        values_section("input", "Input values", "upload")
         geometry_controls()
         st.space("xxsmall")
-        value_sections()
+        values_section("weights", "Weights", "apps")
         option_sections()
 
     return cast(Case, _edit(CASE, controls, presets))

@@ -6,8 +6,10 @@ from urllib.parse import quote
 from engine import limits
 from engine.access_case import AccessCase
 from engine.case import Case
+from engine.observed import Observed
 from engine.readers.cases import load_json, parse_case
 from engine.schema import Json
+from engine.tensor import Tensor
 
 AnyCase = Case | AccessCase
 
@@ -18,7 +20,8 @@ def parsed(case: Json | AnyCase) -> AnyCase:
 
 def link_text(case: AnyCase) -> str | None:
     """The value of `?case=`, or None where the case is too big for a link."""
-    listed = sum(part.values.size for _, part in case if getattr(part, "values", None) is not None)
+    tensors = [part for _, part in case if isinstance(part, Tensor | Observed)]
+    listed = sum(tensor.values.size for tensor in tensors if tensor.values is not None)
     if 2 * listed > limits.LINK_LENGTH.most:  # a digit and a comma each, so don't spell them out
         return None
     text = json.dumps(case.to_json(), separators=(",", ":"))

@@ -49,13 +49,16 @@ class OperatorDraft(Draft):
         self._retyped: dict[str, Json] = {}  # the latest conversion of each source
         # Quantization and stored values mean something in one type only.
         self._by_type: defaultdict[str, Json] = defaultdict(dict)
+        self._observed_layout = case.layout
         self._take({"output": None} | self.case)
 
     def update(self, **changes: Any) -> None:
         before = self.case
         self._take(changes)
-        if "groups" not in changes:
-            self._regroup(before, changes.get("weights") or {})
+        if "groups" not in changes and "values" in (changes.get("weights") or {}):
+            self._regroup_for_weights()
+        elif "groups" not in changes:
+            self._stay_depthwise(before)
         self.case = self._derived()
 
     def entered(self, name: str) -> Json | None:
@@ -65,6 +68,16 @@ class OperatorDraft(Draft):
         values = self._entered[name]["values"]
         values = from_nhwc(values, self.case["layout"]) if name == "input" else values
         return self._entered[name] | {"shape": values.shape, "values": values}
+
+    def refits(self) -> list[str]:
+        """Says so where the user's own values are not shown at their own size."""
+        return [
+            f"{name} cropped or repeated from {'×'.join(map(str, own['shape']))}"
+            for name in ("input", "weights")
+            if "values" in self.case.get(name, {})
+            and (own := self.entered(name))
+            and list(own["shape"]) != self.case[name]["shape"]
+        ]
 
     def _take(self, changes: Json) -> None:
         changes = {k: _DEFAULTS.get(k) if v is None else v for k, v in changes.items()}
@@ -77,7 +90,7 @@ class OperatorDraft(Draft):
         for key in changes.keys() & _PAIRS:
             changes[key] = np.broadcast_to(changes[key], 2).tolist()
         if "observed" in changes:
-            self._observed_layout = changes.get("layout", self.case["layout"])
+            self._observed_layout = changes.get("layout") or self.case["layout"]
         self._wanted |= changes
         for name, change in tensors.items():
             if change:
@@ -105,24 +118,30 @@ class OperatorDraft(Draft):
                 typed.pop(name, None)
         elif change.keys() & _SOURCES:
             self._sources[name] = _only(change, _SOURCES)
-        if change.keys() & {"scale", "zero_point"}:
+        same_kind = is_quantized(change.get("dtype", self._dtype)) == is_quantized(self._dtype)
+        if same_kind and change.keys() & {"scale", "zero_point"}:
             self._typed[name] = self._quantization(name) | _only(change, _QUANTIZATION)
             if self._sources[name].get("dtype") == self._typed[name]["dtype"]:
                 self._sources[name] |= self._typed[name]
         if change.keys() - {"shape"}:
             self._retyped.pop(name, None)
 
-    def _regroup(self, before: Json, weights: Json) -> None:
-        """New weights imply their groups, and a depthwise convolution stays depthwise."""
+    def _regroup_for_weights(self) -> None:
+        """New weights imply their groups, or else the channels of an input that is only a fill."""
+        outputs, _, _, inputs = self._sources["weights"]["values"].shape
+        groups, spare = divmod(self._sizes[3], inputs)
+        if spare or outputs % groups:
+            groups = 1
+            if "values" not in self._sources["input"]:
+                self._sizes[3] = inputs
+        self._wanted["groups"] = groups
+
+    def _stay_depthwise(self, before: Json) -> None:
         channels, earlier = self._sizes[3], nhwc_sizes(before)[3]
-        depthwise = before["groups"] == earlier and (
-            earlier > 1 or before.get("buffer") == "dwconv"
-        )
-        if "values" in weights and channels % self._sources["weights"]["values"].shape[3] == 0:
-            self._wanted["groups"] = channels // self._sources["weights"]["values"].shape[3]
-        elif channels != earlier and depthwise and "weights" in before:
+        depthwise = before["groups"] == earlier > 1 or before.get("buffer") == "dwconv"
+        if channels != earlier and depthwise and "weights" in before:
             self._wanted["groups"] = channels
-            self._output_channels = before["weights"]["shape"][0] // earlier * channels
+            self._output_channels = max(before["weights"]["shape"][0] // earlier, 1) * channels
 
     @property
     def _typed(self) -> Json:
@@ -133,7 +152,8 @@ class OperatorDraft(Draft):
         return "convolution_output" if self._wanted["op"] in CONVOLUTIONS else "pool_output"
 
     def _derived(self) -> Json:
-        case, layout = self._wanted | {"expect": None}, self._wanted["layout"]
+        case: Json = self._wanted | {"expect": None}
+        layout = case["layout"]
         case["input"] = self._tensor("input", self._sizes)
         case["input"]["shape"] = [self._sizes["NHWC".index(axis)] for axis in layout]
         if "values" in case["input"]:
@@ -158,9 +178,12 @@ class OperatorDraft(Draft):
         outputs = -(-self._output_channels // groups) * groups
         case["kernel"] = [max(size, 1) for size in case["kernel"]]
         weights = self._tensor("weights", [outputs, *case["kernel"], self._sizes[3] // groups])
+        case["weights"] = weights
+        if prod(weights["shape"]) > limits.ELEMENTS.most:
+            case["bias"] = None
+            return
         if isinstance(weights["scale"], list):
             weights["scale"] = np.resize(weights["scale"], outputs).tolist()
-        case["weights"] = weights
         quantized = is_quantized(self._dtype)
         if case.get("bias"):
             scale = _bias_scale(case, outputs) if quantized else None
@@ -169,7 +192,7 @@ class OperatorDraft(Draft):
             case["output"] = conversion.unsaturated_output(case["input"], weights)
 
     def _tensor(self, name: str, shape: list[int]) -> Json:
-        tensor = {"shape": list(shape)} | self._quantization(name)
+        tensor: Json = {"shape": list(shape)} | self._quantization(name)
         if "values" not in self._sources[name]:
             return tensor | self._sources[name]
         if prod(shape) > limits.ELEMENTS.most:

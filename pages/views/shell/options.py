@@ -7,16 +7,18 @@ from typing import Any, get_args
 import streamlit as st
 
 from engine.case import CONVOLUTIONS, Layout, PadMode
+from engine.schema import Json
 from engine.tensor import is_quantized
 
-from .controls import pair_control, setter, size_control
+from .controls import pair_control, pool_switches, setter, size_control
+from .conversion import SCALE_RANGE
 from .draft import value_at, with_value
 from .operator_draft import nhwc_sizes
 from .slot import CASE
 from .widgets import Setter, bound, choice, section, two_columns, whole_number
 
 # Keys that have a control on one page at most, and that the case carries along.
-_CARRIED = {
+_CARRIED: Json = {
     "bias": None,
     "buffer": None,
     "tile": 1,
@@ -37,8 +39,6 @@ _HELP = {
     "channels, the convolution is depthwise.",
     "output_padding": "Rows and columns added at the end of a transposed convolution's output.",
     "activation": "A fused activation, in real values: 0 and 6 make ReLU6.",
-    "ceil_mode": "Round the output size up, so that the last window may hang past the padding.",
-    "count_padding": "Divide an average by its padded taps too.",
     "scale": "A stored value q stands for scale × (q − zero point).",
 }
 
@@ -51,11 +51,8 @@ def option_sections() -> None:
         with box, st.container(gap="xsmall"):
             with two_columns():
                 _operator_options()
-            CASE.widget(st.toggle, "Ceil mode", "ceil_mode", help=_HELP["ceil_mode"])
-            if CASE.draft["op"] in ("avg_pool", "l2_pool") or CASE.draft["count_padding"]:
-                CASE.widget(
-                    st.toggle, "Count padding", "count_padding", help=_HELP["count_padding"]
-                )
+            if CASE.draft["op"] in CONVOLUTIONS:
+                pool_switches()
             _carried_keys()
 
 
@@ -126,8 +123,9 @@ def _scale_control(label: str, scale: float | list[float], write: Setter) -> Non
     if isinstance(scale, list):
         st.text_input(label, "per channel", disabled=True)
     else:
-        number = partial(st.number_input, step=0.125, format="%g", help=_HELP["scale"])
-        bound(number, label, label, float(scale), lambda new: new is None or write(new))
+        least, most = SCALE_RANGE
+        options = {"min_value": least, "max_value": most, "format": "%g", "help": _HELP["scale"]}
+        bound(st.number_input, label, label, float(scale), write, **options)
 
 
 def _carried_keys() -> None:

@@ -44,7 +44,8 @@ def show_presets(slot: Slot, presets: Sequence[Preset]) -> None:
             st.markdown(f":material/visibility: {chosen.notice}")
             return
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.text(" · ".join(filter(None, [case.name, held.notice or _summary(case)])))
+            parts = case.name, held.notice or _summary(case), *held.draft.refits()
+            st.text(" · ".join(filter(None, parts)))
             if link is None:
                 st.caption("Too big for a link. To keep or share it:", width="content")
                 case_file_button(case, "too_big", type="tertiary", size="small")

@@ -1,6 +1,7 @@
 """Turning a case into one that a given page can run."""
 
 from collections.abc import Sequence
+from math import prod
 
 from engine.case import CONVOLUTIONS, Case
 from engine.runtimes import RUNTIMES
@@ -35,6 +36,8 @@ def as_operator(case: Case) -> Case:
         shape = [groups, *case.kernel_size, case.channels // groups]
         weights = {"shape": shape, "dtype": case.input.dtype, "seed": 2}
         changes |= {"weights": weights, "groups": groups}
+    if case.buffer == "dwconv":
+        changes["primary_tile"] = case.primary_tile or prod(case.kernel_size)
     return case.replace(**changes)
 
 

@@ -128,10 +128,11 @@ class Slot:
             held.page, held.address, held.unsaved = current_page(), None, False
             held.problem, held.notice = None, ""
         # A browser that is behind the server sends an old address along with a new change.
-        if address is not None and address != held.address and not held.unsaved:
+        if held.unsaved or address == held.address:
+            return
+        held.problem = None
+        if address is not None and not (held.own and address == held.version.link):
             self._follow(address)
-        elif address is None and held.address is not None and not held.unsaved:
-            held.address, held.problem = None, None
 
     def _follow(self, address: str) -> None:
         try:
@@ -152,7 +153,8 @@ class Slot:
     def save(self) -> None:
         """Keep the address bar on the last well-formed case."""
         held = self.held
-        if held.own and not held.problem and not isinstance(held.version.case, CaseError):
+        behind = held.unsaved or (held.own and "case" not in st.query_params)
+        if behind and not held.problem and not isinstance(held.version.case, CaseError):
             link = held.version.link
             if link is None and "case" in st.query_params:
                 del st.query_params["case"]

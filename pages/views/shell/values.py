@@ -26,20 +26,19 @@ _FILL_HELP = (
     "order. Impulse is 0 everywhere but in the first element."
 )
 _FILE_HINTS = {
-    "input": "Or a file: PNG, JPEG, .npy, .npz, CSV or raw .bin",
-    "weights": "Or a file: .npy, .npz, CSV or raw .bin",
+    "input": "Or a PNG, JPEG, .npy, CSV or raw file",
+    "weights": "Or a .npy, CSV or raw file",
 }
 
 
-def value_sections() -> None:
-    for name, label, icon in (("input", "Input values", "upload"), ("weights", "Weights", "apps")):
-        if name in CASE.draft and (box := section(label, icon)):
-            with box, st.container(gap="xsmall"):
-                _fill_control(name)
-                read, take = partial(_read, name), partial(_take, name)
-                tensor_input(f"Paste the {name}", f"given_{name}", read, take, _FILE_HINTS[name])
-                if st.toggle("Edit cells", key=f"edit_{name}"):
-                    cell_editor(name)
+def values_section(name: str, label: str, icon: str) -> None:
+    if name in CASE.draft and (box := section(label, icon)):
+        with box, st.container(gap="xsmall"):
+            _fill_control(name)
+            read, take = partial(_read, name), partial(_take, name)
+            tensor_input(f"Paste the {name}", f"given_{name}", read, take, _FILE_HINTS[name])
+            if st.toggle("Edit cells", key=f"edit_{name}"):
+                cell_editor(name)
 
 
 def _fill_control(name: str) -> None:

@@ -24,13 +24,8 @@ def bound(widget: Widget, label: str, name: str, value: Any, write: Setter, **op
 
 def whole_number(label: str, value: int, write: Setter, least: int = 1, **options: Any) -> None:
     """It has no upper bound: the case's own limits answer with a message."""
-
-    def write_number(number: int | None) -> None:
-        if number is not None:
-            write(number)
-
     options = {"min_value": min(least, value), "step": 1} | options
-    bound(st.number_input, label, label, value, write_number, **options)
+    bound(st.number_input, label, label, value, write, **options)
 
 
 def choice(label: str, choices: Sequence[Any], value: Any, write: Setter, **options: Any) -> None:

@@ -1,0 +1,202 @@
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from engine import limits, run, runtimes
+from engine.case import Case
+from engine.kernels.indirection import UNWRITTEN
+from tests.pages.controls import case_in_address, change, control, open_section, picture, rerun
+
+VECTORS = Path(__file__).parents[2] / "data/vectors"
+POOL = {"op": "max_pool", "input": {"shape": [1, 4, 4, 1], "seed": 1}, "kernel": [2, 2]}
+CONV = {
+    "op": "conv",
+    "input": {"shape": [1, 5, 5, 1], "seed": 1},
+    "weights": {"shape": [1, 3, 3, 1], "seed": 2},
+}
+
+
+def page(default, options):
+    import streamlit as st
+
+    from pages.views.shell import Preset, edit_case
+
+    st.session_state["shown"] = None
+    presets = [Preset("Strided", "It skips.", default | {"stride": 2})]
+    st.session_state["shown"] = edit_case(default, presets=presets, **options)
+
+
+def opened(link=None, default=CONV, parameters=(), **options):
+    app = AppTest.from_function(page, args=(default, options), default_timeout=60)
+    app.query_params.update(parameters)
+    if link is not None:
+        app.query_params["case"] = link if isinstance(link, str) else json.dumps(link)
+    return rerun(app)
+
+
+def shown(app):
+    return app.session_state["shown"]
+
+
+def vectors(name, step):
+    return [json.loads(line) for line in (VECTORS / name).read_text().splitlines()[::step]]
+
+
+def upload(app, label, name, data):
+    control(app, label).upload(name, data)
+    return rerun(app)
+
+
+def test_the_address_follows_each_control_and_keeps_the_view():
+    app = change(opened(parameters={"pin": "output,1,1"}), "Stride x", 2)
+    change(app, "Pad bottom", 3)
+    assert (case_in_address(app).stride, case_in_address(app).padding) == ((1, 2), (0, 0, 3, 0))
+    assert shown(opened(app.query_params["case"])).to_json() == shown(app).to_json()
+    assert app.query_params["pin"] == "output,1,1"
+
+
+def test_a_preset_drops_the_view_and_is_marked_until_it_is_changed():
+    app = change(opened(parameters={"pin": "output,1,1"}), "Examples", "Strided")
+    assert shown(app).stride == (2, 2)
+    assert "pin" not in app.query_params
+    assert "It skips." in opened(app.query_params["case"]).markdown[0].value
+    assert control(change(app, "Height", 9), "Examples").value is None
+
+
+def test_an_old_address_does_not_undo_a_change():
+    app = change(opened(), "Height", 6)
+    old = app.query_params["case"]
+    change(app, "Height", 7)
+    app.query_params["case"] = old
+    assert shown(change(app, "Width", 8)).input_size == (7, 8)
+
+
+def test_going_back_reopens_the_earlier_case():
+    app = change(opened(), "Height", 6)
+    old = app.query_params["case"]
+    change(app, "Height", 7)
+    app.query_params["case"] = old
+    assert control(rerun(app), "Height").value == 6
+
+
+def test_same_shows_its_numbers_and_leaves_the_users_own():
+    app = change(change(opened(POOL), "Pad left", 5), "Padding", "same_upper")
+    sides = [f"Pad {side}" for side in ("top", "left", "bottom", "right")]
+    assert [control(app, side).value for side in sides] == [0, 0, 1, 1]
+    assert shown(change(app, "Padding", "explicit")).padding == (0, 5, 0, 0)
+    change(app, "Padding", "same_lower")
+    assert shown(change(app, "Pad right", 2)).padding == (1, 1, 0, 2)
+
+
+EXTREMES = [
+    POOL | {"kernel": 0, "stride": limits.EXTENT.most, "pad_value": "nan"},
+    POOL | {"input": {"shape": [1, 1, 2**25, 1], "seed": 10**30}, "activation": ["-inf", "inf"]},
+    POOL | {"input": {"shape": [1, 1, 1, 1], "dtype": "int32", "zero_point": -(2**31)}},
+    POOL | {"input": {"shape": [1, 2, 2, 1], "dtype": "int8", "scale": 3e38}, "groups": 7},
+    CONV | {"input": {"shape": [1, 3, 3, 1], "zero_point": 10**20}, "count_padding": True},
+]
+
+
+@pytest.mark.parametrize(
+    "case", EXTREMES + vectors("litert.jsonl", 37) + vectors("onnxruntime.jsonl", 41)
+)
+def test_a_linked_case_opens_unchanged(case):
+    app = opened(case)
+    for expander in app.sidebar.expander:
+        if expander.label != "Download":
+            open_section(app, expander.label)
+    assert shown(app).to_json() == Case.parse(case).to_json()
+
+
+@pytest.mark.parametrize("case", vectors("xnnpack_indirection.jsonl", 9))
+def test_a_bare_buffer_opens_as_the_operator_that_reads_it(case):
+    buffer = runtimes.plan(shown(opened(case))).buffer
+    pointers = buffer.pointers[buffer.pointers != UNWRITTEN]
+    assert pointers.tolist() == run(case).to_json()["pointers"]
+
+
+@pytest.mark.parametrize(
+    ("link", "cause"),
+    [
+        ("{", "not valid JSON"),
+        (POOL | {"strid": 2}, "did you mean 'stride'"),
+        (POOL | {"runtime": "torch"}, "did you mean 'pytorch'"),
+        (" " * 40_000, "characters in a link"),
+    ],
+)
+def test_a_broken_link_is_explained_and_kept(link, cause):
+    app = opened(link)
+    assert cause in rerun(app).error[0].value
+    assert shown(app) is None
+    assert app.query_params["case"] in (link, json.dumps(link))
+    assert shown(change(app, "Height", 6)).input_size == (6, 5)
+
+
+def test_a_malformed_case_keeps_its_controls_and_its_last_link():
+    app = change(open_section(change(opened(), "Height", 6), "More options"), "Pad value", "six")
+    assert "pad\\_value" in app.error[0].value
+    assert control(app, "Pad value").value == "six"
+    assert case_in_address(app).input_size == (6, 5)
+    assert shown(change(app, "Pad value", "−inf")).pad_value == -np.inf
+
+
+def test_a_case_is_adapted_to_the_page_and_says_so():
+    halves = CONV | {"runtime": "pytorch", "input": CONV["input"] | {"dtype": "float16"}}
+    app = opened(halves, POOL, operators=["avg_pool", "max_pool"], runtimes=["xnnpack"])
+    assert app.text[0].value == (
+        "Your case, adapted to this page: max pool in place of convolution, "
+        "XNNPACK in place of PyTorch, float32 in place of float16."
+    )
+    assert (case_in_address(app).op, shown(app).kernel) == ("max_pool", (3, 3))
+
+
+def test_a_picture_survives_every_other_control():
+    pixels, png = picture()
+    app = open_section(open_section(opened(), "Input values"), "More options")
+    upload(app, "Or a PNG, JPEG, .npy, CSV or raw file", "photo.png", png)
+    first = shown(app).nhwc_input
+    assert np.corrcoef(first.ravel(), pixels.ravel())[0, 1] > 0.99999
+    assert "case" not in app.query_params
+    assert any("Too big for a link" in caption.value for caption in app.caption)
+    changes = {"Kernel height": 7, "Type": "int8", "Operator": "avg_pool", "Layout": "NCHW"}
+    for label, value in (*changes.items(), ("Height", 3), ("Type", "float32"), ("Height", 224)):
+        change(app, label, value)
+    assert np.array_equal(shown(app).nhwc_input, first)
+    assert shown(change(app, "Operator", "conv")).weights.shape == (1, 7, 3, 3)
+
+
+def test_a_paste_that_cannot_be_read_changes_nothing():
+    app = change(open_section(opened(), "Input values"), "Paste the input", "[[1, 2], [3, 4]]")
+    assert shown(app).nhwc_input[0, :, :, 0].tolist() == [[1, 2], [3, 4]]
+    change(app, "Paste the input", "no numbers")
+    assert app.sidebar.error
+    assert shown(app).input_size == (2, 2)
+
+
+def test_an_ambiguous_file_is_asked_about():
+    file = io.BytesIO()
+    np.savez(file, first=np.ones((1, 4, 4, 1)), second=np.full((1, 6, 6, 1), 2.0))
+    app = open_section(opened(), "Input values")
+    upload(app, "Or a PNG, JPEG, .npy, CSV or raw file", "both.npz", file.getvalue())
+    assert shown(app).input_size == (5, 5)
+    (question,) = (box for box in app.selectbox if "Which" in box.label)
+    assert shown(change(app, question.label, "second")).input_size == (6, 6)
+
+
+def test_a_file_of_cases_opens_each_and_explains_a_bad_line():
+    lines = "\n".join(map(json.dumps, [POOL, {"op": "conv"}, CONV | {"stride": 3}]))
+    app = open_section(opened(), "Open a case file")
+    upload(app, "A case in JSON, or one a line", "cases.jsonl", lines.encode())
+    assert shown(app).op == "max_pool"
+    assert "Line 2" in change(app, "Case", 1).sidebar.error[0].value
+    assert shown(change(app, "Case", 2)).stride == (3, 3)
+
+
+def test_a_key_without_a_control_can_be_removed():
+    app = open_section(opened(CONV | {"zero_buffer": 3}), "More options")
+    change(app, "Also in this case; click to remove", "zero_buffer")
+    assert shown(app).zero_buffer is None
