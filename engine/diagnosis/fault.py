@@ -66,6 +66,7 @@ class Fault:
     stage: Stage
     operators: tuple[Operator, ...]
     edit: Edit
+    border_only: bool = False  # it never changes a window that holds nothing but pixels
     last_resort: bool = False  # left out where other faults give the same
 
     def variants(self, plan: Plan) -> Iterator[Variant]:
@@ -101,13 +102,13 @@ def fault(
     title: str,
     symptom: str,
     fix: str,
-    last_resort: bool = False,
+    **traits: bool,
 ) -> Callable[[Edit], Edit]:
     """Enter an edit in the catalogue, under its function's name."""
 
     def enter(edit: Edit) -> Edit:
         name = edit.__name__
-        FAULTS[name] = Fault(name, title, symptom, fix, stage, operators, edit, last_resort)
+        FAULTS[name] = Fault(name, title, symptom, fix, stage, operators, edit, **traits)
         return edit
 
     return enter

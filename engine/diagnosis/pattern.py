@@ -83,12 +83,9 @@ def _where(plan: Plan, evidence: Evidence, places: Array) -> Iterator[str]:
     if len(places) == len(evidence.outputs):
         yield "Every output pixel that is known has a wrong cell."
     elif len(places) <= _MOST_LISTED and sum(depths) != 1:
-        yield f"The errors lie at {_listed([f'({y}, {x})' for y, x in zip(rows, columns, strict=True)])}."
-    elif (
-        2 * max(depths[::2]) < height + 1
-        and 2 * max(depths[1::2]) < width + 1
-        and _thin(depths, plan)
-    ):
+        cells = [f"({row}, {column})" for row, column in zip(rows, columns, strict=True)]
+        yield f"The errors lie at {_listed(cells)}."
+    elif _is_border(depths, plan):
         sides = [
             f"{side} ({depth} deep)" for side, depth in zip(_SIDES, depths, strict=True) if depth
         ]
@@ -124,9 +121,10 @@ def _border_depths(distances: Array) -> list[int]:
     return depths
 
 
-def _thin(depths: list[int], plan: Plan) -> bool:
-    """Within a window's reach of the edge."""
-    return all(depth <= plan.axes[side % 2].span for side, depth in enumerate(depths))
+def _is_border(depths: list[int], plan: Plan) -> bool:
+    """Within a window's reach of the edge, and short of the middle."""
+    axes = zip(depths, plan.axes * 2, strict=True)
+    return all(depth <= min(axis.span, (axis.output_size + 1) // 2) for depth, axis in axes)
 
 
 def _padded_sides(plan: Plan, outputs: Array) -> list[Array]:

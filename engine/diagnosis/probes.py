@@ -34,7 +34,7 @@ class Probe:
     def plan(self) -> Plan:
         return intent_of(self.case).plan
 
-    @property
+    @cached_property
     def tensors(self) -> dict[str, Array]:
         """What to feed the kernel and what must come out, in the case's layout."""
         output = execute(self.plan).values.reshape(self.plan.nhwc_output_shape)
@@ -49,25 +49,25 @@ class Probe:
 def probes(case: Case) -> Iterator[Probe]:
     """Signed and shuffled values first; those that need other weights last."""
     bare = case.replace(observed=None, expect=None, tolerance=None)
-    mostly_negative = [(seed, 1, -0.7 * _REACH) for seed in (1, 2, 3)] * (case.op == "max_pool")
-    unsaturated = [(1, 1 / 8, 0)] * (case.input.quantized and case.weights is not None)
-    recipes = [(1, 1, 0), *mostly_negative, *unsaturated]
-    for recipe in recipes:
-        yield Probe(bare.replace(input=_shuffled(case.input, *recipe)), new_weights=False)
+    inputs = [_shuffled(case.input, 1, _REACH)]
+    if case.op == "max_pool":  # a maximum shows its padding only where the pixels are negative
+        inputs += [_shuffled(case.input, seed, _REACH, -0.8 * _REACH) for seed in (1, 2)]
+    elif case.input.quantized and case.weights:  # small enough not to saturate
+        inputs += [_shuffled(case.input, 1, _REACH / 8)]
+    yield from (Probe(bare.replace(input=tensor), new_weights=False) for tensor in inputs)
     if case.weights and np.isfinite(case.weights.array).all():
-        for recipe in recipes:
-            tensors = _shuffled(case.input, *recipe), _shuffled(case.weights, 2, 1 / 5, 0)
-            yield Probe(bare.replace(input=tensors[0], weights=tensors[1]), new_weights=True)
+        weights = _shuffled(case.weights, 2, _REACH / 5)
+        yield from (Probe(bare.replace(input=one, weights=weights), True) for one in inputs)
 
 
-def _shuffled(tensor: Tensor, seed: int, gain: float, shift: float) -> Tensor:
-    cards = fills.shuffled((min(prod(tensor.shape), _DECK_SIZE),), "float32", seed) * gain
-    cards = np.copysign(np.ceil(np.abs(cards)), cards) + np.rint(shift)
+def _shuffled(tensor: Tensor, seed: int, reach: float, centre: float = 0) -> Tensor:
+    cards = fills.shuffled((min(prod(tensor.shape), _DECK_SIZE),), "float32", seed)
+    cards = np.copysign(np.ceil(np.abs(cards) * reach / cards.max()), cards) + centre
     if tensor.quantized:
         low, high = stored_range(tensor.dtype)
         cards += np.clip(tensor.zero_point, low - cards.min(), high - cards.max())
-    values = np.resize(cards.astype(tensor.dtype), tensor.shape)
-    return tensor.replace(values=values, seed=None, fill=None)
+    values = np.tile(cards.astype(tensor.dtype), -(-prod(tensor.shape) // len(cards)))
+    return tensor.replace(values=values[: prod(tensor.shape)], seed=None, fill=None)
 
 
 def distinct_results(start: Plan, hypotheses: Iterable[Hypothesis]) -> list[int]:

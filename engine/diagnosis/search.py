@@ -5,6 +5,7 @@ there adds its failing output to the screen, which then stops its like.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import combinations, islice
 from math import prod
 
@@ -44,7 +45,8 @@ class Search:
         rules = [*filter(_rounds, catalogue), *rounding_rules(case.op)]
         self._roundings = rules if case.input.quantized else []
         # A pool's rule may also ignore the output's scale, which moves values by any amount.
-        self._rounding_steps = 2**32 if requantizes(case) and not case.weights else 1
+        steps = 2**32 if requantizes(case) and not case.weights else 1
+        self._rounding_steps = steps if case.input.quantized else 0
 
     def explanations(self, progress: Progress) -> list[Hypothesis]:
         """Every hypothesis that reproduces the observation and contains no other that does."""
@@ -52,11 +54,20 @@ class Search:
         for name in RUNTIMES:
             found += self._reproducing(self._start.with_fault(another_runtime(name)), False)
         singles = {fault: _Variants(self._start, fault) for fault in self._faults}
+
+        @cache
+        def is_right_inside(*group: Fault) -> bool:
+            hypotheses = _combined(singles, group) if group else [self._start]
+            return any(map(self._could_be_right_inside, hypotheses))
+
         groups = [*combinations(self._faults, 1), *combinations(self._faults, 2)]
         for done, group in enumerate(groups):
-            if done % len(self._faults) == 0:
-                stage = "single faults" if len(group) == 1 else "pairs of faults"
-                progress(done / len(groups), f"Trying {stage}")
+            stage = "single faults" if len(group) == 1 else "pairs of faults"
+            progress(done / len(groups), f"Trying {stage}")
+            # What the others leave wrong inside the image, a fault of the border cannot mend.
+            others = [fault for fault in group if not fault.border_only]
+            if len(others) < len(group) and not is_right_inside(*others):
+                continue
             parts = [one for one in found if _faults_in(one) <= set(group)]
             if not any(len(_faults_in(one)) == len(one.causes) for one in parts):
                 found += self._reproducing(_combined(singles, group), may_round=not parts)
@@ -67,7 +78,7 @@ class Search:
 
     def _reproducing(self, hypotheses: Iterable[Hypothesis], may_round: bool) -> list[Hypothesis]:
         """The first that is exact as it stands, or else those that are under another rounding."""
-        steps = self._rounding_steps if may_round and self._roundings else 0
+        steps = self._rounding_steps if may_round else 0
         near = []
         for hypothesis in hypotheses:
             for solved in self._solved(hypothesis) if self._evidence_for(hypothesis.plan) else ():
@@ -100,6 +111,17 @@ class Search:
                         yield from self._solved(hypothesis.with_value(place, value))
                 return
         yield hypothesis
+
+    def _could_be_right_inside(self, hypothesis: Hypothesis) -> bool:
+        plan = hypothesis.plan
+        if not self._evidence_for(plan):
+            return False
+        screen = self._screens[plan.output_shape]
+        if not len(screen.outputs) or any(cause.unknown for cause in hypothesis.causes):
+            return True
+        taps = plan.taps(screen.outputs)
+        inside = (np.minimum(taps.pointers, taps.aimed) >= 0).all(axis=(0, 1))
+        return not screen.glance(plan, self._rounding_steps).wrong[:, inside].any()
 
     def _passes_screen(self, plan: Plan, steps: int = 0) -> bool:
         return not self._screens[plan.output_shape].glance(plan, steps).wrong.any()

@@ -31,6 +31,7 @@ _TRUNCATED_MEAN = mean_rounded_by("truncate", np.trunc)
     title="The divisor counts padding",
     symptom="The border is scaled by 6/9, 4/9 and the like.",
     fix="Divide by the real pixels only: this call needs {count_padding}.",
+    border_only=True,
 )
 def divisor_counts_padding(plan: Plan) -> Iterator[Variant]:
     if counts_padding(plan):
@@ -48,6 +49,7 @@ def divisor_counts_padding(plan: Plan) -> Iterator[Variant]:
     title="The divisor leaves padding out",
     symptom="The border is scaled by 9/6, 9/4 and the like.",
     fix="Count the padding in the divisor: this call needs {count_padding}.",
+    border_only=True,
 )
 def divisor_skips_padding(plan: Plan) -> Iterator[Plan]:
     if counts_padding(plan):
@@ -60,6 +62,7 @@ def divisor_skips_padding(plan: Plan) -> Iterator[Plan]:
     title="The divisor counts what hangs past the padding",
     symptom="In ceil mode the last row and column are low by an exact ratio.",
     fix="Clip each window to the padded input before you count its taps.",
+    border_only=True,
 )
 def divisor_counts_overhang(plan: Plan) -> Iterator[Plan]:
     if overhangs(plan) and plan.divisor is not WHOLE_KERNEL:

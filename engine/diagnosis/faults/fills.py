@@ -24,6 +24,7 @@ _EXAMPLE_CONSTANT = 37
     title="Padding enters the maximum as 0",
     symptom="Zeros at the border, while negative values further in survive.",
     fix="Skip the taps that lie in padding, or pad with the type's lowest value.",
+    border_only=True,
 )
 def max_pad_zero(plan: Plan) -> Iterator[Variant]:
     for zero in dict.fromkeys((real_zero(plan.case), 0)):
@@ -36,6 +37,7 @@ def max_pad_zero(plan: Plan) -> Iterator[Variant]:
     title="Padding holds the integer 0, not the zero point",
     symptom="The border is off by an amount that does not depend on the input.",
     fix="Fill the padding with the stored value {fill}: the input's zero point is what means 0.",
+    border_only=True,
 )
 def pad_raw_zero(plan: Plan) -> Iterator[Variant]:
     if real_zero(plan.case):
@@ -49,6 +51,7 @@ def pad_raw_zero(plan: Plan) -> Iterator[Variant]:
     symptom="The error at the border is that constant times the weights that lie over padding.",
     fix="Initialise the value that fills the padding, or the buffer that it is read from.",
     last_resort=True,
+    border_only=True,
 )
 def pad_stray_constant(plan: Plan) -> Iterator[Variant]:
     for kinds in padding_kinds(plan):
@@ -72,6 +75,7 @@ def _filling(kinds: Kinds, plan: Plan, value: float) -> Plan:
     title="Padding taps are skipped, not multiplied by 0",
     symptom="Finite values where NaN is expected; it takes an infinite or NaN weight.",
     fix="Use one rule on every path: 0 × inf is NaN, and a skipped tap is not.",
+    border_only=True,
 )
 def pad_taps_skipped(plan: Plan) -> Iterator[Plan]:
     if plan.stand_ins and plan.weights is not None and not np.isfinite(plan.weights).all():

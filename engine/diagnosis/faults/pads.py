@@ -150,6 +150,7 @@ def end_pad_copies_begin(plan: Plan) -> Iterator[Variant]:
     symptom="Only the border is wrong.",
     fix="The kernel pads with zeros. Put a separate {case.pad_mode} pad in front, with the "
     "amounts of {separate_pad}, and no padding on the layer itself.",
+    border_only=True,
 )
 def pad_mode_ignored(plan: Plan) -> Iterator[Plan]:
     if plan.case.pad_mode != "zeros":

@@ -52,6 +52,7 @@ def _leaves_input(axis: Axis) -> bool:
     symptom="The border leans towards the value at the edge.",
     fix="Do not clamp coordinates to the edge: test them, and let a tap outside the input "
     "follow the call's own padding rule.",
+    border_only=True,
 )
 def pad_replicated(plan: Plan) -> Iterator[Variant]:
     for kinds in padding_kinds(plan):
@@ -72,6 +73,7 @@ def _replicating(kinds: Kinds, taps: Taps) -> Taps:
     title="Reads run on into the neighbouring row",
     symptom="Only the side columns are wrong, with data from the next or the previous row.",
     fix="Test the column as well as the row, or pad all four sides: {separate_pad}.",
+    border_only=True,
 )
 def row_wraparound(plan: Plan) -> Iterator[Variant]:
     if _leaves_input(plan.x):
@@ -115,6 +117,7 @@ def bounds_use_output_size(plan: Plan) -> Iterator[Variant]:
     title="A dilated window's start is clamped to the edge",
     symptom="The first rows and columns of a dilated max pool are wrong.",
     fix="Test each tap against the edge. Clamping the start moves every tap off its grid.",
+    border_only=True,
 )
 def dilated_start_clamped(plan: Plan) -> Iterator[Plan]:
     if any(axis.dilation > 1 and axis.before > 0 for axis in plan.axes):
@@ -135,6 +138,7 @@ def _from_clamped_start(axis: Axis, coordinates: Array) -> Array:
     symptom="At the border a dilated max pool takes in a pixel that its window skips.",
     fix="Move a tap that lies outside by whole dilation steps until it is inside, "
     "as XNNPACK has done since commit c58bd34.",
+    border_only=True,
 )
 def old_dilated_max_clamp(plan: Plan) -> Iterator[Plan]:
     if any(axis.dilation > 1 and _leaves_input(axis) for axis in plan.axes):

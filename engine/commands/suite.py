@@ -1,0 +1,78 @@
+"""Write edge cases for testing a kernel, as JSONL and as a C header.
+
+Between them they expose every known fault that applies. Fill in each line's "observed", or let
+the header print the lines, and hand the file to diagnose.
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..case import OPERATORS
+from ..diagnosis.exports import suite_header
+from ..diagnosis.suite import suite
+from ..errors import CaseError
+from ..runtimes import RUNTIMES, TEXTBOOK
+from . import printable
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("op", type=str.lower, choices=OPERATORS, help="the operator")
+    parser.add_argument(
+        "--runtime",
+        type=str.lower,
+        choices=RUNTIMES,
+        default=TEXTBOOK,
+        help="whose rules the kernel should follow; calls that it refuses are left out "
+        "(default: %(default)s)",
+    )
+    parser.add_argument(
+        "--dtype",
+        type=str.lower,
+        choices=("float32", "float16", "uint8", "int8"),
+        default="float32",
+        help="default: %(default)s",
+    )
+    parser.add_argument(
+        "--layout", type=str.upper, choices=("NHWC", "NCHW"), default="NHWC", help="default: NHWC"
+    )
+    parser.add_argument(
+        "--output",
+        type=Path,
+        default=Path(),
+        metavar="FOLDER",
+        help="where OP_suite.jsonl and OP_suite.h go (default: here)",
+    )
+    parser.add_argument("--force", action="store_true", help="overwrite files that differ")
+
+
+def main(arguments: Namespace) -> int:
+    edges = suite(arguments.op, arguments.runtime, arguments.dtype, arguments.layout)
+    lines = "".join(json.dumps(edge.to_json()) + "\n" for edge in edges)
+    contents = {
+        f"{arguments.op}_suite.jsonl": lines.encode(),
+        f"{arguments.op}_suite.h": suite_header(edges).encode(),
+    }
+    paths = write_files(arguments.output, contents, arguments.force)
+    exposed = sorted({fault.id for edge in edges for fault in edge.exposes})
+    print(f"Wrote {len(edges)} cases to {printable(' and '.join(map(str, paths)))}.")
+    print(f"They expose {len(exposed)} faults: {', '.join(exposed)}.")
+    print('Set each line\'s "observed" to {"shape": [...], "values": [...]}, or let the header')
+    print("print the lines, and then run diagnose on that file.")
+    return 0
+
+
+def write_files(folder: Path, contents: Mapping[str, bytes], overwrite: bool) -> list[Path]:
+    """A file that differs may hold what the user filled in, so it is kept unless told."""
+    files = {folder / name: data for name, data in contents.items()}
+    try:
+        for path, data in files.items():
+            if not overwrite and path.exists() and path.read_bytes() != data:
+                raise CaseError(f"{path} exists and differs. Pass --force to overwrite it.")
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, data in files.items():
+            path.write_bytes(data)
+    except OSError as error:
+        raise CaseError(f"{error.filename} cannot be written: {error.strerror}.") from None
+    return list(files)
