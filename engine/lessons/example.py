@@ -1,0 +1,78 @@
+"""The case that a step is about, with one output pinned."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+
+from .. import limits, runtimes
+from ..access_case import AccessCase
+from ..case import Case
+from ..errors import CaseError, Undefined
+from ..execute import execute
+from ..inspection.scene import Scene
+from ..inspection.viewport import Viewport
+from ..kernels.access_window import Configuration, configure
+from ..kernels.indirection import IndirectionBuffer
+from ..plan import Plan
+from ..schema import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """Each property raises `CaseError` if this kind of case does not have it."""
+
+    case: Case | AccessCase
+    pin: tuple[int, int]
+    original: "Example | None" = None  # what a variant was changed from
+
+    @cached_property
+    def plan(self) -> Plan:
+        case = self.case
+        if isinstance(case, AccessCase):
+            raise CaseError("this needs a convolution or a pool, not an access_window case")
+        if case.op == "indirection":
+            raise CaseError("a lesson needs an output; use op 'conv' with runtime 'xnnpack'")
+        for tensor in filter(None, (case.input, case.weights)):
+            limits.LESSON_ELEMENTS.check(prod(tensor.shape), "A tensor")
+        plan = runtimes.plan(case)
+        outputs = prod(plan.nhwc_output_shape)
+        if not outputs:
+            raise CaseError("the output is empty, so there is nothing to show")
+        taps = prod(plan.nhwc_output_shape[:3]) * plan.kernel_taps
+        slots = plan.buffer.slot_count if plan.buffer else 0
+        limits.LESSON_ELEMENTS.check(max(outputs, taps, slots, plan.input.size), "The layer")
+        terms = plan.kernel_taps * (1 if plan.weights is None else plan.weights.shape[3])
+        limits.LESSON_WORK.check(outputs * terms, "The work")
+        return plan
+
+    @cached_property
+    def window(self) -> Scene:
+        """The pinned output, in the first image and channel."""
+        (row, column), (height, width) = self.pin, self.plan.output_size
+        if row >= height or column >= width:
+            raise CaseError(f"pin {list(self.pin)} is outside the {height}×{width} output")
+        return Scene(self.plan, Viewport(range(row, row + 1), range(column, column + 1)))
+
+    @cached_property
+    def output(self) -> Array:
+        """NHWC."""
+        computed = execute(self.plan)
+        if computed.reason:
+            raise Undefined(computed.reason)
+        return computed.values.reshape(self.plan.nhwc_output_shape)
+
+    @property
+    def buffer(self) -> IndirectionBuffer:
+        if self.plan.buffer is None:
+            raise CaseError("this needs an indirection buffer, as under runtime 'xnnpack'")
+        return self.plan.buffer
+
+    @property
+    def access_case(self) -> AccessCase:
+        if not isinstance(self.case, AccessCase):
+            raise CaseError("this needs an access_window case")
+        return self.case
+
+    @cached_property
+    def configuration(self) -> Configuration:
+        return configure(self.access_case)
