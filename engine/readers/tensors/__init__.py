@@ -1,13 +1,21 @@
 """Tensors as people paste and save them. The forms are listed in docs/inputs.md."""
 
-from io import BytesIO
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
+from ... import runtimes
 from ...case import Case, Layout, from_nhwc, to_nhwc
+from ...errors import CaseError, Refused, Undefined
+from ...observed import Observed
 from ...schema import Json
-from .request import CHOICES, Ambiguous, Choices
+from ...tensor import Tensor, is_quantized
+from .dump import Dump
+from .formats import read_dump
+from .request import CHOICES, Ambiguous, Choices, Request, Role
+from .shapes import arranged
+from .stored import as_stored
 
 __all__ = [
     "CHOICES",
@@ -28,7 +36,7 @@ class Reading(NamedTuple):
     def in_layout(self, layout: Layout) -> "Reading":
         """An input, reordered for a case that keeps its own layout."""
         shape = [self.tensor["shape"][self.layout.index(axis)] for axis in layout]
-        tensor = self.tensor | {"shape": shape}
+        tensor: Json = self.tensor | {"shape": shape}
         if "values" in tensor:
             tensor["values"] = from_nhwc(to_nhwc(tensor["values"], self.layout), layout)
         return Reading(tensor, layout, self.assumed)
@@ -37,15 +45,114 @@ class Reading(NamedTuple):
 def read_input(
     data: bytes | str, name: str, like: Json, layout: Layout, choices: Choices | None = None
 ) -> Reading:
-    assert isinstance(data, bytes)
-    values = np.load(BytesIO(data))
-    return Reading({"shape": list(values.shape), "values": values}, layout)
+    """`name` is the file's, or "" for a paste; `like` is the tensor that the case has now."""
+    tensor, order, assumed = _read_complete("input", data, name, like, layout, choices)
+    return Reading(tensor, "NCHW" if order == "NCHW" else "NHWC", assumed)
 
 
-read_weights = read_input
+def read_weights(
+    data: bytes | str, name: str, like: Json, layout: Layout, choices: Choices | None = None
+) -> Reading:
+    """Weights in any framework's order, reordered as the case format has them."""
+    tensor, _, assumed = _read_complete("weights", data, name, like, "OHWI", choices)
+    return Reading(tensor, layout, assumed)
 
 
+@np.errstate(all="ignore")  # users' numbers may be anything, signalling NaNs too
 def read_observed(
     data: bytes | str, name: str, case: Case, choices: Choices | None = None
 ) -> Reading:
-    return read_input(data, name, {}, case.layout)
+    """What came out, in the case's layout. It may have any shape: that is for the diagnosis."""
+    slack = max(size * step for size, step in zip(case.kernel_size, case.dilation, strict=True))
+    request = Request(
+        "observed", case.layout, _output_shape(case), case.input.dtype, choices or {}, slack
+    )
+    scale, zero_point = case.output_quantization
+    dump = as_stored(read_dump(data, name, request), request, (np.array(scale), zero_point))
+    dump, order = arranged(dump, request)
+    if len(dump.shown) == 4:
+        dump = dump.with_axes(order, case.layout)
+    elif order != case.layout and case.output_channels > 1:
+        raise CaseError(
+            f"Values in {order} order cannot be placed without all of them. "
+            f"Set the case's layout to {order}."
+        )
+    elif dump.full_shape:
+        dump = dump.but(full_shape=tuple(dump.shape[order.index(axis)] for axis in case.layout))
+    flat = len(dump.shown) == 1
+    fields = {
+        "shape": dump.full_shape if flat else dump.shown,
+        "values": dump.values,
+        "gaps": dump.gaps,
+        "full_shape": dump.full_shape if dump.gaps else None,
+        "partial": dump.partial or None,
+        "decimals": dump.decimals,
+        "digits": dump.digits,
+        "scale": dump.scale,
+        "zero_point": dump.zero_point,
+    }
+    tensor = _given(fields)
+    Observed.parse(tensor)
+    return Reading(tensor, case.layout, tuple(request.assumed))
+
+
+@np.errstate(all="ignore")
+def _read_complete(
+    role: Role, data: bytes | str, name: str, like: Json, axes: str, choices: Choices | None
+) -> tuple[Json, str, tuple[str, ...]]:
+    kept = {key: like[key] for key in ("dtype", "scale", "zero_point") if key in like}
+    own = Tensor.parse({"shape": like.get("shape") or (), **kept})
+    shape = own.shape if len(own.shape) == 4 and 0 not in own.shape else None
+    request = Request(role, axes, shape, own.dtype, choices or {})
+    dump = read_dump(data, name, request)
+    if dump.gaps or dump.partial:
+        raise CaseError(
+            f"Some values are left out, but the {role} must be complete. Print it after "
+            "np.set_printoptions(threshold=sys.maxsize) or torch.set_printoptions(profile='full'), "
+            "or save it as .npy."
+        )
+    if dump.count == 0:
+        raise CaseError(f"The {role} cannot be empty.")
+    dump = as_stored(dump, request, (np.array(own.scale), own.zero_point))
+    dump, order = arranged(dump, request)
+    if role == "weights":
+        dump = dump.with_axes(order, axes)
+
+    tensor: Json = {"shape": dump.shape, "dtype": dump.dtype}
+    if dump.values is None:
+        request.assume("Only a shape is given, so the values are filled in.")
+        tensor |= {key: like[key] for key in ("seed", "fill") if key in like}
+    tensor |= _quantization(dump, own, request)
+    parsed = Tensor.parse(_given(tensor | {"values": dump.values}))
+    return _given(tensor | {"values": parsed.values}), order, tuple(request.assumed)
+
+
+def _quantization(dump: Dump, own: Tensor, request: Request) -> Json:
+    if not is_quantized(dump.dtype or "float32"):
+        return {}
+    if dump.scale is not None or dump.zero_point is not None:
+        return {"scale": dump.scale, "zero_point": dump.zero_point}
+    if not own.quantized:
+        request.assume("No scale or zero point is given, so they are 1 and 0.")
+        return {}
+    # The same real range, whichever way the byte is read.
+    moved = {("uint8", "int8"): -128, ("int8", "uint8"): 128}.get((own.dtype, str(dump.dtype)), 0)
+    request.assume("The scale and zero point were taken from the case.")
+    return {"scale": own.scale, "zero_point": own.zero_point + moved}
+
+
+def _given(fields: Json) -> Json:
+    """As a case file has them: lists for tuples, and no key without a value."""
+    return {
+        key: list(value) if isinstance(value, tuple) else value
+        for key, value in fields.items()
+        if value is not None
+    }
+
+
+def _output_shape(case: Case) -> tuple[int, ...] | None:
+    for runtime in (case.runtime, "generic"):
+        with suppress(Refused, Undefined):
+            shape = runtimes.plan(case, runtime).output_shape
+            return None if 0 in shape else shape
+    return None

@@ -46,11 +46,18 @@ class Request:
     shape: tuple[int, ...] | None
     dtype: str
     choices: Choices
+    slack: int = 0  # by how much a padding fault can change the height or width
     assumed: list[str] = field(default_factory=list)
 
     @property
     def count(self) -> int | None:
         return None if self.shape is None else prod(self.shape)
+
+    def size(self, axis: str) -> int:
+        return 1 if self.shape is None else self.shape[self.axes.index(axis)]
+
+    def shape_in(self, axes: str) -> tuple[int, ...]:
+        return tuple(map(self.size, axes))
 
     def assume(self, sentence: str) -> None:
         if sentence not in self.assumed:
@@ -64,7 +71,7 @@ class Request:
         for option in allowed:
             if option.lower() == given.strip().lower():
                 return option
-        raise CaseError(f"The {key} {given[:40]!r} is none of {', '.join(list(allowed)[:20])}.")
+        raise CaseError(f"The {key} {shortened(given)} is none of {', '.join(list(allowed)[:20])}.")
 
     def ask(self, key: str, question: str, options: Mapping[str, str]) -> str:
         if answer := self.answer(key, options):
@@ -79,9 +86,11 @@ class Request:
         if len(labels) == 1:
             return next(iter(labels))
         named = [name for name in labels if roles_named(name) == {self.role}]
+        if not named and len(labels) == 2:
+            named = [name for name in labels if not roles_named(name)]
         if len(named) != 1:
             raise Ambiguous("array", f"There are {len(labels)} arrays. Which is meant?", labels)
-        self.assume(f"Of {len(labels)} arrays, the one named {named[0]!r} was read.")
+        self.assume(f"Of {len(labels)} arrays, the one named {shortened(named[0])} was read.")
         return named[0]
 
 
@@ -91,6 +100,12 @@ def roles_named(text: str) -> set[str]:
     if re.search(r"\b(?:expected|ref|reference|golden|want)\b", words):
         return {"expected"}
     return {role for role, names in _ROLE_NAMES.items() if re.search(rf"\b(?:{names})\b", words)}
+
+
+def shortened(text: str) -> str:
+    """A piece of the user's text, quoted for a message."""
+    text = text.strip()
+    return repr(text if len(text) <= 40 else f"{text[:40]}…")
 
 
 def spelled(shape: Collection[int]) -> str:
