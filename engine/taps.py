@@ -12,6 +12,8 @@ from .geometry import Axis
 from .kernels.sheet import Sheet
 from .schema import Array
 
+NUMPY_PAD_MODES = {"replicate": "edge", "circular": "wrap"}  # the others have the same names
+
 
 @dataclass(frozen=True)
 class Taps:
@@ -87,7 +89,7 @@ def pad_mode_rule(mode: PadMode) -> TapRule:
     """Fill the padding ring with pixels; what overhangs the ring stays empty."""
 
     def pixel_at(axis: Axis, coordinates: Array) -> Array:
-        numpy_mode = {"replicate": "edge", "circular": "wrap"}.get(mode, mode)
+        numpy_mode = NUMPY_PAD_MODES.get(mode, mode)
         before, after = max(axis.before, 0), max(axis.after, 0)
         padded = np.pad(np.arange(axis.size), (before, after), numpy_mode)  # type: ignore[call-overload]
         in_ring = (coordinates >= -before) & (coordinates < axis.size + after)

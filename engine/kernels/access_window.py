@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from math import floor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ..access_case import Access, AccessCase, Region
 from ..case import Pads
 from ..errors import Undefined
 from ..geometry import truncated_quotient
-from ..schema import Json
+from ..schema import Array, Json
 
 
 class Dimension(NamedTuple):
@@ -25,24 +25,27 @@ class ExecutionWindow(NamedTuple):
 
 
 class Reach(NamedTuple):
-    """One axis of an access."""
+    """One axis of an access. As in the library, its arithmetic is float32 and then truncated."""
 
     offset: int
     extent: int
     scale: float
 
-    def scaled(self, position: int) -> float:
-        return float(np.float32(position) * np.float32(self.scale))
+    def scaled(self, position: int | Array) -> Any:
+        return np.float32(position) * np.float32(self.scale)
 
     def unscaled(self, element: int) -> int:
         return int(np.float32(element) / np.float32(self.scale))
 
+    def at(self, positions: Array) -> tuple[Array, Array]:
+        """The first and past-the-last element of the iteration at each position."""
+        first = self.scaled(positions) + self.offset
+        return first.astype(np.int64), (first + self.extent).astype(np.int64)
+
     def touched(self, dimension: Dimension) -> tuple[int, int]:
-        """The first and past-the-last element over all iterations."""
-        last = self.scaled(dimension.end - dimension.step)
-        return int(self.scaled(dimension.start) + self.offset), int(
-            last + self.offset + self.extent
-        )
+        """The same over the whole window, whose last iteration is taken to be at `end - step`."""
+        first, past = self.at(np.array([dimension.start, dimension.end - dimension.step]))
+        return int(first[0]), int(past[1])
 
 
 class Adjustment(NamedTuple):
@@ -203,9 +206,11 @@ def _valid_region(case: AccessCase, access: Access, window: ExecutionWindow) -> 
         anchor[axis] = max(int(reach.scaled(start)), first + border[axis]) + reach.offset
         written = int(reach.scaled(end - step) + reach.extent)
         extent = min(past_last - border[axis + 2], written) - anchor[axis]
-        # A TensorShape that is given a 0 clears itself; its next size fills the others with 1.
-        size = [each or 1 for each in size] if extent else [0, 0]
-        size[axis] = extent
+        # A TensorShape that is given a 0 clears itself; a later y size then turns x into 1.
+        if extent == 0:
+            size = [0, 0]
+        else:
+            size = [size[0], extent] if axis else [extent, size[1] or 1]
     if min(size) < 0:
         raise Undefined(f"The valid region's size {size} is negative and wraps to about 2^64.")
     return ValidRegion((anchor[0], anchor[1]), (size[0], size[1]))

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from ..plan import Plan
 from ..schema import Array
 from .sheet import Sheet

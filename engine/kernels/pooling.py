@@ -37,7 +37,7 @@ def _maximum(plan: Plan, image: int, sheet: Sheet, rows: slice) -> Array:
     larger = np.fmax if plan.max_ignores_nan else np.maximum
     columns = reduce(larger, (values[tap] for tap in sheet.y.taps(values.shape[0])))
     largest = reduce(larger, (columns[:, tap] for tap in sheet.x.taps(values.shape[1])))
-    return larger(largest, start)
+    return larger(largest, start) if start > -np.inf or plan.max_ignores_nan else largest
 
 
 def _sum(plan: Plan, image: int, sheet: Sheet, rows: slice, divisors: Array) -> Array:
