@@ -142,6 +142,14 @@ def refuse_pad_mode(case: Case) -> None:
     refuse_if(case.pad_mode != "zeros", f"there is no {case.pad_mode} padding in {case.op}")
 
 
+def refuse_int8_weight_offset(case: Case) -> None:
+    assert case.weights
+    refuse_if(
+        case.weights.dtype == "int8" and case.weights.zero_point,
+        f"int8 weights must have zero point 0, not {case.weights.zero_point}",
+    )
+
+
 def too_large(y: Axis, x: Axis) -> str:
     """Names the numbers of the axis on which the window fits worst."""
     name, axis = ("height", y) if y.room <= x.room else ("width", x)

@@ -3,14 +3,27 @@
 from dataclasses import replace
 
 from ..case import Case
+from ..errors import refuse_if
 from ..plan import Plan
+from .common import requantizes
 from .litert_reference import LITERT_REFERENCE, expressed_in_tflite, reference_kernels
 from .xnnpack import XNNPACK, delegated
 
 
 def _adapt(plan: Plan) -> Plan:
     plan = expressed_in_tflite(plan)
-    return delegated(plan) if _delegate_takes(plan) else reference_kernels(plan)
+    if not _delegate_takes(plan):
+        return reference_kernels(plan)
+    case = plan.case
+    refuse_if(
+        case.op == "max_pool" and requantizes(case),
+        "the delegate's max_pool needs the same scale and zero point on input and output",
+    )
+    wide_stride = any(axis.stride > axis.kernel for axis in plan.axes)
+    return delegated(plan).noting(
+        "At a stride above the kernel size, LiteRT itself may differ from this result by 1.",
+        when=case.transposed and case.input.quantized and wide_stride,
+    )
 
 
 def _delegate_takes(plan: Plan) -> bool:

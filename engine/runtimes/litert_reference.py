@@ -10,6 +10,7 @@ from ..errors import refuse_if
 from ..geometry import Axis, truncated_quotient
 from ..plan import Finish, Plan, Step, Totals
 from ..quantization import DOUBLE_ROUNDING, round_half_away
+from ..tensor import stored_range
 from . import common, spelling
 
 
@@ -23,6 +24,11 @@ def expressed_in_tflite(plan: Plan) -> Plan:
     refuse_if(case.op == "l2_pool" and case.input.quantized, "there is no quantized l2_pool")
     if case.weights and case.input.quantized:
         refuse_if(case.weights.dtype != case.input.dtype, "weights must have the input's type")
+        common.refuse_int8_weight_offset(case)
+        refuse_if(
+            case.input.dtype == "uint8" and len(plan.weight_scales) > 1,
+            "uint8 weights have one scale, not one per channel",
+        )
     if case.transposed:
         return _transposed(plan)
     refuse_if(
@@ -34,14 +40,15 @@ def expressed_in_tflite(plan: Plan) -> Plan:
 
 def _transposed(plan: Plan) -> Plan:
     """The file states the output's size, and the kernel works out the padding from it."""
-    case, textbook = plan.case, plan.output_size
+    case = plan.case
     refuse_if(case.groups > 1, "conv_transpose has no groups")
     common.refuse_output_padding_past_stride(case)
     if case.padding == "same_upper":
         y, x = (_cropped_to(axis, axis.size * axis.stride) for axis in plan.axes)
         return plan.but(y=y, x=x).noting(
-            f"LiteRT's SAME makes the output input × stride, {y.output_size}×{x.output_size}.",
-            when=(y.output_size, x.output_size) != textbook,
+            f"LiteRT's SAME makes the output input × stride, {y.output_size}×{x.output_size}, "
+            "whatever the output_padding.",
+            when=(y, x) != plan.axes,
         )
     common.refuse_empty_output(plan)
     is_same = all(
@@ -93,6 +100,12 @@ def reference_kernels(plan: Plan) -> Plan:
 
 
 def _float(plan: Plan) -> Plan:
+    operands = (plan.input, plan.weights, plan.bias)
+    if any(values is not None and np.isinf(values).any() for values in operands):
+        low, high = np.clip(plan.activation, *stored_range("float32")).tolist()
+        plan = plan.but(activation=(low, high)).noting(
+            "Even without an activation the reference clamps to finite values, so inf is 3.4e38."
+        )
     if plan.case.op == "l2_pool":
         return plan.but(finish=arithmetic.ROOT_OF_MEAN).noting(
             "L2 pooling is the root of the mean of squares."

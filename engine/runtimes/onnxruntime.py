@@ -46,6 +46,11 @@ def _same(axis: Axis, case: Case) -> Axis:
 
 def _convolution(plan: Plan) -> Plan:
     case = plan.case
+    assert case.weights
+    refuse_if(
+        case.input.quantized and case.weights.dtype not in (case.input.dtype, "int8"),
+        f"QLinearConv takes no {case.weights.dtype} weights on {case.input.dtype} input",
+    )
     refuse_if(case.ceil_mode, "a convolution has no ceil mode")
     refuse_if(
         case.op == "conv" and _is_same(case) and common.is_dilated(case),

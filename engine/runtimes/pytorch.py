@@ -38,7 +38,10 @@ def _convolution(plan: Plan) -> Plan:
         most = {"reflect": axis.size - 1, "circular": axis.size}.get(case.pad_mode, pad)
         refuse_if(pad > most, f"{case.pad_mode} padding {pad} is too wide for {axis.size} pixels")
     refuse_if(case.pad_mode == "symmetric", "there is no symmetric padding")
-    return common.multiplying_padding(plan)
+    return common.multiplying_padding(plan).noting(
+        "PyTorch keeps some of these sums in float16, so its last digits may differ.",
+        when=case.transposed and case.input.dtype == "float16",
+    )
 
 
 def _pool(plan: Plan) -> Plan:

@@ -94,10 +94,7 @@ def _convolution(plan: Plan) -> Plan:
     assert case.weights
     if case.input.quantized:
         refuse_if(case.weights.dtype != case.input.dtype, "weights must have the input's type")
-        refuse_if(
-            case.input.dtype == "int8" and case.weights.zero_point,
-            f"int8 weights must have zero point 0, not {case.weights.zero_point}",
-        )
+        common.refuse_int8_weight_offset(case)
         largest = multiplier(plan).max()
         refuse_if(
             largest >= _REQUANTIZATION_LIMIT,

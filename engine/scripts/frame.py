@@ -49,7 +49,7 @@ def script(
         "\n".join(definitions),
         f"x = x{_transposing(case.layout, layout)}" if layout != case.layout else "",
         *body,
-        f"output = y{_transposing(layout, case.layout)}\nprint(output.shape, output, sep='\\n')",
+        f'output = y{_transposing(layout, case.layout)}\nprint(output.shape, output, sep="\\n")',
     ]
     text = "\n\n".join(block for block in blocks if block)
     return text.replace("\n" * 4, "\n" * 3) + "\n"
@@ -58,10 +58,11 @@ def script(
 def _docstring(case: Case, library: str, remarks: list[str]) -> str:
     height, width = case.kernel_size
     title = runtimes.RUNTIMES[case.runtime].title
-    whose = "" if title == library else f", as “{title}” computes it"
-    summary = f"A {height}×{width} {case.op} in {library}{whose}. Written by Padscope."
+    whose = "" if title == library else f", by the rules of “{title}”"
+    summary = f"{case.op} with a {height}×{width} kernel, in {library}{whose}. Written by Padscope."
     paragraphs = [textwrap.fill(text, 96) for text in (summary, *remarks) if text]
-    return '"""{}\n"""'.format("\n\n".join(paragraphs))
+    text = "\n\n".join(paragraphs)
+    return f'"""{text}\n"""' if "\n" in text else f'"""{text}"""'
 
 
 def _transposing(source: Layout, target: Layout) -> str:

@@ -26,7 +26,7 @@ def framework_script(case: Case, runtime: str, imports: str, write_call: CallWri
     if rewrite is None or rewrite.plain_weights:
         raise Refused(why_no_rewrite(case, runtime, case.runtime))
     library, like = (runtimes.RUNTIMES[name].title for name in (runtime, case.runtime))
-    remarks = list(own.plan.notes)
+    remarks = list(dict.fromkeys(own.plan.notes + rewrite.plan.notes))
     if rewrite.steps:
         remarks.append(f"{library} needs the call rewritten for that. {' '.join(rewrite.steps)}")
     if not rewrite.exact:

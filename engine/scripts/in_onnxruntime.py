@@ -28,6 +28,7 @@ opsets = [helper.make_opsetid("", 22), helper.make_opsetid("com.microsoft", 1)]
 model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 options = onnxruntime.SessionOptions()
+options.intra_op_num_threads = 1
 # The level above this one swaps in kernels whose borders depend on the CPU.
 options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
 session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
