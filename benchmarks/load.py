@@ -27,6 +27,7 @@ from .timing import print_table
 
 _PAUSE = 1.0, 3.0  # seconds between one user's changes
 _PATIENCE = 60
+_CUT_SHORT = ForwardMsg.FINISHED_EARLY_FOR_RERUN
 _CHANGES_PER_PAGE = 8
 # One user in five brings a real layer.
 _LAYER = {
@@ -69,9 +70,8 @@ class User:
                 self._query = message.page_info_changed.query_string
             elif message.HasField("delta"):
                 self._see(message.delta.new_element)
-            elif message.HasField("script_finished"):
-                if message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
-                    return
+            elif message.HasField("script_finished") and message.script_finished != _CUT_SHORT:
+                return
 
     def _see(self, element) -> None:
         if element.HasField("exception"):

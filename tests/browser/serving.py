@@ -12,7 +12,7 @@ from urllib.parse import quote, urlencode
 from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).parents[2]
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+_LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 class Server:
@@ -62,7 +62,7 @@ def find_chromium(playwright):
 
 
 def launch_chromium(playwright):
-    return playwright.chromium.launch(executable_path=find_chromium(playwright), args=_QUIET)
+    return playwright.chromium.launch(executable_path=find_chromium(playwright), args=_LOOPBACK_ONLY)
 
 
 def address(url, path="", case=None, **parameters):

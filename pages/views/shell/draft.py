@@ -40,5 +40,6 @@ class Draft:
         """`None` takes a key back to its default. A recorded result no longer holds."""
         self.case = without_none(self.case | changes | {"expect": None})
 
-    def refits(self) -> list[str]:
+    def remarks(self) -> list[str]:
+        """What a user might not expect of the case, and could miss in the controls."""
         return []

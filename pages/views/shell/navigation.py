@@ -51,15 +51,16 @@ PAGES = {entry.path: entry for entries in SECTIONS.values() for entry in entries
 
 
 def show_requested_page() -> None:
+    # Before the navigation, or the browser fetches the page's own icon from Google for its tab.
+    st.set_page_config(page_icon=_HERE / "icon.svg", layout="wide", initial_sidebar_state=320)
     sections = {
         section: [entry.page() for entry in entries if entry.script.exists()]
         for section, entries in SECTIONS.items()
     }
     page = st.navigation(sections, position="top")
     st.session_state[_CURRENT] = page.url_path
-    logo = _HERE / "logo.svg"
-    st.set_page_config(f"{page.title} · Padscope", logo, "wide", initial_sidebar_state=320)
-    st.logo(logo)
+    st.set_page_config(page_title=f"{page.title} · Padscope")
+    st.logo(_HERE / "logo.svg")
     st.html(_HERE / "shell.css")
     page.run()
 

@@ -50,6 +50,7 @@ class OperatorDraft(Draft):
         # Quantization and stored values mean something in one type only.
         self._by_type: defaultdict[str, Json] = defaultdict(dict)
         self._observed_layout = case.layout
+        self._redirected_in = _buffer_of(self.case)
         self._take({"output": None} | self.case)
 
     def update(self, **changes: Any) -> None:
@@ -60,6 +61,10 @@ class OperatorDraft(Draft):
         elif "groups" not in changes:
             self._stay_depthwise(before)
         self.case = self._derived()
+        if "redirects" in changes:
+            self._redirected_in = _buffer_of(self.case)
+        if _buffer_of(self.case) != self._redirected_in:
+            self.case["redirects"] = []
 
     def entered(self, name: str) -> Json | None:
         """The change that brings back the values that the user last gave."""
@@ -69,15 +74,21 @@ class OperatorDraft(Draft):
         values = from_nhwc(values, self.case["layout"]) if name == "input" else values
         return self._entered[name] | {"shape": values.shape, "values": values}
 
-    def refits(self) -> list[str]:
-        """Says so where the user's own values are not shown at their own size."""
-        return [
+    def remarks(self) -> list[str]:
+        remarks = [
             f"{name} cropped or repeated from {'×'.join(map(str, own['shape']))}"
             for name in ("input", "weights")
             if "values" in self.case.get(name, {})
             and (own := self.entered(name))
             and list(own["shape"]) != self.case[name]["shape"]
         ]
+        if self.case["redirects"]:
+            remarks.append("pointers redirected")
+        elif self._wanted["redirects"]:
+            remarks.append("redirects left out, as they were for another buffer")
+        if "zero_buffer" in self.case:
+            remarks.append(f"zero buffer holds {self.case['zero_buffer']}".removesuffix(".0"))
+        return remarks
 
     def _take(self, changes: Json) -> None:
         changes = {k: _DEFAULTS.get(k) if v is None else v for k, v in changes.items()}
@@ -212,6 +223,12 @@ class OperatorDraft(Draft):
         if self._retyped.get(name, {}).get("dtype") != dtype:
             self._retyped[name] = conversion.retyped(self._sources[name], dtype, name == "weights")
         return self._retyped[name]
+
+
+def _buffer_of(case: Json) -> list[Any]:
+    """All that gives a slot or a pointer its meaning."""
+    keys = *_PAIRS, "op", "padding", "groups", "buffer", "tile", "primary_tile", "old_step_height"
+    return [nhwc_sizes(case), case.get("weights", {}).get("shape"), *map(case.get, keys)]
 
 
 def _only(tensor: Json, keys: tuple[str, ...]) -> Json:

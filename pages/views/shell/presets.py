@@ -44,7 +44,7 @@ def show_presets(slot: Slot, presets: Sequence[Preset]) -> None:
             st.markdown(f":material/visibility: {chosen.notice}")
             return
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            parts = case.name, held.notice or _summary(case), *held.draft.refits()
+            parts = case.name, held.notice or _summary(case), *held.draft.remarks()
             st.text(" · ".join(filter(None, parts)))
             if link is None:
                 st.caption("Too big for a link. To keep or share it:", width="content")

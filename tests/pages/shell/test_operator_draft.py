@@ -139,8 +139,16 @@ def test_own_values_come_back_after_a_fill():
 
 
 def test_cropping_is_told():
-    assert edited(OWN).refits() == []
-    assert edited(OWN, {"kernel": 2}).refits() == ["weights cropped or repeated from 4×3×3×3"]
+    assert edited(OWN).remarks() == []
+    assert edited(OWN, {"kernel": 2}).remarks() == ["weights cropped or repeated from 4×3×3×3"]
+
+
+def test_redirects_hold_only_in_the_buffer_that_they_were_made_for():
+    draft = edited(FILLED | {"runtime": "xnnpack"}, {"redirects": [[20, 24]]}, {"kernel": 1})
+    assert parsed(draft).redirects == ()
+    assert "redirects left out" in draft.remarks()[0]
+    draft.update(kernel=3)
+    assert parsed(draft).redirects == ((20, 24),)
 
 
 def test_a_size_past_the_limit_is_named_not_allocated():
