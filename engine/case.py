@@ -20,6 +20,13 @@ Pads = tuple[int, int, int, int]
 
 OPERATORS: tuple[Operator, ...] = get_args(Operator)
 CONVOLUTIONS, POOLS = OPERATORS[:2], OPERATORS[2:]
+OPERATOR_TITLES = {
+    "conv": "Convolution",
+    "conv_transpose": "Transposed convolution",
+    "max_pool": "Max pool",
+    "avg_pool": "Average pool",
+    "l2_pool": "L2 pool",
+}
 
 _SIDES: TypeAdapter[Pads] = TypeAdapter(Sides)
 

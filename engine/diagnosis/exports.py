@@ -24,12 +24,14 @@ _PER_LINE = 8
 
 def probe_files(probe: Probe) -> dict[str, bytes]:
     """The probe as `.npy` files, as C arrays, and as a case to diagnose its output with."""
-    saved = {}
-    for name, values in probe.tensors.items():
-        np.save(file := BytesIO(), values)
-        saved[f"probe_{name}.npy"] = file.getvalue()
+    saved = {f"probe_{name}.npy": probe_array(probe, name) for name in probe.tensors}
     case = json.dumps(probe.case.to_json())
     return saved | {"probe.h": probe_header(probe).encode(), "probe.json": case.encode()}
+
+
+def probe_array(probe: Probe, name: str) -> bytes:
+    np.save(file := BytesIO(), probe.tensors[name])
+    return file.getvalue()
 
 
 def probe_header(probe: Probe) -> str:

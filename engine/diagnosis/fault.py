@@ -18,7 +18,7 @@ class Stage(IntEnum):
 
     INPUT = auto()
     PADS = auto()
-    SIZE = auto()
+    SIZE = auto()  # after this, the output's shape is settled
     WINDOWS = auto()  # where windows lie, before any tap is tested
     TAPS = auto()
     FILL = auto()

@@ -61,8 +61,12 @@ def _padding_for(axis: Axis, size: int) -> str | None:
     return None if most < 0 else f"{least} to {most}" if least < most else str(most)
 
 
-@np.errstate(all="ignore")
-def value_findings(plan: Plan, evidence: Evidence, check: Check) -> Iterator[str]:
+def value_findings(plan: Plan, evidence: Evidence, check: Check) -> list[str]:
+    with np.errstate(all="ignore"):
+        return list(_value_findings(plan, evidence, check))
+
+
+def _value_findings(plan: Plan, evidence: Evidence, check: Check) -> Iterator[str]:
     places = np.flatnonzero(check.wrong.any(axis=(0, 2)))
     yield from _where(plan, evidence, places)
     yield from _which(check.wrong.any(axis=(0, 1)), evidence.known.any(axis=(0, 1)), "channel")
@@ -105,8 +109,8 @@ def _where(plan: Plan, evidence: Evidence, places: Array) -> Iterator[str]:
         )
     else:
         yield (
-            f"Of the {len(places):,} wrong window(s), {inner:,} touch no padding, "
-            "so the padding's content alone is not the cause."
+            f"Windows that touch no padding are wrong too ({inner:,} of the {len(places):,}), "
+            "so what the padding holds cannot be the only cause."
         )
 
 
@@ -164,7 +168,7 @@ def _how_much(plan: Plan, observed: Array, expected: Array) -> Iterator[str]:
     elif plan.case.input.quantized and (np.abs(errors) == 1).all():
         yield "The wrong cells are off by one step. A tolerance of 1 accepts that."
     elif np.isfinite(errors).any():
-        yield f"Typical errors are {_range(errors[np.isfinite(errors)])}."
+        yield f"The errors are about {_range(errors[np.isfinite(errors)])}."
 
 
 def _implied_divisors(plan: Plan, evidence: Evidence, wrong: Array) -> Iterator[str]:
@@ -179,13 +183,17 @@ def _implied_divisors(plan: Plan, evidence: Evidence, wrong: Array) -> Iterator[
         sums = np.array([trace(centred, image, taps)[0].value for image in range(len(plan.input))])
         observed = (observed - zero_point) * scale / plan.case.input.scale
     usable = wrong & (observed != 0) & np.isfinite(observed) & np.isfinite(sums)
-    parts = []
-    for divisor in np.unique(divisors[usable]):
-        chosen = usable & (divisors == divisor)
-        implied = _one_ratio(sums[chosen], observed[chosen], plan.case.input.quantized)
-        parts.append(f"{implied or _range(sums[chosen] / observed[chosen])} in place of {divisor}")
-    if parts:
-        yield f"As a divisor, the wrong cells imply {_listed(parts)}."
+    implied = {
+        divisor: _one_ratio(sums[chosen], observed[chosen], plan.case.input.quantized)
+        for divisor in np.unique(divisors[usable])
+        if (chosen := usable & (divisors == divisor)).any()
+    }
+    if None in implied.values():
+        ratios = _range(sums[usable] / observed[usable])
+        yield f"No one divisor gives the wrong cells: it would have to range from {ratios}."
+    elif implied:
+        parts = [f"{other} in place of {divisor}" for divisor, other in implied.items()]
+        yield f"The wrong cells imply a divisor of {_listed(parts)}."
 
 
 def _implied_pad_values(plan: Plan, evidence: Evidence, wrong: Array) -> Iterator[str]:
@@ -211,15 +219,16 @@ def _implied_pad_values(plan: Plan, evidence: Evidence, wrong: Array) -> Iterato
     ]
     if usable.any():
         implied_text = _listed(parts) if parts else _range(implied[usable])
-        yield f"As a value in the padding, they imply {implied_text}."
+        yield f"To give the wrong cells, the padding would have to hold {implied_text}."
 
 
 def _one_ratio(sums: Array, means: Array, rounded: bool) -> str | None:
-    """One divisor for all, where rounding to integers is all that spreads them."""
+    """The divisor that turns all these sums into their means, if there is one."""
+    if _is_constant(sums / means):
+        return f"{sums[0] / means[0]:.4g}"
     divisor = sums @ sums / (sums @ means)
-    return (
-        f"about {divisor:.2g}" if rounded and (np.abs(sums / divisor - means) <= 1).all() else None
-    )
+    fits = rounded and (np.abs(sums / divisor - means) <= 1).all()
+    return f"about {divisor:.2g}" if fits else None
 
 
 def _is_constant(values: Array) -> bool:

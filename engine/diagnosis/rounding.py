@@ -34,7 +34,11 @@ def summing(plan: Plan, summand: Summand) -> Plan:
 
 def _counted(plan: Plan) -> tuple[NoPixel, ...]:
     padding = (NoPixel.PADDING,) if plan.divisor.counts == PADDED_TAPS.counts else ()
-    return (NoPixel.PADDING, NoPixel.OVERHANG) if plan.divisor is WHOLE_KERNEL else padding
+    return (
+        (NoPixel.PADDING, NoPixel.OVERHANG)
+        if plan.divisor.counts == WHOLE_KERNEL.counts
+        else padding
+    )
 
 
 def rounding_as(

@@ -35,6 +35,7 @@ class Search:
         self._start, self._tolerance = Hypothesis(intended), tolerance
         self._evidence: dict[tuple[int, ...], Evidence] = {}
         self._screens: dict[tuple[int, ...], Evidence] = {}
+        self._kept: dict[Fault, list[Hypothesis]] = {}
         self.evidence = self._evidence_for(intended)
         self.check = self.evidence.check(intended) if self.evidence else None
         if self.check:
@@ -53,12 +54,10 @@ class Search:
         found = self._reproducing([self._start], may_round=True)
         for name in RUNTIMES:
             found += self._reproducing(self._start.with_fault(another_runtime(name)), False)
-        singles = {fault: _Variants(self._start, fault) for fault in self._faults}
 
         @cache
         def is_right_inside(*group: Fault) -> bool:
-            hypotheses = _combined(singles, group) if group else [self._start]
-            return any(map(self._could_be_right_inside, hypotheses))
+            return any(map(self._could_be_right_inside, self._hypotheses(*group)))
 
         groups = [*combinations(self._faults, 1), *combinations(self._faults, 2)]
         for done, group in enumerate(groups):
@@ -70,11 +69,29 @@ class Search:
                 continue
             parts = [one for one in found if _faults_in(one) <= set(group)]
             if not any(len(_faults_in(one)) == len(one.causes) for one in parts):
-                found += self._reproducing(_combined(singles, group), may_round=not parts)
+                found += self._reproducing(self._hypotheses(*group), may_round=not parts)
         return found
 
     def first_reproducing(self, hypotheses: Iterable[Hypothesis]) -> Hypothesis | None:
         return next(iter(self._reproducing(hypotheses, may_round=True)), None)
+
+    def _hypotheses(self, *group: Fault) -> Iterator[Hypothesis]:
+        """Every variant of no fault, one fault or two."""
+        if len(group) < 2:
+            yield from self._singles(*group) if group else [self._start]
+            return
+        either_order = group[0].stage == group[1].stage and group[0].stage.either_order
+        for first, second in (group, group[::-1]) if either_order else (group,):
+            for single in self._singles(first):
+                if second.stage <= Stage.SIZE or self._evidence_for(single.plan):
+                    yield from single.with_fault(second)
+
+    def _singles(self, fault: Fault) -> Iterable[Hypothesis]:
+        """Kept where they are few, since each may hold a rearranged copy of the input."""
+        if fault not in self._kept:
+            self._kept[fault] = list(islice(self._start.with_fault(fault), _KEPT_VARIANTS + 1))
+        few = len(self._kept[fault]) <= _KEPT_VARIANTS
+        return self._kept[fault] if few else self._start.with_fault(fault)
 
     def _reproducing(self, hypotheses: Iterable[Hypothesis], may_round: bool) -> list[Hypothesis]:
         """The first that is exact as it stands, or else those that are under another rounding."""
@@ -157,27 +174,6 @@ class Search:
         failing = np.flatnonzero(check.wrong.any(axis=(0, 2)))
         screened = np.searchsorted(evidence.outputs, screen.outputs)
         self._screens[plan.output_shape] = evidence.part(np.union1d(screened, _spread(failing)))
-
-
-class _Variants:
-    """One fault's hypotheses: kept if few, since each may hold a rearranged copy of the input."""
-
-    def __init__(self, start: Hypothesis, fault: Fault) -> None:
-        self._again = lambda: start.with_fault(fault)
-        self._first = list(islice(self._again(), _KEPT_VARIANTS + 1))
-
-    def __iter__(self) -> Iterator[Hypothesis]:
-        return iter(self._first) if len(self._first) <= _KEPT_VARIANTS else self._again()
-
-
-def _combined(singles: dict[Fault, _Variants], group: tuple[Fault, ...]) -> Iterator[Hypothesis]:
-    if len(group) == 1:
-        yield from singles[group[0]]
-        return
-    either_order = group[0].stage == group[1].stage and group[0].stage.either_order
-    for first, second in (group, group[::-1]) if either_order else (group,):
-        for single in singles[first]:
-            yield from single.with_fault(second)
 
 
 def _rounds(fault: Fault) -> bool:

@@ -7,7 +7,7 @@ from math import prod, sqrt
 import numpy as np
 
 from ..case import Case
-from ..comparison.closeness import _magnitudes as magnitudes
+from ..comparison.closeness import magnitudes
 from ..observed import Observed
 from ..plan import Plan
 from ..schema import Array

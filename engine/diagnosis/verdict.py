@@ -1,6 +1,6 @@
 """From a case and what came out of it to a verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -119,7 +119,7 @@ def faulty_plan(case: Case, causes: Sequence[str]) -> Plan:
     return hypotheses[0].with_examples().plan
 
 
-def _findings(diagnosis: Diagnosis) -> Iterator[str]:
+def _findings(diagnosis: Diagnosis) -> Iterable[str]:
     plan = diagnosis.intent.plan
     if diagnosis.evidence and diagnosis.check:
         return value_findings(plan, diagnosis.evidence, diagnosis.check)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ...divisors import REAL_TAPS, Divisor
+from ...divisors import PADDED_TAPS, REAL_TAPS, Divisor
 from ...geometry import Axis, NoPixel
 from ...kernels import bounds
 from ...plan import Plan
@@ -19,22 +19,22 @@ from .edits import (
     counts_padding,
     dividing_by,
     including,
+    overhangs,
     padding_kinds,
     past_end,
     retapped,
 )
 
-_PIXELS_AIMED_AT = Divisor(REAL_TAPS.counts, lambda taps: taps.reading(taps.aimed).real_count)
-
 
 def _with_either_divisor(plan: Plan, rule: TapRule, detail: str = "") -> Iterator[Variant]:
-    """An average may count the pixels that it read, or work its divisor out from the window."""
+    """An average may count the taps that it read, or work its divisor out from the window."""
     edited = retapped(plan, rule)
-    if plan.case.op in AVERAGES and not counts_padding(plan):
-        yield Variant(dividing_by(edited, REAL_TAPS), detail)
-        yield Variant(edited.but(divisor=_PIXELS_AIMED_AT), f"{detail} The divisor is right.")
-    else:
+    if plan.case.op not in AVERAGES or (counts_padding(plan) and not overhangs(plan)):
         yield Variant(edited, detail)
+        return
+    as_aimed = Divisor(plan.divisor.counts, lambda taps: plan.divisor.of(taps.reading(taps.aimed)))
+    yield Variant(dividing_by(edited, PADDED_TAPS if counts_padding(plan) else REAL_TAPS), detail)
+    yield Variant(edited.but(divisor=as_aimed), f"{detail} The divisor is right.")
 
 
 def _nearest_pixel(axis: Axis, coordinates: Array) -> Array:

@@ -1,0 +1,43 @@
+"""Why a wrong output came out: the cause and its fix, then the taps that show it."""
+
+import streamlit as st
+
+from engine.diagnosis.hypothesis import intent_of
+from pages.views.diagnosis.examples import examples
+from pages.views.diagnosis.observation import (
+    diagnosis_of,
+    has_leftover_output,
+    observed_input,
+    tolerance_control,
+)
+from pages.views.diagnosis.probes import show_doubt, show_next_steps
+from pages.views.diagnosis.verdict import show_evidence, show_verdict
+from pages.views.pictures import show_plan
+from pages.views.shell import edit_case, explained, header
+
+header(
+    "Diagnose",
+    "Set the intended layer and its input in the sidebar, then paste what came out. "
+    "A cause is named only if it gives every value that you saw.",
+)
+case = edit_case(examples()[0].case, presets=examples(), extra=tolerance_control)
+verdict, paste = st.columns([5, 3])
+with paste, st.container(gap="xxsmall"):
+    observed_input(case)
+with explained():
+    if case.observed is None:
+        verdict.info(
+            "This is your layer. Paste what your kernel gave for it: a print, even one with "
+            "`...`, rows of numbers, or only the shape.",
+            icon=":material/content_paste:",
+        )
+        show_plan(intent_of(case).plan, "window")
+    else:
+        with verdict, st.container(border=True, gap="xxsmall", key="verdict"):
+            diagnosis = diagnosis_of(case)
+            explanation = show_verdict(diagnosis)
+            if has_leftover_output(case):
+                st.caption("This output is still the example's. Paste yours in its place.")
+        show_doubt(diagnosis)
+        show_evidence(diagnosis, explanation)
+    show_next_steps(case)

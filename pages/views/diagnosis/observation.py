@@ -1,0 +1,77 @@
+"""Taking in what the user's kernel gave, and diagnosing it once for each change."""
+
+import time
+
+import numpy as np
+import streamlit as st
+
+from engine.case import Case
+from engine.diagnosis import Diagnosis, diagnose
+from engine.observed import Observed
+from engine.readers.tensors import Choices, Reading, read_observed
+from engine.schema import Json
+from pages.views.shell import case_link, case_widget, tensor_input, update_case
+
+from .examples import examples
+
+_KEPT = "diagnosis"
+_PATIENCE_SECONDS = 0.4
+
+
+def tolerance_control(draft: Json) -> None:
+    case_widget(
+        st.number_input,
+        "Tolerance",
+        "tolerance",
+        min_value=0.0,
+        step=0.001,
+        format="%g",
+        placeholder="Automatic",
+        help="The largest difference that counts as equal. Left empty, integers must match, and "
+        "floats get their printed digits and the rounding of their sum.",
+    )
+
+
+def observed_input(case: Case) -> None:
+    """A paste is read again when the layer changes, so either can be given first."""
+
+    def read(data: bytes | str, name: str, choices: Choices) -> Reading:
+        return read_observed(data, name, case.replace(observed=None), choices)
+
+    reading = tensor_input("Paste your own output", "observed", read, file_label="Or its file")
+    if reading and not _is_same(Observed.parse(reading.tensor), case.observed):
+        update_case(observed=reading.tensor)
+        st.rerun()
+
+
+def has_leftover_output(case: Case) -> bool:
+    """The user has changed an example's layer, but not pasted an output of their own."""
+    return any(
+        _is_same(Observed.parse(example.case["observed"]), case.observed)
+        and case_link("diagnose", Case.parse(example.case)) != case_link("diagnose", case)
+        for example in examples()
+    )
+
+
+def _is_same(pasted: Observed, held: Observed | None) -> bool:
+    if held is None or pasted.model_dump(exclude={"values"}) != held.model_dump(exclude={"values"}):
+        return False
+    if pasted.values is None or held.values is None:
+        return pasted.values is held.values
+    return np.array_equal(pasted.values, held.values, equal_nan=True)
+
+
+def diagnosis_of(case: Case) -> Diagnosis:
+    """Kept in the user's own session, so that moving about the board searches nothing again."""
+    if _KEPT not in st.session_state or st.session_state[_KEPT].case is not case:
+        bar, shown_at = st.empty(), time.monotonic()
+
+        def show(share: float, work: str) -> None:
+            nonlocal shown_at
+            if time.monotonic() - shown_at > _PATIENCE_SECONDS:
+                shown_at = time.monotonic()
+                bar.progress(share, f"{work}…")
+
+        st.session_state[_KEPT] = diagnose(case, show)
+        bar.empty()
+    return st.session_state[_KEPT]

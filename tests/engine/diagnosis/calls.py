@@ -1,0 +1,77 @@
+"""Calls to diagnose: a plain one to vary, and seeded random ones."""
+
+import numpy as np
+
+import engine
+from engine.case import Case
+from engine.diagnosis import diagnose
+from engine.runtimes import RUNTIMES
+from tests.engine.diagnosis.faulty_kernel import Kernel
+
+
+def pool(op="avg_pool", shape=(1, 6, 7, 1), **options):
+    return Case.parse(
+        {"op": op, "input": {"shape": shape, "seed": 1}, "kernel": 3, "padding": 1} | options
+    )
+
+
+def conv(shape=(1, 6, 8, 1), **options):
+    weights = {"shape": [2, 3, 3, shape[3]], "seed": 2}
+    return pool("conv", shape, **{"weights": weights, "kernel": None} | options)
+
+
+def diagnosis_of(case, observed):
+    return diagnose(case.replace(observed=observed))
+
+
+def causes_of(case, observed):
+    return [list(one.causes) for one in diagnosis_of(case, observed).explanations]
+
+
+def random_call(random, op):
+    """A call on which its runtime and the plain kernel agree, but for rounding."""
+    while True:
+        case = _drawn(random, op)
+        output, plain = engine.run(case).output, Kernel(case).output()
+        if output is None or plain is None or output.shape != plain.shape:
+            continue
+        if np.allclose(output.astype(float), plain, atol=1 if case.input.quantized else 1e-4):
+            return case
+
+
+def _drawn(random, op):
+    def pick(*options):
+        return options[random.integers(len(options))]
+
+    def pair(*options):
+        return [pick(*options), pick(*options)]
+
+    def tensor(shape, **quantization):
+        if dtype == "float32":
+            return {"values": random.normal(-0.5, 1, shape).astype(dtype)}
+        values = random.integers(-60, 60, shape) + 128 * (dtype == "uint8")
+        return {"values": values.astype(dtype), **quantization}
+
+    dtype, layout = pick("float32", "float32", "int8", "uint8"), pick("NHWC", "NCHW")
+    middle, channels, kernel = 128 * (dtype == "uint8"), pick(1, 1, 2, 5), pair(2, 3, 3, 4)
+    sizes = {"N": pick(1, 1, 2), "H": pick(5, 6, 7, 8), "W": pick(5, 6, 7, 9), "C": channels}
+    case = {
+        "op": op,
+        "runtime": pick(*RUNTIMES),
+        "layout": layout,
+        "input": tensor([sizes[a] for a in layout], scale=0.5, zero_point=middle + pick(0, -20, 9)),
+        "kernel": kernel,
+        "stride": pick([2, 2], pair(1, 2, 3)),
+        "dilation": pick([1, 1], [1, 1], pair(1, 2)),
+        "padding": pick("same_upper", "same_lower", pair(0, 1) * 2, pair(0, 1, 2) + pair(0, 1)),
+    }
+    if op.endswith("pool"):
+        counted = op == "avg_pool" and pick(True, False)
+        return Case.parse(case | {"ceil_mode": pick(True, False), "count_padding": counted})
+    groups = pick(1, channels)
+    shape = [pick(1, 2) * groups, *kernel, channels // groups]
+    case |= {"weights": tensor(shape, scale=0.25, zero_point=middle), "groups": groups}
+    case |= {"output": None if dtype == "float32" else {"scale": 16}}
+    if op == "conv":
+        return Case.parse(case | {"pad_mode": pick("zeros", "zeros", "reflect")})
+    return Case.parse(case | {"output_padding": [pick(0, s - 1) for s in case["stride"]]})
