@@ -6,7 +6,7 @@ from engine import runtimes
 from engine.case import Case
 from pages.views.board import current_view, show_board
 from pages.views.pictures import Side, pair_board, show_plan
-from pages.views.shell import downloads, edit_case, explained, header
+from pages.views.shell import CASE, downloads, edit_case, explained, header
 from pages.views.shell.navigation import PAGES
 
 NINES = {
@@ -50,7 +50,7 @@ def show_linked_case() -> None:
         show_plan(runtimes.plan(case), "convolution" if case.weights else "pooling")
 
 
-example = None if "case" in st.query_params else show_example()
+example = None if "case" in st.query_params or CASE.stays_here else show_example()
 if not example:
     show_linked_case()
 with st.grid(5, min_column_width=200, gap="small"):

@@ -103,6 +103,12 @@ class Scene:
         top, left, _, _ = self.plan.separate_pad or (0, 0, 0, 0)
         return top, left
 
+    @property
+    def pixel_coordinates(self) -> tuple[Array, Array]:
+        """The shown rows and columns in the user's pixels; a hole lies between two of them."""
+        rows = (self.rows - self.ring[0]) / self.plan.y.pixel_pitch
+        return rows, (self.columns - self.ring[1]) / self.plan.x.pixel_pitch
+
     @cached_property
     def aimed_cells(self) -> Array:
         return self.per_tap(cells_at(self.rows, self.columns, self.taps.y, self.taps.x))

@@ -38,7 +38,7 @@ def workings(scene: Scene) -> list[str]:
     ):
         chain = [f"{expression} = {number(totals[output])}"]
         chain += [" = ".join(step[output]) for step in later]
-        lines.append(f"undefined, as {reason}" if reason else "  →  ".join(chain))
+        lines.append(f"undefined, as {reason}" if reason else ";   ".join(chain))
     return lines
 
 
@@ -70,13 +70,29 @@ def censuses(scene: Scene) -> list[str]:
         filled = there & ~strays & ~scene.skipped
         if filled.any():
             groups[f"{place}, reading {number(float(scene.tap_values[filled][0]))}"] = filled
+    conversion = _conversion(scene)
     counts = {words: mask.sum(axis=0).tolist() for words, mask in groups.items() if mask.any()}
     return [
         f"{counted(scene.plan.kernel_taps, 'tap')}: "
         + "; ".join(f"{count[output]} {words}" for words, count in counts.items() if count[output])
-        + "."
+        + f".{conversion}"
         for output in range(len(scene.taps.outputs))
     ]
+
+
+def _conversion(scene: Scene) -> str:
+    """Why the terms are not the numbers in the cells."""
+    case = scene.plan.case
+    if not case.input.quantized:
+        return ""
+    if case.weights:
+        pixel, weight = number(case.input.zero_point), number(case.weights.zero_point)
+        return f" Terms are (x − {pixel})×(w − {weight})." * ((pixel, weight) != ("0", "0"))
+    terms = _factors(scene)[0]
+    if np.array_equal(terms, scene.tap_values):
+        return ""
+    centred = np.array_equal(terms + case.input.zero_point, scene.tap_values)
+    return f" Terms are x − {number(case.input.zero_point)}." if centred else " Terms are rescaled."
 
 
 def _expressions(scene: Scene) -> Iterator[str]:
@@ -89,6 +105,9 @@ def _expressions(scene: Scene) -> Iterator[str]:
         pads = padded[visited, output]
         brief = len(visited) > _MOST_TERMS
         shown = visited[~pads][:_FIRST_TERMS] if brief else visited
+        if brief and plan.case.op == "max_pool":
+            shown = visited[np.argsort(-values[visited, output].astype(float))[:_FIRST_TERMS]]
+            pads = np.zeros_like(pads)
         terms = []
         for tap in shown.tolist():
             term = _term(scene, values.item(tap, output), None if weights is None else weights[tap])

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.case import OPERATOR_TITLES
 from engine.errors import Refused
 from engine.geometry import NoPixel
 from engine.inspection.numbers import counted, number
@@ -17,16 +18,9 @@ from engine.plan import Plan
 from engine.runtimes.common import real_zero
 from engine.schema import Array
 from pages.views.board import View
-from pages.views.board.encoding import cell_text
+from pages.views.board.encoding import cell_text, reach_of
 from pages.views.board.model import Board, Flag, Kind, Link, Overview, Panel, Plane
 
-OPERATOR_NAMES = {
-    "conv": "Convolution",
-    "conv_transpose": "Transposed convolution",
-    "max_pool": "Max pooling",
-    "avg_pool": "Average pooling",
-    "l2_pool": "L2 pooling",
-}
 _PER_OUTPUT_PANELS = ("total", "divisor", "count", "other_output", "difference")
 _KINDS = {NoPixel.PADDING: Kind.PADDING, NoPixel.OVERHANG: Kind.OVERHANG, NoPixel.HOLE: Kind.HOLE}
 _CELL_NAMES = {
@@ -79,7 +73,7 @@ def planes_of(scene: Scene) -> tuple[Plane, ...]:
 def title_of(plan: Plan) -> str:
     case = plan.case
     kernel, size = "{}×{}".format(*case.kernel_size), "{}×{}".format(*case.input_size)
-    return case.name or f"{OPERATOR_NAMES[case.op]}, {kernel} over {size}"
+    return case.name or f"{OPERATOR_TITLES[case.op]}, {kernel} over {size}"
 
 
 def board_of(scene: Scene, panels: Sequence[Panel], links: Sequence[Link], **more: Any) -> Board:
@@ -108,18 +102,23 @@ def padding_of(plan: Plan) -> str:
 
 def input_panel(scene: Scene, key: str = "input") -> Panel:
     values, held = scene.cell_values
+    zero = real_zero(scene.plan.case)
     kinds, unread = kinds_of(scene.cell_pixels), scene.unread_cells
     rows, columns = scene.rows - scene.ring[0], scene.columns - scene.ring[1]
     read = scene.read_cells[scene.read_cells >= 0]
     readers = np.bincount(read, minlength=values.size).tolist()
     scope = "" if scene.viewport.shape == scene.plan.output_size else " in view"
+    places = [
+        [number(round(at, 2), 12) for at in axis.tolist()] for axis in scene.pixel_coordinates
+    ]
+    row_labels, column_labels = ([at * ("." not in at) for at in axis] for axis in places)
     captions = []
-    for cell, (y, x) in enumerate(product(rows.tolist(), columns.tolist())):
+    for cell, (y, x) in enumerate(product(*places)):
         holds = f" = {number(values.item(cell))}" if held.item(cell) else ""
         use = f"Read by {counted(readers[cell], 'tap')}{scope}."
         if not readers[cell]:
             use = "No window reaches it." if unread.item(cell) else f"No tap{scope} reads it."
-        captions.append(f"{_CELL_NAMES[kinds.item(cell)]} ({number(y)}, {number(x)}){holds}\n{use}")
+        captions.append(f"{_CELL_NAMES[kinds.item(cell)]} ({y}, {x}){holds}\n{use}")
     return Panel(
         key,
         "Input",
@@ -131,7 +130,9 @@ def input_panel(scene: Scene, key: str = "input") -> Panel:
         flags=np.where(unread, Flag.UNREAD, Flag.NONE),
         rows=rows.tolist(),
         columns=columns.tolist(),
-        centre=real_zero(scene.plan.case),
+        labels=(row_labels, column_labels),
+        centre=zero,
+        reach=reach_of(values[kinds == Kind.PIXEL], zero),
     )
 
 

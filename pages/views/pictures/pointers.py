@@ -19,7 +19,6 @@ from engine.kernels.indirection import UNWRITTEN, ZERO_BUFFER
 from engine.plan import Plan
 from engine.schema import Array
 from pages.views.board import View
-from pages.views.board.encoding import reach_of
 from pages.views.board.model import Board, Flag, Kind, Link, Panel
 
 from .pair import compared
@@ -132,7 +131,7 @@ def im2col_board(plan: Plan, view: View) -> Board:
         rows=scene.taps.outputs.tolist(),
         columns=taps.tolist(),
         centre=source.centre,
-        reach=reach_of(source.values, source.centre),
+        reach=source.reach,
         joint="→",
     )
     cells = cells_at(outputs, taps, outputs, np.arange(plan.kernel_taps)[:, None])
@@ -174,7 +173,7 @@ def _pointer_panel(key: str, title: str, scene: Scene, source: Panel, pointers: 
         text=[str(to) if to >= 0 else names.get(to, "") for to in pointers.ravel().tolist()],
         kinds=np.where(pointers == UNWRITTEN, Kind.UNWRITTEN, kinds_of(pointers)),
         centre=source.centre,
-        reach=reach_of(source.values, source.centre),
+        reach=source.reach,
     )
 
 
@@ -255,7 +254,7 @@ def _zero_buffer_panel(scene: Scene, source: Panel) -> Panel:
         kinds=np.full((shown, 1), Kind.PADDING),
         labels=([f"c{channel}" for channel in range(shown)], [""]),
         centre=source.centre,
-        reach=reach_of(source.values, source.centre),
+        reach=source.reach,
     )
 
 

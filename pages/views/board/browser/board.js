@@ -24,11 +24,12 @@ export class Board {
     this.root = root;
     this.autoplay = autoplay && !reducedMotion.matches;
     this.build();
-    this.redraw = () => this.data && root.isConnected && this.draw();
+    this.redraw = (event) => this.data && root.isConnected && this.draw(event.type === "loadingdone");
     this.observer = new ResizeObserver(() => requestAnimationFrame(this.redraw));
     this.observer.observe(root);
     addEventListener("resize", this.redraw);
-    document.fonts.addEventListener("loadingdone", () => this.data && this.draw(true), { once: true });
+    // Text is measured to fit, so it is set again once the page's font has arrived.
+    if (document.fonts.status === "loading") document.fonts.addEventListener("loadingdone", this.redraw);
   }
 
   build() {
@@ -75,6 +76,7 @@ export class Board {
     clearTimeout(this.reporting);
     this.observer.disconnect();
     removeEventListener("resize", this.redraw);
+    document.fonts.removeEventListener("loadingdone", this.redraw);
   }
 
   // `pin` is the address bar's. It lags while the user moves, and must not pull them back.

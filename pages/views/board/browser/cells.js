@@ -25,6 +25,7 @@ export const FLAGS = [
   { name: "REPEATED", label: "repeated", shape: (s) => `m${-s} 2h${s - 2}v${s - 2}h${2 - s}z`, stroked: true },
 ];
 
+const UNREAD = 1;
 const OUTLINE_DASHES = ["", "2 3", "8 3 2 3"];
 const SMALLEST_TEXT = 7.5;
 
@@ -44,7 +45,7 @@ export function kindMark(kind, d) {
 }
 
 export function flagMark(flag, corners, cell, theme) {
-  const d = corners.map(([x, y]) => `M${x + cell - 1} ${y + 1}${flag.shape(clamp(cell / 4, 4, 9))}`);
+  const d = corners.map(([x, y]) => `M${x + cell - 1} ${y + 1}${flag.shape(clamp(cell / 3.6, 6, 10))}`);
   const colour = flag.alarming ? theme.stray : theme.muted;
   const paint = flag.stroked ? { fill: "none", stroke: colour, "stroke-width": 1.4 } : { fill: colour };
   return svg("path", { d: d.join(""), "data-flag": flag.name, ...paint });
@@ -83,6 +84,7 @@ function rules(place, theme) {
   return [
     svg("path", { d: lines.cell, stroke: theme.paper, "stroke-width": thin }),
     svg("path", { d: lines.block + lines.gap, stroke: theme.paper, "stroke-width": thin && thin + 3 }),
+    svg("path", { d: lines.block, stroke: theme.faint, "stroke-width": Math.min(thin, 1) }),
     svg("path", { d: lines.gap, stroke: theme.muted, "stroke-width": Math.min(thin, 1), "stroke-dasharray": "1 3" }),
   ];
 }
@@ -167,6 +169,7 @@ function drawPanel(place, outlines, theme) {
       return corners.length && kindMark(kind, squares(corners, cell));
     }),
     svg("path", { d: squares(cornersWith(place, panel.kinds, ABSENT), cell), fill: theme.paper }),
+    svg("path", { d: squares(cornersWith(place, panel.flags, UNREAD), cell), fill: theme.paper, opacity: 0.6 }),
     rules(place, theme),
     FLAGS.map((flag, code) => {
       const corners = flag.shape ? cornersWith(place, panel.flags, code) : [];

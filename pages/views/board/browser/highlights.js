@@ -45,11 +45,13 @@ export function drawHighlights(board, layout, theme, focus, pin) {
     const opacity = { read: 0.1, stray: 0.16, aimed: 0 }[link.role];
     const fill = link.role === "stray" ? theme.stray : theme.read;
     const thickness = (place.cell < 20 ? 2 : 2.5) + (link.role === "stray");
+    const edges = boundary(place, cells);
     return svg(
       "g",
       { "data-lit": link.panel, "data-role": link.role },
       svg("path", { d: area(place, cells), fill, opacity }),
-      frameMark(link.role, boundary(place, cells), theme, thickness),
+      link.role === "read" && svg("path", { d: edges, stroke: theme.paper, "stroke-width": thickness + 2 }),
+      frameMark(link.role, edges, theme, thickness),
     );
   });
   const [x, y] = cornerOf(pin.place, pin.cell);

@@ -18,7 +18,7 @@ function appetite(panel, _, panels) {
   const shape = ({ rows, columns }) => `${rows.length},${columns.length}`;
   const texts = panels.filter((other) => shape(other) === shape(panel)).flatMap(({ text }) => text);
   const longest = texts.reduce((most, text) => Math.max(most, text.length), 0);
-  return 1 + 0.12 * (clamp(longest, 4, 7) - 4);
+  return 0.52 + 0.12 * clamp(longest, panel.blocks ? 1 : 4, 7);
 }
 
 function gutter(panel) {
@@ -80,15 +80,20 @@ function bottomOf(places) {
 
 export function layOut(panels, width, height, font) {
   const inner = width - MARGIN;
+  const high = panels.filter((panel) => !panel.below);
+  const low = panels.filter((panel) => panel.below);
   let places;
   if (width < STACK_BELOW_WIDTH) {
     places = stacked(panels, inner, 0, 44, 340, HEADING);
+  } else if (low.length > 1) {
+    const each = height / 2 - HEADING - 10;
+    places = shelf(high, inner, each, font);
+    const drop = bottomOf(places) + 16;
+    places.push(...shelf(low, inner, each, font).map((place) => ({ ...place, y: place.y + drop })));
   } else {
-    const low = panels.filter((panel) => panel.below);
     const lowAt = (top) =>
-      stacked(low, inner, top, LARGEST_LOW_CELL, (0.24 * height) / low.length, LOW_HEADING);
+      stacked(low, inner, top, LARGEST_LOW_CELL, 0.24 * height, LOW_HEADING);
     const taken = low.length ? bottomOf(lowAt(12)) : 0;
-    const high = panels.filter((panel) => !panel.below);
     places = shelf(high, inner, height - taken - HEADING - MARGIN, font);
     places.push(...lowAt(bottomOf(places) + 12));
   }

@@ -17,6 +17,7 @@ function loadScript(url) {
 
 export default async function ({ data, parentElement, setTriggerValue }) {
   await loadScript(data.script);
+  if (!parentElement.isConnected) return; // the user has moved on meanwhile
   if (!boards.has(parentElement)) {
     const root = parentElement.appendChild(document.createElement("div"));
     boards.set(parentElement, new window.PadscopeBoard(root, { autoplay: data.autoplay }));

@@ -3,7 +3,7 @@
 
 const LIGHT = {
   muted: "#5d6778",
-  faint: "#aeb6c4",
+  faint: "#a3acbc",
   empty: "#f6f7fa",
   read: "#3d2fb8",
   stray: "#c2185b",
@@ -17,7 +17,7 @@ const LIGHT = {
 
 const DARK = {
   muted: "#a0aabb",
-  faint: "#566073",
+  faint: "#6b768c",
   empty: "#171c25",
   read: "#c9c0ff",
   stray: "#ff80ab",
