@@ -39,7 +39,7 @@ def script() -> str:
     """plotly.js and our modules as one classic script, which an exported page can hold inline."""
     plotly = files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")
     modules = "\n".join(read_source(f"{name}.js") for name in _MODULES)
-    joined = re.sub(r"^import .*\n|^export ", "", modules, flags=re.MULTILINE)
+    joined = re.sub(r"^import [^;]*;\n|^export ", "", modules, flags=re.MULTILINE)
     return f"{plotly};\nwindow.PadscopeBoard = (() => {{\n{joined}\nreturn Board;\n}})();"
 
 

@@ -24,12 +24,14 @@ export class Board {
     this.root = root;
     this.autoplay = autoplay && !reducedMotion.matches;
     this.build();
-    this.redraw = (event) => this.data && root.isConnected && this.draw(event.type === "loadingdone");
+    this.redraw = (event) =>
+      this.data && root.isConnected && this.draw(event.type === "loadingdone");
     this.observer = new ResizeObserver(() => requestAnimationFrame(this.redraw));
     this.observer.observe(root);
     addEventListener("resize", this.redraw);
     // Text is measured to fit, so it is set again once the page's font has arrived.
-    if (document.fonts.status === "loading") document.fonts.addEventListener("loadingdone", this.redraw);
+    if (document.fonts.status === "loading")
+      document.fonts.addEventListener("loadingdone", this.redraw);
   }
 
   build() {
@@ -58,7 +60,11 @@ export class Board {
     );
     this.navigator = html("nav", { class: "board-navigator", "aria-label": "Whole tensor" });
     this.line = html("div", { class: "board-line", role: "status", "aria-atomic": true });
-    this.playButton = html("button", { class: "board-play", title: KEYS, onclick: () => this.togglePlay() });
+    this.playButton = html("button", {
+      class: "board-play",
+      title: KEYS,
+      onclick: () => this.togglePlay(),
+    });
     this.planes = html("span", { class: "board-planes" });
     this.legend = html("span", { class: "board-legend" });
     this.exports = html("span", { class: "board-exports" });
@@ -66,7 +72,14 @@ export class Board {
     this.root.append(
       html("div", { class: "board-top" }, this.stage, this.navigator),
       this.line,
-      html("div", { class: "board-toolbar" }, this.playButton, this.planes, this.legend, this.exports),
+      html(
+        "div",
+        { class: "board-toolbar" },
+        this.playButton,
+        this.planes,
+        this.legend,
+        this.exports,
+      ),
     );
     this.stop();
   }
@@ -115,9 +128,12 @@ export class Board {
   drawControls() {
     const { data, theme } = this;
     const focused = this.root.contains(document.activeElement) && document.activeElement;
-    const swatch = (marks) => svg("svg", { width: SWATCH, height: SWATCH, "aria-hidden": true }, marks);
+    const swatch = (marks) =>
+      svg("svg", { width: SWATCH, height: SWATCH, "aria-hidden": true }, marks);
     const entries = legendEntries(data, theme);
-    this.legend.replaceChildren(...entries.map(([label, marks]) => html("span", {}, swatch(marks), label)));
+    this.legend.replaceChildren(
+      ...entries.map(([label, marks]) => html("span", {}, swatch(marks), label)),
+    );
     this.planes.replaceChildren(...data.planes.map((plane) => planeChooser(this, plane)));
     if (this.server && !this.exports.firstChild) this.exports.append(...exportButtons(this));
     if (data.overview) {
@@ -125,7 +141,9 @@ export class Board {
       this.navigator.inert = !this.server;
     }
     if (focused && !focused.isConnected) {
-      (this.planes.querySelector(`[name="${focused.name}"]`) ?? this.stage).focus({ preventScroll: true });
+      (this.planes.querySelector(`[name="${focused.name}"]`) ?? this.stage).focus({
+        preventScroll: true,
+      });
     }
   }
 
@@ -154,7 +172,8 @@ export class Board {
     for (const [key, y, x] of [address, this.data.pin].filter(Boolean)) {
       const place = this.placeOf(key);
       const [row, column] = [place?.panel.rows.indexOf(y), place?.panel.columns.indexOf(x)];
-      if (row >= 0 && column >= 0) return { place, cell: row * place.panel.columns.length + column };
+      if (row >= 0 && column >= 0)
+        return { place, cell: row * place.panel.columns.length + column };
     }
     return this.sweep()[0] ?? { place: this.layout.places[0], cell: 0 };
   }
@@ -162,7 +181,11 @@ export class Board {
   pinTo(spot) {
     const { key, rows, columns } = spot.place.panel;
     this.pin = spot;
-    this.pinAddress = [key, rows[Math.floor(spot.cell / columns.length)], columns[spot.cell % columns.length]];
+    this.pinAddress = [
+      key,
+      rows[Math.floor(spot.cell / columns.length)],
+      columns[spot.cell % columns.length],
+    ];
     this.root.dataset.pin = this.pinAddress;
     this.paint();
   }
@@ -175,10 +198,13 @@ export class Board {
 
   paint() {
     const focus = this.hovered ?? this.pin;
-    this.highlights.replaceChildren(...drawHighlights(this.data, this.layout, this.theme, focus, this.pin));
+    this.highlights.replaceChildren(
+      ...drawHighlights(this.data, this.layout, this.theme, focus, this.pin),
+    );
     const caption = focus.place.panel.captions[focus.cell] ?? "";
     if (caption !== this.caption) {
-      const marked = (text) => text.split(/[⟦⟧]/).map((part, i) => (i % 2 ? html("mark", {}, part) : part));
+      const marked = (text) =>
+        text.split(/[⟦⟧]/).map((part, i) => (i % 2 ? html("mark", {}, part) : part));
       this.line.replaceChildren(...caption.split("\n").map((text) => html("p", {}, marked(text))));
     }
     this.caption = caption;
@@ -197,7 +223,8 @@ export class Board {
     const { rows, columns } = this.placeOf(this.data.lead).panel;
     const address = [this.data.lead, row, column];
     const samePlane = this.data.planes.every(({ key, shown }) => (planes[key] ?? shown) === shown);
-    if (samePlane && rows.includes(row) && columns.includes(column)) return this.choose(this.spotAt(address));
+    if (samePlane && rows.includes(row) && columns.includes(column))
+      return this.choose(this.spotAt(address));
     if (!this.server) return;
     this.stop();
     this.pinAddress = address;
@@ -225,7 +252,11 @@ export class Board {
     const { places } = this.layout;
     const turn = { PageDown: 1, PageUp: places.length - 1 }[event.key];
     if (event.key in ARROWS) this.move(...ARROWS[event.key]);
-    else if (turn) this.choose({ place: places[(places.indexOf(this.pin.place) + turn) % places.length], cell: 0 });
+    else if (turn)
+      this.choose({
+        place: places[(places.indexOf(this.pin.place) + turn) % places.length],
+        cell: 0,
+      });
     else if (event.key === "Home") this.choose(this.sweep()[0]);
     else if (event.key === "End") this.choose(this.sweep().at(-1));
     else if (event.key === " ") this.togglePlay();
@@ -236,8 +267,12 @@ export class Board {
   move(down, across) {
     const { place, cell } = this.pin;
     const { key, rows, columns } = place.panel;
-    const [row, column] = [Math.floor(cell / columns.length) + down, (cell % columns.length) + across];
-    if (row in rows && column in columns) return this.choose({ place, cell: row * columns.length + column });
+    const [row, column] = [
+      Math.floor(cell / columns.length) + down,
+      (cell % columns.length) + across,
+    ];
+    if (row in rows && column in columns)
+      return this.choose({ place, cell: row * columns.length + column });
     if (key !== this.data.lead || !this.data.overview) return;
     const [height, width] = this.data.overview.size;
     const [y, x] = [rows[row - down] + down, columns[column - across] + across];
@@ -246,7 +281,9 @@ export class Board {
 
   step() {
     const stops = this.sweep();
-    const now = stops.findIndex(({ place, cell }) => place === this.pin.place && cell === this.pin.cell);
+    const now = stops.findIndex(
+      ({ place, cell }) => place === this.pin.place && cell === this.pin.cell,
+    );
     this.pinTo(stops[(now + 1) % stops.length]);
   }
 
@@ -256,7 +293,10 @@ export class Board {
     this.hovered = null;
     if (!this.autoplay) this.step();
     if (reducedMotion.matches) return this.choose(this.pin);
-    this.playing = setInterval(() => this.step(), this.autoplay ? 2 * PLAY_MILLISECONDS : PLAY_MILLISECONDS);
+    this.playing = setInterval(
+      () => this.step(),
+      this.autoplay ? 2 * PLAY_MILLISECONDS : PLAY_MILLISECONDS,
+    );
     this.playButton.textContent = "Pause";
     this.line.ariaLive = "off";
   }

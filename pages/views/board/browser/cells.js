@@ -19,10 +19,29 @@ export const ABSENT = KINDS.length - 1;
 // Each shape is drawn in a square of side `s` at a cell's top right corner.
 export const FLAGS = [
   { name: "NONE" },
-  { name: "UNREAD", label: "no window reads it", shape: (s) => `m${-s} 2l${s - 2} ${s - 2}m0 ${2 - s}l${2 - s} ${s - 2}`, stroked: true },
-  { name: "WRONG", label: "differs", shape: (s) => `v${s + 2}l${-s - 2} ${-s - 2}z`, alarming: true },
-  { name: "SHARED", label: "shared", shape: (s) => `m${-s / 2 - 1} 1l${s / 2} ${s / 2}l${-s / 2} ${s / 2}l${-s / 2} ${-s / 2}z` },
-  { name: "REPEATED", label: "repeated", shape: (s) => `m${-s} 2h${s - 2}v${s - 2}h${2 - s}z`, stroked: true },
+  {
+    name: "UNREAD",
+    label: "no window reads it",
+    shape: (s) => `m${-s} 2l${s - 2} ${s - 2}m0 ${2 - s}l${2 - s} ${s - 2}`,
+    stroked: true,
+  },
+  {
+    name: "WRONG",
+    label: "differs",
+    shape: (s) => `v${s + 2}l${-s - 2} ${-s - 2}z`,
+    alarming: true,
+  },
+  {
+    name: "SHARED",
+    label: "shared",
+    shape: (s) => `m${-s / 2 - 1} 1l${s / 2} ${s / 2}l${-s / 2} ${s / 2}l${-s / 2} ${-s / 2}z`,
+  },
+  {
+    name: "REPEATED",
+    label: "repeated",
+    shape: (s) => `m${-s} 2h${s - 2}v${s - 2}h${2 - s}z`,
+    stroked: true,
+  },
 ];
 
 const UNREAD = 1;
@@ -45,9 +64,13 @@ export function kindMark(kind, d) {
 }
 
 export function flagMark(flag, corners, cell, theme) {
-  const d = corners.map(([x, y]) => `M${x + cell - 1} ${y + 1}${flag.shape(clamp(cell / 3.6, 6, 10))}`);
+  const d = corners.map(
+    ([x, y]) => `M${x + cell - 1} ${y + 1}${flag.shape(clamp(cell / 3.6, 6, 10))}`,
+  );
   const colour = flag.alarming ? theme.stray : theme.muted;
-  const paint = flag.stroked ? { fill: "none", stroke: colour, "stroke-width": 1.4 } : { fill: colour };
+  const paint = flag.stroked
+    ? { fill: "none", stroke: colour, "stroke-width": 1.4 }
+    : { fill: colour };
   return svg("path", { d: d.join(""), "data-flag": flag.name, ...paint });
 }
 
@@ -83,9 +106,18 @@ function rules(place, theme) {
   const thin = cell < 7 ? 0 : cell < 24 ? 1 : 2;
   return [
     svg("path", { d: lines.cell, stroke: theme.paper, "stroke-width": thin }),
-    svg("path", { d: lines.block + lines.gap, stroke: theme.paper, "stroke-width": thin && thin + 3 }),
+    svg("path", {
+      d: lines.block + lines.gap,
+      stroke: theme.paper,
+      "stroke-width": thin && thin + 3,
+    }),
     svg("path", { d: lines.block, stroke: theme.faint, "stroke-width": Math.min(thin, 1) }),
-    svg("path", { d: lines.gap, stroke: theme.muted, "stroke-width": Math.min(thin, 1), "stroke-dasharray": "1 3" }),
+    svg("path", {
+      d: lines.gap,
+      stroke: theme.muted,
+      "stroke-width": Math.min(thin, 1),
+      "stroke-dasharray": "1 3",
+    }),
   ];
 }
 
@@ -127,7 +159,11 @@ function axisLabels({ panel, cell, x, y }, theme) {
     "g",
     { fill: theme.muted, "font-size": 11 },
     along(panel.labels[0], 11, (at) => ({ x: x - 6, y: y + at + 4, "text-anchor": "end" })),
-    along(panel.labels[1], 6 * widest + 4, (at) => ({ x: x + at, y: y - 6, "text-anchor": "middle" })),
+    along(panel.labels[1], 6 * widest + 4, (at) => ({
+      x: x + at,
+      y: y - 6,
+      "text-anchor": "middle",
+    })),
   );
 }
 
@@ -142,7 +178,11 @@ function heading({ panel, x, y, room, heading, height, jointX }, theme) {
   const line = (text, font, fill, dx, dy) => {
     const face = `${font} ${theme.font}`;
     const position = { x: x + dx, y: y - heading + dy };
-    return svg("text", { ...position, fill, style: `font:${face}` }, shortened(text, room - dx, face));
+    return svg(
+      "text",
+      { ...position, fill, style: `font:${face}` },
+      shortened(text, room - dx, face),
+    );
   };
   const oneLine = heading < 50;
   const indent = oneLine ? textWidth(panel.title, `${TITLE_FONT} ${theme.font}`) + 10 : 0;
@@ -169,7 +209,11 @@ function drawPanel(place, outlines, theme) {
       return corners.length && kindMark(kind, squares(corners, cell));
     }),
     svg("path", { d: squares(cornersWith(place, panel.kinds, ABSENT), cell), fill: theme.paper }),
-    svg("path", { d: squares(cornersWith(place, panel.flags, UNREAD), cell), fill: theme.paper, opacity: 0.6 }),
+    svg("path", {
+      d: squares(cornersWith(place, panel.flags, UNREAD), cell),
+      fill: theme.paper,
+      opacity: 0.6,
+    }),
     rules(place, theme),
     FLAGS.map((flag, code) => {
       const corners = flag.shape ? cornersWith(place, panel.flags, code) : [];

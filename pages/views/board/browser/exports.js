@@ -39,7 +39,8 @@ function captionLines({ layout }, focus) {
 
 function picture(board, focus, lineCount = captionLines(board, focus).length) {
   const { data, layout, theme } = board;
-  const words = (x, y, text) => svg("text", { x, y, fill: theme.ink, style: `font:${EXPORT_FONT}` }, text);
+  const words = (x, y, text) =>
+    svg("text", { x, y, fill: theme.ink, style: `font:${EXPORT_FONT}` }, text);
   const caption = captionLines(board, focus).map((line, i) =>
     words(0, layout.height + (i + 1) * LINE_HEIGHT + 6, line),
   );
@@ -48,12 +49,22 @@ function picture(board, focus, lineCount = captionLines(board, focus).length) {
     const width = SWATCH + 24 + textWidth(label, EXPORT_FONT);
     if (x && x + width > layout.width) [x, y] = [0, y + LINE_HEIGHT + 4];
     x += width;
-    return svg("g", { transform: `translate(${x - width} ${y})` }, marks, words(SWATCH + 6, 14, label));
+    return svg(
+      "g",
+      { transform: `translate(${x - width} ${y})` },
+      marks,
+      words(SWATCH + 6, 14, label),
+    );
   });
   const [width, height] = [layout.width + 2 * BORDER, y + SWATCH + 2 * BORDER];
   const whole = svg(
     "svg",
-    { width, height, viewBox: `${-BORDER} ${-BORDER} ${width} ${height}`, "font-family": theme.font },
+    {
+      width,
+      height,
+      viewBox: `${-BORDER} ${-BORDER} ${width} ${height}`,
+      "font-family": theme.font,
+    },
     svg("title", {}, data.title),
     svg("rect", { x: -BORDER, y: -BORDER, width, height, fill: theme.paper }),
     [...board.plot.querySelectorAll(".heatmaplayer image"), ...board.cells.children].map((part) =>

@@ -33,7 +33,9 @@ function boundary(place, cells) {
 }
 
 function area(place, cells) {
-  return [...cells].map((cell) => rectangle(...cornerOf(place, cell), place.cell, place.cell)).join("");
+  return [...cells]
+    .map((cell) => rectangle(...cornerOf(place, cell), place.cell, place.cell))
+    .join("");
 }
 
 export function drawHighlights(board, layout, theme, focus, pin) {
@@ -50,12 +52,24 @@ export function drawHighlights(board, layout, theme, focus, pin) {
       "g",
       { "data-lit": link.panel, "data-role": link.role },
       svg("path", { d: area(place, cells), fill, opacity }),
-      link.role === "read" && svg("path", { d: edges, stroke: theme.paper, "stroke-width": thickness + 2 }),
+      link.role === "read" &&
+        svg("path", { d: edges, stroke: theme.paper, "stroke-width": thickness + 2 }),
       frameMark(link.role, edges, theme, thickness),
     );
   });
   const [x, y] = cornerOf(pin.place, pin.cell);
-  const pinhead = { cx: x, cy: y, r: 4.5, fill: theme.ink, stroke: theme.paper, "stroke-width": 1.5 };
+  const pinhead = {
+    cx: x,
+    cy: y,
+    r: 4.5,
+    fill: theme.ink,
+    stroke: theme.paper,
+    "stroke-width": 1.5,
+  };
   const cursor = { fill: "none", stroke: theme.ink, "stroke-width": 3, "stroke-linejoin": "round" };
-  return [...frames, svg("path", { d: area(focus.place, [focus.cell]), ...cursor }), svg("circle", pinhead)];
+  return [
+    ...frames,
+    svg("path", { d: area(focus.place, [focus.cell]), ...cursor }),
+    svg("circle", pinhead),
+  ];
 }

@@ -91,8 +91,7 @@ export function layOut(panels, width, height, font) {
     const drop = bottomOf(places) + 16;
     places.push(...shelf(low, inner, each, font).map((place) => ({ ...place, y: place.y + drop })));
   } else {
-    const lowAt = (top) =>
-      stacked(low, inner, top, LARGEST_LOW_CELL, 0.24 * height, LOW_HEADING);
+    const lowAt = (top) => stacked(low, inner, top, LARGEST_LOW_CELL, 0.24 * height, LOW_HEADING);
     const taken = low.length ? bottomOf(lowAt(12)) : 0;
     places = shelf(high, inner, height - taken - HEADING - MARGIN, font);
     places.push(...lowAt(bottomOf(places) + 12));

@@ -8,9 +8,12 @@ export const SWATCH = 18;
 
 export function legendEntries(board, theme) {
   const square = rectangle(1, 1, SWATCH - 2, SWATCH - 2);
-  const ground = () => svg("path", { d: square, fill: theme.empty, stroke: theme.faint, "stroke-width": 0.5 });
+  const ground = () =>
+    svg("path", { d: square, fill: theme.empty, stroke: theme.faint, "stroke-width": 0.5 });
   const used = (table, field) =>
-    table.filter(({ label }, code) => label && board.panels.some((panel) => panel[field]?.includes(code)));
+    table.filter(
+      ({ label }, code) => label && board.panels.some((panel) => panel[field]?.includes(code)),
+    );
   const worded = ({ name, label }) => board.legend[name] ?? label;
   const frames = board.links.filter((link) => link.label && link.cells.some((cell) => cell >= 0));
   return [
@@ -19,7 +22,10 @@ export function legendEntries(board, theme) {
       worded(flag),
       [ground(), flagMark(flag, [[SWATCH - 37, 1]], 36, theme)],
     ]),
-    ...outlineLabels(board.panels).map((label, index) => [label, [outlineMark(index, square, theme)]]),
+    ...outlineLabels(board.panels).map((label, index) => [
+      label,
+      [outlineMark(index, square, theme)],
+    ]),
     ...new Map(frames.map(({ label, role }) => [label, [frameMark(role, square, theme)]])),
   ];
 }

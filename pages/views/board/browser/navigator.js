@@ -20,7 +20,8 @@ function thumbnail({ shades, scale, size }, lead, theme, jump) {
   const pen = canvas.getContext("2d");
   for (const [shade, cells] of Map.groupBy(shades.flat().entries(), ([, shade]) => shade)) {
     pen.fillStyle = shade === null ? theme.empty : colourOf(shade, theme.scales[scale]);
-    for (const [cell] of cells) pen.fillRect(cell % canvas.width, Math.floor(cell / canvas.width), 1, 1);
+    for (const [cell] of cells)
+      pen.fillRect(cell % canvas.width, Math.floor(cell / canvas.width), 1, 1);
   }
   const share = (part, axis) => `${(100 * part) / size[axis]}%`;
   const extent = (shown) => shown.at(-1) - shown[0] + 1;
@@ -49,6 +50,8 @@ export function drawNavigator(board, theme, jump) {
     html("div", { class: "board-whole" }, html("b", {}, "Overview"), ` ${size[0]}×${size[1]}`),
     thumbnail(board.overview, lead, theme, jump),
     html("div", { class: "board-compass" }, compass),
-    ...Object.entries(jumps).map(([label, to]) => html("button", { onclick: () => jump(...to) }, label)),
+    ...Object.entries(jumps).map(([label, to]) =>
+      html("button", { onclick: () => jump(...to) }, label),
+    ),
   ];
 }

@@ -6,7 +6,8 @@ function rowsHolding(link, cell, width) {
   link.cells.forEach((corner, row) => {
     const [down, across] = [y - Math.floor(corner / width), x - (corner % width)];
     const [height, breadth] = link.sizes?.[row] ?? [1, 1];
-    if (corner >= 0 && down >= 0 && down < height && across >= 0 && across < breadth) rows.push(row);
+    if (corner >= 0 && down >= 0 && down < height && across >= 0 && across < breadth)
+      rows.push(row);
   });
   return rows;
 }

@@ -19,7 +19,14 @@ export function planeChooser(board, { key, label, shown, total }) {
     target.value = clamp(Math.round(target.valueAsNumber) || 0, 0, total - 1);
     board.report({ [key]: target.value });
   };
-  const input = html("input", { type: "number", min: 0, max: total - 1, value: shown, name: key, onchange });
+  const input = html("input", {
+    type: "number",
+    min: 0,
+    max: total - 1,
+    value: shown,
+    name: key,
+    onchange,
+  });
   return html("label", { title: `0 to ${total - 1}` }, label, input);
 }
 
