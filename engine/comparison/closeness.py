@@ -18,11 +18,6 @@ class Agreement(IntEnum):
     DIFFERENT = 2
 
 
-def allowance(plan: Plan, outputs: Array) -> Array:
-    """How far the order of summation can move each value: `[batch, outputs, channels]`."""
-    return allowances(plan, outputs)[0]
-
-
 def allowances(plan: Plan, outputs: Array) -> tuple[Array, Array]:
     """The largest errors that still count as `EQUAL`, and as `ROUNDING`."""
     case = plan.case
@@ -30,18 +25,19 @@ def allowances(plan: Plan, outputs: Array) -> tuple[Array, Array]:
         none = np.zeros((len(plan.input), len(outputs), plan.nhwc_output_shape[3]))
         return none, none + case.input.quantized
     terms = plan.kernel_taps * (1 if plan.weights is None else plan.weights.shape[3])
-    magnitudes, stored_step = _magnitudes(plan, outputs), float(np.finfo(case.input.dtype).eps)
+    scale, stored_step = magnitudes(plan, outputs), float(np.finfo(case.input.dtype).eps)
     order = terms * _FLOAT32_STEP + stored_step
     rounding = order + _ESTIMATE_ERROR + 2 * np.sqrt(terms) * stored_step
-    return order * magnitudes, rounding * magnitudes
+    return order * scale, rounding * scale
 
 
-def _magnitudes(plan: Plan, outputs: Array) -> Array:
+def magnitudes(plan: Plan, outputs: Array) -> Array:
     """Each output as it would be if none of its terms cancelled."""
     unsigned = plan.but(
         input=np.abs(plan.input),
         weights=None if plan.weights is None else np.abs(plan.weights),
         bias=None if plan.bias is None else np.abs(plan.bias),
+        stand_ins={kind: abs(value) for kind, value in plan.stand_ins.items()},
         accumulator=None,
         activation=(-np.inf, np.inf),
     )

@@ -12,7 +12,7 @@ from .closeness import Agreement
 from .sample import Sample
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outcome:
     """What one runtime makes of the call: a sample of its result, or why it has none."""
 
@@ -51,22 +51,20 @@ class Comparison:
     @property
     def sampled(self) -> tuple[int, int] | None:
         """For a large layer, how many of how many output pixels were compared."""
-        for group in self.groups:
-            compared, total = len(group.sample.outputs), prod(group.sample.plan.output_size)
-            if compared < total:
-                return compared, total
+        for sample in (group.sample for group in self.groups if not group.sample.is_whole):
+            return len(sample.outputs), prod(sample.plan.output_size)
         return None
 
     def rival_of(self, runtime: str) -> str:
         """The runtime that it is most instructive to hold this one against."""
         own = self.outcomes[runtime].sample
 
-        def interest(other: Outcome) -> tuple[bool, int, bool]:
-            apart = own.agreement_with(other.sample) if own and other.sample else 0
-            return other.sample is not None, apart, other.runtime != runtimes.TEXTBOOK
+        def interest(name: str) -> tuple[bool, int]:
+            other = self.outcomes[name].sample
+            return other is not None, own.agreement_with(other) if own and other else 0
 
-        others = [outcome for outcome in self.outcomes.values() if outcome.runtime != runtime]
-        return max(others, key=interest).runtime
+        others = [name for name in (*runtimes.FRAMEWORKS, *self.outcomes) if name != runtime]
+        return max(others, key=interest)
 
 
 def outcome_of(case: Case, runtime: str, every_output: bool = False) -> Outcome:

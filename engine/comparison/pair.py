@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .. import runtimes
 from ..case import Case
+from ..schema import Array
 from .closeness import Agreement
 from .groups import Outcome, outcome_of
 from .miniature import miniature, revealing
@@ -16,7 +17,8 @@ from .rules import Difference, differences
 class Contrast(NamedTuple):
     agreement: Agreement  # on the case's own input
     differences: list[Difference]
-    hidden: bool  # the rules differ, but only other input shows it
+    hidden: bool = False  # the rules differ, but only other input shows it
+    unequal: Array | None = None  # NHWC, where the sizes agree and every output was compared
 
 
 class Disagreement(NamedTuple):
@@ -27,16 +29,20 @@ class Disagreement(NamedTuple):
 def contrast(case: Case, first: Outcome, second: Outcome, every_output: bool = False) -> Contrast:
     if not (first.sample and second.sample):
         accepting = Difference("The call", _reception(first), _reception(second))
-        return Contrast(Agreement.DIFFERENT, [accepting], hidden=False)
-    agreement = first.sample.agreement_with(second.sample)
+        return Contrast(Agreement.DIFFERENT, [accepting])
+    agreement, unequal = first.sample.agreement_with(second.sample), None
+    shape = first.sample.plan.nhwc_output_shape
+    if first.sample.is_whole and shape == second.sample.plan.nhwc_output_shape:
+        unequal = first.sample.judge(second.sample.values).reshape(shape) > Agreement.EQUAL
     if agreement != Agreement.EQUAL:
         found = differences(first.sample.plan, second.sample.plan, every_output)
-        return Contrast(agreement, found, hidden=False)
+        return Contrast(agreement, found, unequal=unequal)
     small = revealing(case)
     one, other = (outcome_of(small, outcome.runtime).sample for outcome in (first, second))
-    if one and other and one.agreement_with(other) != Agreement.EQUAL:
-        return Contrast(agreement, differences(one.plan, other.plan), hidden=True)
-    return Contrast(agreement, [], hidden=False)
+    hidden = (
+        differences(one.plan, other.plan) if one and other and one.agreement_with(other) else []
+    )
+    return Contrast(agreement, hidden, bool(hidden), unequal)
 
 
 def _reception(outcome: Outcome) -> str:

@@ -13,12 +13,12 @@ from ..execute import execute
 from ..geometry import axes_of
 from ..plan import Plan, pad_separately
 from ..schema import Array, Json
+from ..taps import NUMPY_PAD_MODES
 from ..tensor import Tensor
 from . import wording
 from .sample import Sample
 
 NO_PADS: Pads = (0, 0, 0, 0)
-NUMPY_PAD_MODES = {"replicate": "edge", "circular": "wrap"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,6 +37,10 @@ class Sample:
     def outputs(self) -> Array:
         return _crossings(self.plan, self.rows, self.columns)
 
+    @property
+    def is_whole(self) -> bool:
+        return (len(self.rows), len(self.columns)) == self.plan.output_size
+
     @cached_property
     def _allowances(self) -> tuple[Array, Array]:
         return allowances(self.plan, self.outputs)

@@ -34,16 +34,19 @@ def pad_step(case: Case, spelling: Spelling, pads: Pads, fill: float | PadMode) 
     cut = edges((-top, -left, -bottom, -right))
     if max(pads) <= 0:
         return f"Drop the input's {cut}."
-    code = spelling.separate_pad((max(top, 0), max(left, 0), max(bottom, 0), max(right, 0)))
-    start = f"Drop the input's {cut}, then pad it" if cut else "Pad the input first"
-    return f"{start}, {_filling(case, fill)}: `{code}`."
+    grown = max(top, 0), max(left, 0), max(bottom, 0), max(right, 0)
+    start = f"Drop the input's {cut}, then pad it" if cut else "Pad the input first,"
+    if isinstance(fill, str) and fill not in spelling.pad_modes:
+        sides = "top {}, left {}, bottom {}, right {}".format(*grown)
+        return f"{start} in {fill} mode, by copying its own rows and columns: {sides}."
+    return f"{start} {_filling(case, fill)}: `{spelling.separate_pad(grown, fill)}`."
 
 
 def _filling(case: Case, fill: float | PadMode) -> str:
     if isinstance(fill, str):
         return f"in {fill} mode"
     if not case.input.quantized:
-        return f"with {fill:.8g}" if fill else "with zeros"
+        return f"with {fill:.8g}".replace("with -", "with −") if fill else "with zeros"
     return f"with the {'zero point' if fill == case.input.zero_point else 'stored value'} {fill:g}"
 
 

@@ -30,6 +30,8 @@ RUNTIMES: dict[str, Runtime] = {
     "litert": LITERT,
     "litert_reference": LITERT_REFERENCE,
 }
+# Those that models are usually ported between.
+FRAMEWORKS = ("pytorch", "litert", "onnxruntime")
 
 
 def runtime_named(name: str) -> Runtime:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -120,10 +121,13 @@ def at_least_one(divisor: Divisor) -> Divisor:
 
 def has_empty_window(plan: Plan) -> bool:
     plan.check_limits()
-    return 0 not in plan.output_size and any(
-        (axis.pixels(axis.coordinates(np.arange(axis.output_size))) < 0).all(axis=0).any()
-        for axis in plan.axes
-    )
+    return 0 not in plan.output_size and any(map(_has_empty_window, plan.axes))
+
+
+@lru_cache(maxsize=64)
+def _has_empty_window(axis: Axis) -> bool:
+    pixels = axis.pixels(axis.coordinates(np.arange(axis.output_size)))
+    return bool((pixels < 0).all(axis=0).any())
 
 
 def on_stored_values(plan: Plan, finish: Finish = arithmetic.AS_IS) -> Plan:

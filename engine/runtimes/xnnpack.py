@@ -168,15 +168,8 @@ def _average_pool(plan: Plan) -> Plan:
     return plan.noting(
         "Top and bottom padding reach the same output rows, so XNNPACK's compressed pointer "
         "buffer sums a row from another row's window.",
-        when=_reads_wrong_row(plan),
+        when=plan.buffer and plan.buffer.reads_wrong_row,
     )
-
-
-def _reads_wrong_row(plan: Plan) -> bool:
-    assert plan.buffer
-    rows = np.arange(plan.y.output_size)
-    stored = plan.buffer.stored_rows[plan.buffer.stored_row_read_by(rows)]
-    return bool((stored + plan.buffer.rows_moved(rows) != rows).any())
 
 
 XNNPACK = common.Runtime(

@@ -8,10 +8,10 @@ import numpy as np
 from .. import runtimes
 from ..case import Case, Layout, PadMode, Pads
 from ..comparison import outcome_of
-from ..comparison.rewrite import NUMPY_PAD_MODES
 from ..comparison.sample import Sample
 from ..errors import Refused, refuse_if
 from ..plan import Plan
+from ..taps import NUMPY_PAD_MODES
 from ..tensor import stored_range
 from .tensors import number, tensor_source
 

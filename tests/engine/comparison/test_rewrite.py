@@ -33,7 +33,8 @@ def test_a_maximum_is_not_padded_with_zeros_even_where_the_input_hides_that():
     assert steps(
         "litert", "pytorch", op="max_pool", input=positive, kernel=3, stride=2, padding=1
     ) == [
-        "Pad the input first, with -inf: `tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]])`.",
+        "Pad the input first, with −inf: "
+        '`tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]], constant_values=float("-inf"))`.',
         'Call it with `padding="VALID"`.',
     ]
 

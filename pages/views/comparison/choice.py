@@ -1,0 +1,47 @@
+"""Which two runtimes are side by side, and what was last worked out about them."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import streamlit as st
+
+from engine.case import Case
+from engine.comparison import Comparison, Outcome
+from pages.views.shell import bound
+
+T = TypeVar("T")
+
+_AGAINST = "against"
+_REMEMBERED = "comparison_results"
+
+
+def chosen_pair(comparison: Comparison, runtime: str) -> tuple[Outcome, Outcome]:
+    """The case's own runtime, and the one in the address bar or else the most different."""
+    others = {name: other.title for name, other in comparison.outcomes.items() if name != runtime}
+    against = st.query_params.get(_AGAINST, "")
+    if against not in others:
+        against = comparison.rival_of(runtime)
+    bound(
+        st.selectbox,
+        "Against",
+        _AGAINST,
+        against,
+        lambda name: st.query_params.update({_AGAINST: name}),
+        options=list(others),
+        format_func=others.get,
+        filter_mode=None,
+        help="The second runtime on the board. Until you pick one, it is one that differs most.",
+    )
+    return comparison.outcomes[runtime], comparison.outcomes[against]
+
+
+def remembered(work: Callable[..., T], case: Case, *arguments: object) -> T:
+    """A pin reruns the page. Results are kept, in the user's session, until the case changes."""
+    kept_for, results = st.session_state.get(_REMEMBERED, (None, {}))
+    if kept_for is not case:
+        results = {}
+        st.session_state[_REMEMBERED] = case, results
+    key = (work.__name__, *arguments)
+    if key not in results:
+        results[key] = work(case, *arguments)
+    return results[key]
