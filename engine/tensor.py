@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import chain
 from math import prod
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -37,12 +38,31 @@ def as_numbers(values: Any) -> Array:
     """An array of a list in which "nan" and "inf" may be strings."""
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         return values
-    if not isinstance(values, list | tuple) or any(value is None for value in values):
+    if not isinstance(values, list | tuple):
         raise ValueError("must be a flat list of numbers")
+    _check_listed(values)
     try:
         return np.array(values, dtype=np.float64)
     except (ValueError, TypeError, OverflowError) as error:
         raise ValueError(f"must be a flat list of numbers ({error!s:.80})") from None
+
+
+def _check_listed(values: Any) -> None:
+    """A Python list that repeats one row can be far smaller than its array."""
+    count, rows = 1, [values]
+    for _ in range(limits.NESTING.most):
+        count *= len(rows[0])
+        limits.ELEMENTS.check(count, "The list")
+        kinds = set(map(type, chain.from_iterable(rows)))
+        if type(None) in kinds:
+            raise ValueError('null is not a number; NaN is written "nan"')
+        if np.ndarray in kinds:
+            limits.ELEMENTS.check(sum(map(np.size, chain.from_iterable(rows))), "The list")
+        if not kinds or not kinds <= {list, tuple}:
+            return
+        rows = list(chain.from_iterable(rows))
+        if len(set(map(len, rows))) > 1:
+            raise ValueError("has lists of unequal length")
 
 
 def stored_as(values: Array, dtype: str) -> Array:

@@ -12,8 +12,8 @@ from .. import limits
 from ..errors import CaseError
 from ..network import wording
 from ..network.hazards import SEVERITIES
-from ..network.scan import NeedsSize, Report, scan
-from ..network.sizes import parse_size
+from ..network.inputs import NeedsSize, parse_size
+from ..network.scan import Report, scan
 from ..readers.cases import read_file
 from ..readers.models import read_model
 from . import printable
@@ -54,9 +54,7 @@ def _table(report: Report) -> Iterator[str]:
     rows = [
         {
             "#": str(layer.number),
-            "Name": layer.name
-            if len(layer.name) <= _LONGEST_NAME
-            else f"…{layer.name[1 - _LONGEST_NAME :]}",
+            "Name": wording.shortened(layer.name, _LONGEST_NAME),
             **wording.columns(layer),
             "Touched": f"{touched:.0%}",
             "Hazard": hazards[0].severity if hazards else "",

@@ -61,15 +61,15 @@ class Lines(NamedTuple):
         start, end = min(self.start, other.start), max(self.end, other.end)
         return Lines(start, self.over(start, end) | other.over(start, end))
 
+    def length(self, output: int) -> int:
+        """From the first position to the last, holes included."""
+        held = np.flatnonzero(self.mask[output])
+        return int(held[-1] - held[0]) + 1 if held.size else 0
+
     def runs(self, output: int) -> Array:
         """The first position and the length of each unbroken stretch: `[runs, 2]`."""
         edges = np.flatnonzero(np.diff(self.mask[output], prepend=False, append=False))
         return np.stack([edges[::2] + self.start, edges[1::2] - edges[::2]], axis=1)
-
-    def bounds(self, output: int) -> Array:
-        """As `runs`, with the holes filled."""
-        runs = self.runs(output)
-        return np.array([[runs[0, 0], runs[-1].sum() - runs[0, 0]]]) if len(runs) else runs
 
 
 class Product(NamedTuple):

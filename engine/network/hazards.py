@@ -207,6 +207,5 @@ def _pad_before_max(layer: Layer, zero: int) -> Iterator[Hazard]:
         yield Hazard(
             "error",
             "pad_before_max",
-            f"{start}: at the border they beat every pixel below them. "
-            "A pool's own padding would be left out.",
+            f"{start}: they beat every lower pixel. A pool's own padding would not.",
         )

@@ -54,7 +54,7 @@ def operands_of(window: Window, follower: Follower) -> Operands:
     if kind == "QLinearAveragePool":
         return replace(plain, output=quantization_at(call, 3)).quantized(quantization_at(call, 1))
     if kind == "ConvInteger":
-        return replace(plain, bias=ABSENT).quantized(_unscaled(call, 2), _unscaled(call, 3))
+        return replace(plain, bias=ABSENT).quantized(None, _unscaled(call, 3))
     if "activation" in call.node.attributes:
         low, high = (clamp := call.attribute("activation")) or (0, 0)
         return replace(plain, activation=(float(low), float(high)) if clamp else None)

@@ -7,25 +7,22 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..errors import CaseError
-from ..readers.models.graph import DYNAMIC, Graph, Node
+from ..readers.models.graph import Graph, Node
 from ..schema import Json, json_value
 from .hazards import SEVERITIES, Hazard, Severity, hazards_of
+from .inputs import chosen_size, find_picture
 from .layer import Layer
 from .operands import operands_of
 from .planes import Size, touched_by_padding
 from .rules.resampling import GLOBAL_POOLS
 from .sizes import Suggestion, evenness
 from .values import MALFORMED, Call, Unknown
-from .walk import Picture, Walk, find_picture
+from .walk import Walk
 
 # How far the work has come, from 0 to 1, and what it is doing.
 Progress = Callable[[float, str], None]
 
 _SLIDES_A_WINDOW = re.compile(r"conv(?!ert)|pool|reduce_window|roialign", re.IGNORECASE)
-
-
-class NeedsSize(CaseError):
-    """The file leaves the input's size open."""
 
 
 class Finding(NamedTuple):
@@ -95,15 +92,10 @@ def scan(
     graph: Graph, input_size: Size | None = None, progress: Progress = lambda done, doing: None
 ) -> Report:
     progress(0, "Working out shapes")
+    _check_for_layers(graph)
     picture = find_picture(graph)
-    size = _chosen_size(picture, input_size)
+    size = chosen_size(picture, input_size)
     layers, skipped = _layers(Walk.starting(graph, picture, size or (1, 1)))
-    if not layers and not any(one.unchecked for one in skipped):
-        seen = ", ".join(op for op, _ in Counter(node.op for node in graph.nodes).most_common(5))
-        raise CaseError(
-            f"This {graph.format} model has no convolution, transposed convolution or pool with a "
-            f"window, so it has no padding to check. Its operators: {seen or 'none'}."
-        )
     touched, findings = touched_by_padding(*(layer.plane for layer in layers)), []
     for layer in layers:
         progress(
@@ -117,17 +109,14 @@ def scan(
     return Report(graph.format, size, findings, skipped, uneven, suggestions)
 
 
-def _chosen_size(picture: Picture | None, given: Size | None) -> Size | None:
-    if picture is None:
-        if given:
-            raise CaseError(
-                "The input size cannot be set: the model reshapes its input before the first "
-                "layer, so no dimension of it is a height or a width."
-            )
-        return None
-    if not given and DYNAMIC in picture.size:
-        raise NeedsSize("The model leaves its input size open")
-    return picture.fitted(given) if given else picture.size
+def _check_for_layers(graph: Graph) -> None:
+    nodes = [*graph.nodes, *(node for node, _ in graph.nested)]
+    if not any(_SLIDES_A_WINDOW.search(one.op) and one.kind not in GLOBAL_POOLS for one in nodes):
+        seen = ", ".join(op for op, _ in Counter(node.op for node in nodes).most_common(5))
+        raise CaseError(
+            f"This {graph.format} model has no convolution, transposed convolution or pool with a "
+            f"window, so it has no padding to check. Its operators: {seen or 'none'}."
+        )
 
 
 def _layers(walk: Walk) -> tuple[list[Layer], list[Skipped]]:

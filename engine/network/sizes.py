@@ -1,6 +1,5 @@
-"""Input sizes: how users write them, and at which ones every stride comes out even."""
+"""The input sizes at which every stride comes out even."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,7 +8,6 @@ import numpy as np
 
 from .. import limits
 from ..case import POOLS
-from ..errors import CaseError
 from ..geometry import Axis
 from ..readers.models.graph import DYNAMIC, Graph, Node
 from .layer import Layer
@@ -22,15 +20,6 @@ _FARTHEST = 256
 class Suggestion(NamedTuple):
     size: Size
     uneven: int  # layers that stay uneven there; above 0 only if no size does better
-
-
-def parse_size(text: str) -> Size:
-    if not (match := re.fullmatch(r"\s*(\d{1,9})(?:\s*[xX×,*\s]\s*(\d{1,9}))?\s*", text)):
-        raise CaseError(f"The input size {text[:40]!r} should be HEIGHTxWIDTH, such as 224x224.")
-    size = int(match[1]), int(match[2] or match[1])
-    if 0 in size:
-        raise CaseError("The input's height and width must be at least 1.")
-    return size
 
 
 def is_even(axis: Axis) -> bool:

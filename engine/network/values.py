@@ -47,6 +47,7 @@ class Value(Operand):
     pad: SeparatePad | None = None
     non_negative: bool = False
     stored: "Value | None" = None  # the integers that this was dequantized from
+    unreshaped: "Value | None" = None  # this, before a reshape merged its rows and columns
 
     @property
     def sizes(self) -> Shape:
@@ -77,32 +78,26 @@ class Call:
     def attribute(self, name: str, default: Any = None) -> Any:
         return self.node.attributes.get(name, default)
 
-    def array(self, index: int, name: str) -> Array | None:
-        """A constant operand, or None if it is left out."""
-        operand = self[index]
-        if operand is ABSENT:
-            return None
-        if not operand.constant:
-            where = operand.withheld or "are known only when the model runs"
-            raise Unknown(f"the values for '{name}' of {self.node} {where}")
-        return operand.constant.load()
-
     def numbers(self, name: str, index: int, default: Sequence[Any] = ()) -> list[Any]:
         """An argument that is an operand in some versions and an attribute in others."""
-        given = self.array(index, name)
-        if given is None:
-            given = np.array(self.attribute(name, default))
-        if given.size > _SMALL:
-            raise ValueError(f"'{name}' has {given.size} values")
-        return given.ravel().tolist()
+        operand = self[index]
+        if operand is ABSENT:
+            return np.ravel(self.attribute(name, default)).tolist()
+        if not operand.constant:
+            where = operand.withheld or "are known only when the model runs"
+            raise Unknown(operand.unknown or f"the values for '{name}' of {self.node} {where}")
+        if prod(operand.sizes) > _SMALL:
+            raise ValueError(f"'{name}' is far too long")
+        return operand.constant.load().ravel().tolist()
 
     @property
     def channel_dim(self) -> int:
         return self[0].dim(-1 if self.attribute("channels_last") else 1)
 
     @property
-    def spatial_dims(self) -> list[int]:
-        return [dim for dim in range(1, self[0].rank) if dim != self.channel_dim]
+    def spatial_dims(self) -> range:
+        first = 1 if self.attribute("channels_last") else 2
+        return range(first, first + self[0].rank - 2)
 
     def result(
         self,
@@ -117,6 +112,7 @@ class Call:
         out is mixed with others. `reaches` says how those that change size are read.
         """
         source, reaches = self[0], reaches or {}
+        pointwise = moves is None
         if moves is None:
             moves = {dim: dim for dim in range(source.rank)}
         value = Value(
@@ -127,6 +123,7 @@ class Call:
             source.withheld,
             gap=source.gap,
             non_negative=source.non_negative,
+            unreshaped=source.unreshaped if pointwise else None,
         )
         if not source.plane:
             return value

@@ -10,15 +10,8 @@ from ..readers.models.graph import DYNAMIC, Graph, Node, Operand, Shape
 from .planes import Plane, Size
 from .rules import RULES
 from .values import ABSENT, MALFORMED, Call, Dims, Unknown, Value, plane_size
-from .windows import WINDOW_KINDS, Window, slides_over_plane, window_of
+from .windows import WINDOW_KINDS, Window, window_of
 
-# Where an input of each rank may keep its rows and columns.
-_ARRANGEMENTS: dict[int, tuple[Dims, ...]] = {
-    2: ((None, 1), (1, None), (0, 1)),
-    3: ((1, 2), (0, 1), (None, 2), (None, 1), (1, None), (2, None), (2, 1)),
-    4: ((2, 3), (1, 2), (3, 2), (2, 1)),
-}
-_TRIAL_SIZE = 256
 _MOST_DIMENSIONS = 16
 
 
@@ -110,43 +103,21 @@ class Walk:
         node, operands = call.node, call.operands
         inherited = next((operand.unknown for operand in operands if operand.unknown), "")
         unknown = problem or inherited or f"the output shape of {node} cannot be worked out"
-        inferred = (
-            {} if problem and node.kind not in WINDOW_KINDS else self.graph.infer(node, operands)
-        )
+        trusted = not problem or node.kind in WINDOW_KINDS
+        inferred = dict(enumerate(self.graph.infer(node, operands) if trusted else ()))
         traced = [operand.plane for operand in operands if operand.plane]
         gap = next((operand.gap for operand in operands if operand.gap), "")
         # A plane of one pixel, as behind a global pool, cannot be rearranged.
         plane = traced[0] if len(traced) == 1 and traced[0].size == (1, 1) else None
         gap = gap or (str(node) if traced and not plane else "")
         values = []
-        for name in node.outputs:
+        for index, name in enumerate(node.outputs):
             declared = self.graph.declared.get(name, ABSENT)
-            options = [inferred.get(name, ABSENT), *([] if self.resized else [declared])]
+            options = [inferred.get(index, ABSENT), *([] if self.resized else [declared])]
             shaped = [_with_batch_of_one(option, unknown) for option in options]
             value = next((one for one in shaped if one.shape is not None), shaped[0])
             values.append(replace(value, dtype=value.dtype or call[0].dtype, plane=plane, gap=gap))
         return values
-
-
-def find_picture(graph: Graph) -> Picture | None:
-    """Try each arrangement of each input, until the first layer slides over it."""
-    for name in graph.inputs:
-        shape = graph.declared[name].shape or ()
-        arrangements = _ARRANGEMENTS.get(len(shape), ())
-        for dims in sorted(arrangements, key=lambda dims: dims[0] != graph.layout.index("H")):
-            picture = Picture(name, dims, plane_size(shape, dims))
-            height, width = (_TRIAL_SIZE if size == DYNAMIC else size for size in picture.size)
-            walk = Walk.starting(graph, picture, (height, width))
-            first = next((visit for visit in walk if visit.node.kind in WINDOW_KINDS), None)
-            if first and slides_over_plane(walk.call(first.node)):
-                return picture
-    # A front end, such as a spectrogram, comes between. Only open sizes are left to set.
-    for name in graph.inputs:
-        shape = graph.declared[name].shape or ()
-        if dynamic := [dim for dim, size in enumerate(shape) if dim and size == DYNAMIC][-2:]:
-            dims = (dynamic[0] if len(dynamic) == 2 else None), dynamic[-1]
-            return Picture(name, dims, plane_size(shape, dims))
-    return None
 
 
 def _value(declared: Operand, **changes: Any) -> Value:

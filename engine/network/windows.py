@@ -83,7 +83,9 @@ class Window:
         if not slides_over_plane(call):
             title = f"the input of {call.node}"
             plane = Plane(plane_size(source.sizes, self.dims), title=title)
-            source = replace(source, plane=plane, gap=source.gap or str(call.node))
+            source = replace(
+                source, plane=plane, gap=source.gap or f"what comes before {call.node}"
+            )
         call = replace(call, operands=[replace(source, dims=self.dims)])
         axes = zip(self.dims, self.axes, strict=True)
         reaches = {dim: Reach.of(axis) for dim, axis in axes if dim is not None}
@@ -97,6 +99,8 @@ class Window:
 
 
 def _widened(axis: Axis, before: int, after: int) -> Axis:
+    if not (before or after):
+        return axis
     widened = axis.padded(axis.before + before, axis.after + after).sized(axis.output_size)
     return replace(widened, size=axis.size - before - after)
 

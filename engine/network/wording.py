@@ -2,25 +2,28 @@
 
 from collections.abc import Iterable
 
+from ..case import OPERATOR_TITLES
+from ..inspection.numbers import counted
 from .hazards import SEVERITIES
 from .layer import Layer
 from .scan import Report
 
-_NOUNS = {"error": "error", "warning": "warning", "info": "note"}
+NOUNS = {"error": "error", "warning": "warning", "info": "note"}
 
 
 def by(sizes: Iterable[int]) -> str:
     return "×".join(map(str, sizes))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def shortened(name: str, most: int) -> str:
+    """The end of a name tells layers apart; the start is a path that they share."""
+    return name if len(name) <= most else f"…{name[1 - most :]}"
 
 
 def summary(report: Report) -> str:
     counts = report.counts
     found = [
-        counted(counts[severity], _NOUNS[severity]) for severity in SEVERITIES if counts[severity]
+        counted(counts[severity], NOUNS[severity]) for severity in SEVERITIES if counts[severity]
     ]
     size = f" at {by(report.input_size)}" if report.input_size else ""
     unchecked = sum(one.unchecked for one in report.skipped)
@@ -49,7 +52,7 @@ def columns(layer: Layer) -> dict[str, str]:
     window, quantization = layer.window, layer.operands.input.quantization
     options = window.options
     depthwise = window.groups == window.channels > 1
-    kind = f"{window.op} (depthwise)" if depthwise else window.op
+    kind = OPERATOR_TITLES[window.op] + " (depthwise)" * depthwise
     steps = [by(options["kernel"])]
     for word, pair in (("stride", options["stride"]), ("dilation", options["dilation"])):
         if pair != (1, 1):
@@ -61,8 +64,8 @@ def columns(layer: Layer) -> dict[str, str]:
         padding.append("ceil")
     if layer.pad:
         mode = "" if layer.pad.mode == "zeros" else f"{layer.pad.mode} "
-        separate = f"{mode}pad node {','.join(map(str, window.separate_pads))}"
-        padding = [*padding, "after", separate] if padding != ["0,0,0,0"] else [separate]
+        separate = f"{','.join(map(str, window.separate_pads))} by a {mode}pad node"
+        padding = [*padding, "and", separate] if padding != ["0,0,0,0"] else [separate]
     stored = ""
     if quantization:
         stored = f" scale {quantization.scale[0]:.3g}, zero {quantization.zero_point[0]}"

@@ -84,6 +84,8 @@ def read_cases(data: bytes | str, edit: Edit = dict) -> list[Case | AccessCase |
     Raises `CaseError` if the file as a whole cannot be used.
     """
     text = decode(data)
+    if "```" in text:  # copied from a bug tracker
+        text = re.sub(r"(?m)^```\w*", "", text)
     if _has_case_per_line(text):
         limits.LINES.check(max(text.count("\n"), text.count("\r")), "The file")
         numbered = enumerate(re.split(r"\r\n?|\n", text), 1)

@@ -55,7 +55,7 @@ def _converted(call: Call, dtype: str, convert: Callable[[Array], Array] | None)
     source = call[0]
     value = replace(call.result(source.sizes, fold=convert), dtype=dtype, quantization=None)
     if not (source.pad and convert):
-        return value
+        return replace(value, pad=source.pad)
     held = convert(np.full((1,) * source.rank, source.pad.value)).flat[0]
     return replace(value, pad=source.pad._replace(value=float(held)))
 
@@ -97,7 +97,9 @@ def _dequantize_linear(call: Call) -> Value:
     """ONNX Runtime fuses this node into the layer behind it, so the integers are kept."""
     given = quantization_at(call, 1, call.attribute("axis", 1))
     value = _converted(call, call[1].dtype, given.dequantize if given else None)
-    return replace(value, stored=replace(call[0], quantization=given) if given else None)
+    return replace(
+        value, stored=replace(call[0], quantization=given, stored=None) if given else None
+    )
 
 
 def _dense(call: Call, shape: tuple[int, ...]) -> Value:

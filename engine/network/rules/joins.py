@@ -138,9 +138,22 @@ def _pack(call: Call) -> Value:
     return replace(call.result(shape, moves={}), constant=constant)
 
 
+def _if(call: Call) -> list[Value]:
+    """Where the file does not fix the condition, an output may come from either branch."""
+    count = len(call.node.outputs)
+    then, otherwise = call.operands[1 : 1 + count], call.operands[1 + count :]
+    if call[0].constant:
+        return list(then if call.numbers("condition", 0)[0] else otherwise)
+    pairs = list(zip(then, otherwise, strict=True))
+    if any(one.sizes != other.sizes for one, other in pairs):
+        raise Unknown(f"the branches of {call.node} give different shapes")
+    return [_joined(replace(call, operands=pair), pair[0].sizes, None) for pair in pairs]
+
+
 RULES: dict[str, Rule] = {
     **dict.fromkeys(_ARITHMETIC | _LOGIC, _elementwise),
     "Expand": _expand,
     "Concat": _concat,
     "Pack": _pack,
+    "If": _if,
 }

@@ -9,7 +9,7 @@ from ...case import PadMode
 from ...geometry import Axis
 from ...schema import Array
 from ..planes import NOWHERE, Reach
-from ..values import Call, Rule, SeparatePad, Value
+from ..values import Call, Rule, SeparatePad, Value, folded
 
 _PAD_MODES: dict[str, PadMode] = {
     "constant": "zeros",
@@ -24,10 +24,17 @@ _NEAREST: dict[str, Callable[[Array], Array]] = {
     "floor": np.floor,
     "ceil": np.ceil,
 }
-_REDUCTIONS = """
-    Reduce ReduceL1 ReduceL2 ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum
-    ReduceSumSquare
-"""
+_REDUCTIONS: dict[str, Callable[..., Array]] = {
+    "ReduceL1": lambda array, axis: np.abs(array).sum(axis),
+    "ReduceL2": lambda array, axis: np.sqrt(np.square(array).sum(axis)),
+    "ReduceLogSumExp": np.logaddexp.reduce,
+    "ReduceMax": np.max,
+    "ReduceMean": lambda array, axis: array.sum(axis) / np.size(array, axis),
+    "ReduceMin": np.min,
+    "ReduceProd": np.prod,
+    "ReduceSum": np.sum,
+    "ReduceSumSquare": lambda array, axis: np.square(array).sum(axis),
+}
 GLOBAL_POOLS = ("GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool")
 
 
@@ -134,11 +141,16 @@ def _reduced(call: Call, dims: Iterable[int], keep: bool) -> Value:
 def _reduce(call: Call) -> Value:
     every = () if call.attribute("noop_with_empty_axes") else range(call[0].rank)
     dims = [call[0].dim(axis) for axis in call.numbers("axes", 1)] or every
-    return _reduced(call, dims, call.attribute("keepdims", True))
+    value, fold = (
+        _reduced(call, dims, call.attribute("keepdims", True)),
+        _REDUCTIONS[call.node.kind],
+    )
+    constant = folded(value.sizes, [call[0]], lambda x: fold(x, tuple(dims)).astype(x.dtype))
+    return replace(value, constant=constant)
 
 
 RULES: dict[str, Rule] = {
-    **dict.fromkeys(_REDUCTIONS.split(), _reduce),
+    **dict.fromkeys(_REDUCTIONS, _reduce),
     **dict.fromkeys(GLOBAL_POOLS, lambda call: _reduced(call, call.spatial_dims, keep=True)),
     "Pad": _pad,
     "Resize": _resize,

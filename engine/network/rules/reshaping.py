@@ -32,10 +32,16 @@ def _reshaped(call: Call, shape: Sequence[int]) -> Value:
     sizes = call[0].sizes
     if prod(shape) != prod(sizes):
         raise Unknown(f"{call.node} cannot turn {list(sizes)} into {list(shape)}")
+    # Exporters write a group normalization between a reshape and its inverse.
+    if (earlier := call[0].unreshaped) and earlier.shape == tuple(shape):
+        return Value(
+            earlier.shape, earlier.dtype, plane=earlier.plane, dims=earlier.dims, gap=earlier.gap
+        )
     places = {(prod(shape[:dim]), size): dim for dim, size in enumerate(shape) if size > 1}
     keys = {dim: (prod(sizes[:dim]), size) for dim, size in enumerate(sizes)}
     moves = {dim: places[key] for dim, key in keys.items() if key in places}
-    return _rearranged(call, shape, moves, lambda array: array.reshape(shape))
+    value = _rearranged(call, shape, moves, lambda array: array.reshape(shape))
+    return replace(value, unreshaped=call[0]) if call[0].plane and not value.plane else value
 
 
 def _reshape(call: Call) -> Value:

@@ -8,12 +8,10 @@ import numpy as np
 
 from ...case import Layout
 from ...errors import CaseError
-from ...limits import Limit
 from ...schema import Array
 
 Shape = tuple[int, ...]
 
-MODEL_NODES = Limit(2**16, "nodes in a model")
 DYNAMIC = -1
 _LONGEST_NAME = 200
 
@@ -82,7 +80,7 @@ class Graph:
     declared: Mapping[str, Operand]
     nested: Sequence[tuple[Node, str]]  # the nodes of subgraphs, each with where it lies
     # The outputs of an operator that has no rule here, by the format's own shape inference.
-    infer: Callable[[Node, Sequence[Operand]], Mapping[str, Operand]] = lambda node, operands: {}
+    infer: Callable[[Node, Sequence[Operand]], Sequence[Operand]] = lambda node, operands: ()
 
 
 def printable(name: str | bytes | None) -> str:

@@ -1,6 +1,8 @@
 """ONNX files. Tensors that lie in outside files keep their shape, and the path is never opened."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from math import prod
 from typing import Any
@@ -11,8 +13,9 @@ import onnx.inliner
 from google.protobuf.message import DecodeError
 from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, TensorProto, helper
 
+from ... import limits
 from ...errors import CaseError
-from .graph import DYNAMIC, MODEL_NODES, Constant, Graph, Node, Operand, damaged, printable
+from .graph import DYNAMIC, Constant, Graph, Node, Operand, damaged, printable
 
 _STANDARD_DOMAINS = ("", "ai.onnx")
 _KNOWN_DOMAINS = (*_STANDARD_DOMAINS, "com.microsoft")
@@ -45,7 +48,7 @@ def read_onnx(data: bytes) -> Graph:
         # The operator sets follow the graph, so a file that ends between fields lacks them.
         if not model.HasField("graph") or (model.ir_version >= 3 and not model.opset_import):
             raise DecodeError
-        MODEL_NODES.check(_count_nodes(model), "The graph")
+        limits.MODEL_NODES.check(_count_nodes(model), "The graph")
         return _graph(onnx.inliner.inline_local_functions(model) if model.functions else model)
     except CaseError:
         raise
@@ -55,31 +58,52 @@ def read_onnx(data: bytes) -> Graph:
 
 def _graph(model: ModelProto) -> Graph:
     graph = model.graph
-    infos = (*graph.value_info, *graph.output, *graph.input)
-    declared = {info.name: _declared(info.type) for info in infos}
-    stored = {tensor.name: _stored(tensor) for tensor in graph.initializer}
-    stored |= {sparse.values.name: _sparse(sparse) for sparse in graph.sparse_initializer}
-    protos = {}
-    for proto in graph.node:
-        if proto.op_type == "Constant" and proto.attribute and proto.output:
-            stored[proto.output[0]] = _constant(proto.attribute[0])
-        else:
-            protos[_node(proto)] = proto
+    declared: dict[str, Operand] = {}
+    protos = dict(_flattened(graph, ChainMap(), "", declared))
+    stored = {tensor.name for tensor in graph.initializer}
     return Graph(
         "ONNX",
         "onnxruntime",
         "NCHW",
         nodes=list(protos),
-        inputs=[info.name for info in graph.input if info.name not in stored],
-        outputs=[info.name for info in graph.output],
-        declared=declared | stored,
+        inputs=[str(info.name) for info in graph.input if info.name not in stored],
+        outputs=[str(info.name) for info in graph.output],
+        declared=declared,
         nested=[
             (_node(inner), f"a subgraph of {node}")
             for node, proto in protos.items()
-            for inner in _within(proto)
+            for inner in (_within(proto) if node.kind != "If" else ())
         ],
         infer=lambda node, operands: _infer(model, protos[node], operands),
     )
+
+
+def _flattened(
+    graph: GraphProto, outer: ChainMap[str, str], scope: str, declared: dict[str, Operand]
+) -> Iterator[tuple[Node, NodeProto]]:
+    """Both branches of an If join the graph, and it takes their outputs as further inputs."""
+    infos = (*graph.value_info, *graph.output, *graph.input)
+    local = {info.name: _declared(info.type) for info in infos}
+    local |= {tensor.name: _stored(tensor) for tensor in graph.initializer}
+    local |= {sparse.values.name: _sparse(sparse) for sparse in graph.sparse_initializer}
+    made = (name for proto in graph.node for name in proto.output)
+    names = {name: f"{scope}{name}" for name in (*local, *made) if name}
+    declared |= {f"{scope}{name}": operand for name, operand in local.items()}
+    visible = outer.new_child(names)
+    for index, proto in enumerate(graph.node):
+        node = _node(proto)
+        inputs, outputs = (
+            [visible.get(name, name) for name in part] for part in (node.inputs, node.outputs)
+        )
+        if node.kind == "Constant":
+            declared[outputs[0]] = _constant(proto.attribute[0])
+            continue
+        for side in ("then_branch", "else_branch") if node.kind == "If" else ():
+            (branch,) = (attribute.g for attribute in proto.attribute if attribute.name == side)
+            inner = f"{scope}{index}/{side}/"
+            yield from _flattened(branch, visible, inner, declared)
+            inputs += [f"{inner}{info.name}" for info in branch.output]
+        yield replace(node, inputs=tuple(inputs), outputs=tuple(outputs)), proto
 
 
 def _within(proto: NodeProto) -> Iterator[NodeProto]:
@@ -164,11 +188,11 @@ def _constant(attribute: AttributeProto) -> Operand:
     return Operand(array.shape, array.dtype.name, Constant(lambda: array))
 
 
-def _infer(model: ModelProto, proto: NodeProto, operands: Sequence[Operand]) -> dict[str, Operand]:
+def _infer(model: ModelProto, proto: NodeProto, operands: Sequence[Operand]) -> list[Operand]:
     """ONNX's own shape inference, for one node."""
     versions = [opset.version for opset in model.opset_import if opset.domain in _STANDARD_DOMAINS]
     if proto.domain not in _STANDARD_DOMAINS or proto.op_type in _SPELLINGS or not versions:
-        return {}
+        return []
     types, small = {}, {}
     try:
         for name, operand in zip(proto.input, operands, strict=True):
@@ -176,8 +200,9 @@ def _infer(model: ModelProto, proto: NodeProto, operands: Sequence[Operand]) -> 
             types[name] = helper.make_tensor_type_proto(code, operand.shape)
             if operand.constant and prod(operand.shape or ()) <= _LONGEST_SHAPE_OPERAND:
                 small[name] = onnx.numpy_helper.from_array(operand.constant.load())
+        types.pop("", None)
         schema = onnx.defs.get_schema(proto.op_type, versions[0])
         inferred = onnx.shape_inference.infer_node_outputs(schema, proto, types, small)
     except _LIBRARY_ERRORS:
-        return {}
-    return {name: _declared(kind) for name, kind in inferred.items()}
+        return []
+    return [_declared(inferred.get(name, onnx.TypeProto())) for name in proto.output]

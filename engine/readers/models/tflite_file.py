@@ -6,11 +6,11 @@ from math import prod
 import numpy as np
 import tflite
 
+from ... import limits
 from ...errors import CaseError
 from ...schema import Array
 from .graph import (
     DYNAMIC,
-    MODEL_NODES,
     Constant,
     Graph,
     Node,
@@ -61,7 +61,7 @@ def _graph(model: tflite.Model, data: bytes) -> Graph:
 def _check_count(count: int, data: bytes) -> None:
     if count > len(data):
         raise ValueError("a vector is longer than the file")
-    MODEL_NODES.check(count, "The graph")
+    limits.MODEL_NODES.check(count, "The graph")
 
 
 def _vector(read: Array | int, most: int) -> list[int]:

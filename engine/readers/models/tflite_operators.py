@@ -90,6 +90,10 @@ def _axis(options: Any) -> Json:
     return {"axis": options.Axis()}
 
 
+def _keepdims(options: Any) -> Json:
+    return {"keepdims": options.KeepDims()}
+
+
 def _block(options: Any) -> Json:
     return {"blocksize": options.BlockSize(), "channels_last": 1}
 
@@ -143,10 +147,10 @@ _RENAMED = {
 
 _SPELLINGS = {
     **{op: _Spelling(kind) for kind, ops in _RENAMED.items() for op in ops.split()},
-    **dict.fromkeys(
-        ("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"),
-        _Spelling("Reduce", "ReducerOptions", lambda options: {"keepdims": options.KeepDims()}),
-    ),
+    **{
+        op: _Spelling(f"Reduce{op.removeprefix('REDUCE_').title()}", "ReducerOptions", _keepdims)
+        for op in ("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD")
+    },
     "CONV_2D": _Spelling("Conv", "Conv2DOptions", _convolution("OHWI")),
     "DEPTHWISE_CONV_2D": _Spelling("Conv", "DepthwiseConv2DOptions", _convolution("IHWO")),
     "TRANSPOSE_CONV": _Spelling(

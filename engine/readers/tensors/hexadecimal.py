@@ -37,14 +37,14 @@ def _in_hex(lines: list[str], request: Request) -> bool:
     # A negative int8 is promoted to int before %02x prints it.
     widths = {len(re.sub(r"(?i)^f{6}(?=..$)", "", token)) for token in tokens}
     padded = len(tokens) > 1 and widths in ({2}, {4}, {8})
-    several = sum(bool(re.search(r"\d", line)) for line in lines[:_SAMPLE]) > 1 or len(rows) > 1
-    may_be_header = several and rows[:1] == [lettered] and all(t[0].isalpha() for t in lettered)
+    alone = sum(bool(re.search(r"\w", line)) for line in lines[:_SAMPLE]) == 1
+    may_be_header = rows[:1] == [lettered] and all(t[0].isalpha() for t in lettered)
     may_be_exponents = all(re.fullmatch(r"(?i)\d+e\d+", token) for token in lettered)
     if padded and not may_be_header and not may_be_exponents:
         request.assume("The numbers were read as hex.")
         return True
     if padded:
-        doubtful = [token for token in tokens if token[0] == "0"]
+        doubtful = [token for token in tokens if token[0] == "0" or (may_be_header and alone)]
     else:
         mixed = [row for row in rows if any(token[0].isdigit() for token in row)]
         doubtful = [token for row in mixed for token in row[1:] if not token.isdigit()]

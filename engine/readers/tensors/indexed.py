@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import takewhile
 
 import numpy as np
 
@@ -19,6 +20,30 @@ _ENTRY = re.compile(
     rf"(?<![\w\])])(\w*+) ?({_INDEX}|{_NAMED_INDEX}) *+(?:=|:|->) *+([-+\w.#]++)"
     r"(?P<more>[ \t,;]++[-+.\d][-+.\w]*+(?![\[(]))?"
 )
+
+
+_AXIS_NAMES = {
+    "": r"|#|i?dx|id|index|no\.?|unnamed: 0|\w+ ?[\\/] ?\w+",
+    "N": "n|batch",
+    "H": "o?[yh]|[ir]|rows?",
+    "W": "o?[xw]|j|col|column",
+    "C": "o?c|ch|channel",
+}
+
+
+def index_columns(names: list[str], request: Request) -> list[int]:
+    """The columns that a header such as `x,y,value` names as indices, outermost axis first."""
+    axes = {
+        column: axis
+        for column, name in enumerate(names)
+        for axis, spellings in _AXIS_NAMES.items()
+        if re.fullmatch(spellings, name.lower())
+    }
+    if len(axes) == len(names):
+        return [0] if len(names) > 1 and axes[0] == "" else []
+    if len(axes) < 2 or len(names) - len(axes) > 1:  # in `a,b,c`, c is no channel
+        axes = {column: axes[column] for column in takewhile(axes.__contains__, range(4))}
+    return sorted(axes, key=lambda column: request.axes.find(axes[column]))[:4]
 
 
 def read_indexed(text: str, request: Request) -> Dump | None:
@@ -39,13 +64,18 @@ def read_indexed(text: str, request: Request) -> Dump | None:
         raise CaseError("Some values have more indices than others.")
     dump = read_numbers(" ".join(with_hex_marked(list(values), request)))
     table = np.array([[int(number) for number in index] for index in indices])
+    names = re.findall("[a-z]+", subscripts[0])
+    if len(columns := index_columns([*names, "value"], request)) == len(indices[0]):
+        table = table[:, columns]
     return in_index_order(dump.reshaped((dump.count, 1)), table, request)
 
 
-def in_index_order(dump: Dump, indices: Array, request: Request, from_one: bool = False) -> Dump:
+def in_index_order(
+    dump: Dump, indices: Array, request: Request, may_start_at_one: bool = False
+) -> Dump:
     """Put each row of the dump where its row of `indices` says."""
     assert dump.values is not None
-    if (from_one or dump.count == request.count) and np.all(indices.min(axis=0) == 1):
+    if (may_start_at_one or dump.count == request.count) and np.all(indices.min(axis=0) == 1):
         indices = indices - 1
     sizes = checked_shape(tuple(int(last) + 1 for last in indices.max(axis=0)))
     places = np.ravel_multi_index(tuple(indices.T), sizes)

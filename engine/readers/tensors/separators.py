@@ -57,6 +57,8 @@ def _decimal_mark(text: str, request: Request) -> str | None:
     in_quotes = " ".join(re.findall(r'"([^"\n]*)"', text))
     quoted = _WITH_COMMA.findall(in_quotes)
     numbers = quoted or _WITH_COMMA.findall(text)
+    if "0x" in text.lower():
+        return None
     if not numbers:
         return _mark_of_points(text, request)
     as_decimals = all(map(_DECIMAL_COMMA.fullmatch, numbers))

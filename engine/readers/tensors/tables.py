@@ -8,16 +8,13 @@ import numpy as np
 from ...errors import CaseError
 from ...schema import Array
 from .dump import Dump
-from .indexed import in_index_order
+from .indexed import in_index_order, index_columns
 from .numbers import is_number, read_numbers
 from .request import Request, shortened
 from .separators import delimiter_of, with_plain_numbers
 
-_INDEX_HEADER = re.compile(
-    r"(?i)|[nchwyxij#]|i?dx|id|index|no\.?|rows?|col(?:umn)?|ch(?:annel)?|batch"
-    r"|unnamed: 0|\w+ ?[\\/] ?\w+"
-)
 _AS_SPACES = str.maketrans(dict.fromkeys(",;|\t\"'[]{}\\", " "))
+_NOTE = re.compile(r"[,;|\t][ \"]*+(?!(?i:nan|inf|na|null|none)\b)[^\W\d]{2}[^\d,;|\t]*+[,;|\t]*+$")
 
 
 class Row(NamedTuple):
@@ -28,10 +25,16 @@ class Row(NamedTuple):
 
 def read_table(rows: list[Row], header: str, request: Request) -> Dump:
     """`header` is the last line of text above the rows."""
+    names = re.split(re.escape(mark) if (mark := delimiter_of(header)) else " +", header)
+    names = [name.strip(' "') for name in names]
+    while names and not names[-1]:
+        names.pop()
+    while len(rows) > 1 and all(_NOTE.search(row.text) for row in rows):
+        rows, names = [row._replace(text=_NOTE.sub("", row.text)) for row in rows], names[:-1]
+        request.assume("Columns of text were left out.")
+
     text = with_plain_numbers("\n".join(row.text for row in rows), request)
-    delimiter = delimiter_of(text)
-    lines = text.split("\n")
-    spaced = text.translate(_AS_SPACES)
+    delimiter, lines, spaced = delimiter_of(text), text.split("\n"), text.translate(_AS_SPACES)
     widths = [len(line.split()) for line in spaced.split("\n")]
     try:
         dump = read_numbers(spaced)
@@ -39,26 +42,24 @@ def read_table(rows: list[Row], header: str, request: Request) -> Dump:
         raise CaseError(f"Line {_first_spoilt(rows, spaced)}: {error}") from None
     assert dump.values is not None
 
-    cornered = (
-        len(rows) > 1
-        and _counts_up(dump.values[: widths[0]])
-        and (set(widths[1:]) == {widths[0] + 1} or _has_empty_corner(lines, rows, delimiter))
-    )
-    if cornered:
-        request.assume("The first row numbers the columns, and was left out.")
+    # As pandas writes a table: the first row counts the columns, and the corner is empty.
+    beside_index = set(widths[1:]) == {widths[0] + 1}
+    cornered = len(rows) > 1 and (beside_index or _has_empty_corner(lines, rows, delimiter))
+    if cornered := cornered and _counts_up(dump.values[: widths[0]]):
+        request.assume("The first row only counts, and was left out.")
         dump = dump.but(values=dump.values[widths[0] :])
-        indexed = int(widths[1] > widths[0])
+        names = [""] * beside_index + ["value"] * widths[0]
         rows, lines, widths = rows[1:], lines[1:], widths[1:]
-    else:
-        indexed = _index_columns(header, widths[0])
     if delimiter:
         _check_no_empty_cell(rows, lines, delimiter)
     if len(set(widths)) > 1:
         return _wrapped(dump, rows, widths, request)
+
     table = dump.reshaped((len(rows), widths[0]))
-    if indexed and _are_indices(table, indexed):
-        table = _by_index(table, indexed, request)
-        if indexed > 1 or len(table.shown) == 1:
+    columns = index_columns(names, request) if len(names) == widths[0] else []
+    if columns and _are_indices(table, columns):
+        table = _by_index(table, columns, request)
+        if len(columns) > 1 or len(table.shown) == 1:
             return table
     elif not cornered:
         table = _without_numbering(table, request)
@@ -84,32 +85,20 @@ def _has_empty_corner(lines: list[str], rows: list[Row], delimiter: str | None) 
     return empty and all(row.labelled for row in rows[1:])
 
 
-def _index_columns(header: str, width: int) -> int:
-    """How many of the numeric columns a header such as `y,x,value` names as indices."""
-    cells = [
-        cell.strip(' "')
-        for cell in re.split(delimiter_of(header) or r"\s+", header.rstrip(",;\t "))
-    ]
-    if len(cells) != width:
-        return 0
-    named = [_INDEX_HEADER.fullmatch(cell) is not None for cell in cells]
-    return named.index(False) if False in named else 0
-
-
-def _are_indices(table: Dump, columns: int) -> bool:
+def _are_indices(table: Dump, columns: list[int]) -> bool:
     assert table.values is not None
-    indices = table.values[:, :columns]
+    indices = table.values[:, columns]
     whole = np.all((indices == np.rint(indices)) & (indices >= 0) & (indices < 2**31))
-    return bool(whole and columns <= 4 and indices.min() <= 1)
+    return bool(whole and indices.min(axis=0).max() <= 1)
 
 
-def _by_index(table: Dump, columns: int, request: Request) -> Dump:
+def _by_index(table: Dump, columns: list[int], request: Request) -> Dump:
     assert table.values is not None
-    first = "first column is an index" if columns == 1 else f"first {columns} columns are indices"
-    request.assume(f"The {first}, not values.")
-    indices = table.values[:, :columns].astype(np.int64)
-    ordered = in_index_order(table.but(values=table.values[:, columns:]), indices, request, True)
-    return ordered
+    numbers = " and ".join(str(column + 1) for column in sorted(columns))
+    request.assume(f"Column {numbers} gave the index of each row.")
+    indices = table.values[:, columns].astype(np.int64)
+    values = np.delete(table.values, columns, axis=1)
+    return in_index_order(table.but(values=values), indices, request, may_start_at_one=True)
 
 
 def _check_no_empty_cell(rows: list[Row], lines: list[str], delimiter: str) -> None:

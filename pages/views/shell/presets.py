@@ -33,7 +33,7 @@ def show_presets(slot: Slot, presets: Sequence[Preset]) -> None:
         if title:
             slot.switch_to(by_title[title].case)
 
-    with st.container(gap="xxsmall", key="presets"):
+    with st.container(gap="xsmall", key="presets"):
         if presets:
             options = {"options": list(by_title), "label_visibility": "collapsed", "size": "small"}
             bound(st.pills, "Examples", "preset", chosen and chosen.title, choose, **options)

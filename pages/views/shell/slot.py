@@ -71,6 +71,11 @@ class Slot:
         """The case as the controls show it, defaults spelled out. Change it through `update`."""
         return self.held.draft.case
 
+    @property
+    def stays_here(self) -> bool:
+        """The user's own case was last edited on this page."""
+        return self.is_open and self.held.own and self.held.page == current_page()
+
     def current(self) -> AnyCase | None:
         """The case that the user last saw, on any page, if it is well-formed."""
         case = self.held.version.case if self.is_open else None

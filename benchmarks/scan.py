@@ -1,0 +1,79 @@
+"""Scanning a full-size ResNet-50, against what ONNX takes to load it and infer its shapes."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from engine import limits
+from engine.comparison import pair
+from engine.network import windows
+from engine.network.scan import scan
+from engine.readers.cases import read_file
+from engine.readers.models import read_model
+
+from .timing import print_table, seconds
+
+TARGET = 3
+
+
+def resnet50() -> onnx.ModelProto:
+    """As PyTorch exports it, with batch normalization folded in and random weights."""
+    nodes, stored, generator = [], [], np.random.default_rng(0)
+
+    def node(op: str, *inputs: str, **attributes: object) -> str:
+        name = f"{op}_{len(nodes)}"
+        nodes.append(helper.make_node(op, inputs, [name], name, **attributes))
+        return name
+
+    def weights(*shape: int) -> str:
+        values = generator.standard_normal(shape, np.float32)
+        stored.append(numpy_helper.from_array(values, f"weights_{len(stored)}"))
+        return stored[-1].name
+
+    def conv(x: str, inputs: int, outputs: int, kernel: int, stride: int = 1) -> str:
+        parameters = weights(outputs, inputs, kernel, kernel), weights(outputs)
+        return node("Conv", x, *parameters, strides=[stride] * 2, pads=[kernel // 2] * 4)
+
+    x, channels = node("Relu", conv("image", 3, 64, 7, 2)), 64
+    x = node("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    for width, blocks in ((64, 3), (128, 4), (256, 6), (512, 3)):
+        for block in range(blocks):
+            stride = 2 if block == 0 and width > 64 else 1
+            branch = node("Relu", conv(x, channels, width, 1))
+            branch = node("Relu", conv(branch, width, width, 3, stride))
+            branch = conv(branch, width, 4 * width, 1)
+            shortcut = x if block else conv(x, channels, 4 * width, 1, stride)
+            x, channels = node("Relu", node("Add", branch, shortcut)), 4 * width
+    x = node("Flatten", node("GlobalAveragePool", x))
+    x = node("Gemm", x, weights(1000, channels), weights(1000), transB=1)
+    image = helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 3, 224, 224])
+    scores = helper.make_tensor_value_info(x, TensorProto.FLOAT, [1, 1000])
+    return helper.make_model(helper.make_graph(nodes, "resnet50", [image], [scores], stored))
+
+
+def main() -> None:
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "resnet50.onnx"
+        onnx.save(resnet50(), path)
+
+        def first_scan() -> None:
+            pair._disagreements.cache_clear()
+            windows._resolved.cache_clear()
+            scan(read_model(read_file(path, limits.MODEL_BYTES))).to_json()
+
+        taken = seconds(
+            {
+                "scan": first_scan,
+                "onnx": lambda: onnx.shape_inference.infer_shapes(onnx.load(path)),
+            },
+            rounds=5,
+        )
+        title = f"ResNet-50, {path.stat().st_size / 1e6:.0f} MB"
+    ratio = taken["scan"] / taken["onnx"]
+    print_table(
+        ["model", "scan", "`onnx.load` and shape inference", "ratio", "target"],
+        [[title, *(f"{time * 1e3:.0f} ms" for time in taken.values()), f"{ratio:.2f}", TARGET]],
+    )

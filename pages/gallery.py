@@ -1,0 +1,24 @@
+"""Real padding bugs, each as right beside wrong."""
+
+import streamlit as st
+
+from engine.gallery import bugs
+from pages.views.learn.bug import show_bug
+from pages.views.learn.bug_list import chosen_bug, matching_bugs
+from pages.views.shell import header, plain
+
+header(
+    "Gallery",
+    f"{len(bugs())} real padding bugs, each reduced to a few pixels. Search them in the sidebar; "
+    "point at a wrong cell to see both windows.",
+)
+linked = st.query_params.get("bug")
+if linked is not None and linked not in bugs():
+    st.warning(f"The gallery has no bug named {plain(linked[:60])}, so here is the first.")
+with st.sidebar:
+    matches = matching_bugs()
+    bug = chosen_bug(matches) if matches else None
+if bug:
+    show_bug(bug, matches)
+else:
+    st.info("No bug matches. Try fewer words, or clear a filter. Diagnose can examine your own.")

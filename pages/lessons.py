@@ -1,0 +1,24 @@
+"""A course on kernel padding, and the lessons that a teacher adds."""
+
+from engine.errors import CaseError
+from pages.views.learn.address import current_place
+from pages.views.learn.contents import show_contents
+from pages.views.learn.step import show_step
+from pages.views.shell import header, show_problem
+
+try:
+    place, problem = current_place(), None
+except CaseError as error:
+    place, problem = None, error
+
+if place:
+    show_step(place)
+else:
+    header(
+        "Lessons",
+        "From what a window is to the tricks of production kernels. At each step you predict a "
+        "number, then see the answer and why.",
+    )
+    if problem:
+        show_problem(problem)
+    show_contents()

@@ -1,0 +1,29 @@
+"""A real model's layers and hazards, and what each output sees of the input."""
+
+import streamlit as st
+
+from engine.errors import CaseError
+from pages.views.network import opened as model
+from pages.views.network.layer import show_fields, show_layer
+from pages.views.network.overview import show_layers, show_skipped, show_spread
+from pages.views.network.sidebar import show_sidebar
+from pages.views.shell import header, show_problem
+
+header(
+    "Model",
+    "Find the layers of a real model at which padding can go wrong, and see how far it spreads.",
+)
+with st.container():  # always there, so that what follows keeps its place
+    try:
+        model.catch_up()
+    except CaseError as error:
+        show_problem(error)
+model.save_address()
+opened = model.current()
+show_sidebar(opened)
+if finding := opened.chosen:
+    show_layer(opened, finding)
+    show_fields(opened, finding.layer)
+    show_spread(opened.report, finding.layer.number)
+    show_layers(opened)
+show_skipped(opened.report)

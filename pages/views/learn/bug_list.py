@@ -1,0 +1,54 @@
+"""The gallery's search, and the choice among what it finds."""
+
+import streamlit as st
+
+from engine.gallery import Bug, bugs, search
+from engine.inspection.numbers import counted
+from pages.views.board.view import VIEW_KEYS
+from pages.views.shell import bound, plain
+
+
+def matching_bugs() -> list[Bug]:
+    everything = bugs().values()
+    query = st.text_input(
+        "Search",
+        key="search",
+        bind="query-params",
+        max_chars=200,
+        placeholder="last row, int8, dilation",
+        icon=":material/search:",
+    )
+    choices = {
+        "Symptom": dict.fromkeys(bug.kind for bug in everything),
+        "Operator": sorted({bug.operator for bug in everything}),
+        "Runtime": sorted({name for bug in everything for name in bug.runtimes}, key=str.lower),
+    }
+    chosen = [
+        st.multiselect(label, options, key=label.lower(), bind="query-params", placeholder="Any")
+        for label, options in choices.items()
+    ]
+    return search(query, *chosen)
+
+
+def chosen_bug(matches: list[Bug]) -> Bug:
+    """The one in the link if it matches, else the first that does."""
+    names = [bug.name for bug in matches]
+    if st.query_params.get("bug", names[0]) not in names:
+        open_bug(names[0])
+    name = bound(
+        st.radio,
+        counted(len(matches), "bug"),
+        "bug",
+        st.query_params.get("bug", names[0]),
+        open_bug,
+        options=names,
+        format_func=lambda name: plain(bugs()[name].title),
+        captions=[plain(", ".join(bug.runtimes)) for bug in matches],
+    )
+    return bugs()[name]
+
+
+def open_bug(name: str) -> None:
+    st.query_params["bug"] = name
+    for key in VIEW_KEYS:
+        st.query_params.pop(key, None)

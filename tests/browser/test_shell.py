@@ -1,0 +1,178 @@
+"""What holds on every page: links, reloads, users' text and users' privacy."""
+
+import io
+import json
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from engine import run
+from pages.views.shell.navigation import PAGES
+from tests.browser.board import BoardDriver
+from tests.browser.serving import address, choose, set_number, settle
+from tests.pages.controls import picture
+
+POOL = {
+    "op": "max_pool",
+    "runtime": "xnnpack",
+    "input": {"shape": [1, 7, 6, 1], "seed": 3},
+    "kernel": [3, 3],
+    "padding": [1, 1, 1, 1],
+}
+ACCESS = {
+    "op": "access_window",
+    "window": {"x": [0, 16, 8], "y": [0, 4, 1]},
+    "accesses": [{"tensor": {"size": [4, 13]}, "x": -1, "width": 10}],
+}
+WITHOUT_A_CASE = ("model", "lessons", "gallery")
+NAME = (
+    """<img src=x onerror="alert('x')"></script> **bold** [link](http://127.0.0.1:9/) """
+    '![picture](x.png) :smile: :red[red] $x^2$ `code` "quoted" \\ &amp;'
+)
+
+
+def case_for(path):
+    return None if path in WITHOUT_A_CASE else ACCESS if path == "access-windows" else POOL
+
+
+def number(page, label):
+    return page.get_by_role("spinbutton", name=label, exact=True)
+
+
+def open_section(page, label):
+    page.get_by_test_id("stSidebar").get_by_text(label, exact=True).click()
+    settle(page)
+
+
+def go_to(page, title, section="Explore"):
+    page.get_by_test_id("stHeader").get_by_role("button", name=section).click()
+    page.get_by_test_id("stTopNavPopoverBody").get_by_role("menuitem", name=title).click()
+    expect(page).to_have_title(f"{title} · Padscope")
+    settle(page)
+
+
+def upload_input(page, name, data):
+    open_section(page, "Input values")
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+    page.get_by_test_id("stSidebar").locator("input[type=file]").first.set_input_files(file)
+    expect(page.get_by_role("radio", name="Yours")).to_be_checked()
+    settle(page)
+
+
+def downloaded(page, label):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=label).first.click()
+    return download.value.path().read_bytes()
+
+
+def assert_no_markup(page):
+    made = "img[src^=x], a[href*=':9/'], strong:text-is('bold'), code:text-is('code'), .katex"
+    assert page.locator(made).count() == 0
+
+
+@pytest.mark.parametrize("path", PAGES)
+def test_a_link_opens_as_a_cold_servers_first_visit(page, start_server, path):
+    case = case_for(path)
+    page.goto(address(start_server().url, path, case and case | {"name": "First visit"}))
+    settle(page)
+    expect(page).to_have_title(f"{PAGES[path].title} · Padscope")
+    expect(page.get_by_role("dialog")).to_have_count(0)  # such as "Page not found"
+    if case:
+        expect(page.get_by_text("First visit").first).to_be_visible()
+
+
+def test_a_reload_after_a_restart_brings_the_case_back(page, start_server):
+    server = start_server()
+    page.goto(address(server.url, "pooling"))
+    set_number(page, "Width", 9)
+    choose(page, "Type", "uint8")
+    choose(page, "Runtime", "Textbook")
+    BoardDriver(page).click("output", 1, 2)
+    settle(page)
+    before = BoardDriver(page).cells("output"), BoardDriver(page).line
+    server.stop()
+    server.start()
+    page.reload()
+    settle(page)
+    expect(number(page, "Width")).to_have_value("9")
+    BoardDriver(page).expect_pin("output", 1, 2)
+    assert (BoardDriver(page).cells("output"), BoardDriver(page).line) == before
+
+
+def test_the_back_button_undoes_changes_and_leaves_the_page(visit):
+    page = visit("pooling", POOL)
+    set_number(page, "Width", 9)
+    go_to(page, "Indirection")
+    expect(number(page, "Width")).to_have_value("9")
+    for _ in range(3):
+        page.go_back()
+        settle(page)
+    expect(page).to_have_title("Pooling · Padscope")
+    expect(number(page, "Width")).to_have_value("6")
+
+
+def test_a_name_stays_plain_text_on_every_page(visit):
+    for path in PAGES:
+        page = visit(path, (case_for(path) or POOL) | {"name": NAME})
+        if case_for(path):
+            expect(page.get_by_test_id("stMain")).to_contain_text(NAME)
+        assert_no_markup(page)
+
+
+@pytest.mark.parametrize("key", ["**bold** `code` ![a](x.png) :smile:", "http://127.0.0.1:9/ $x$"])
+def test_a_users_words_stay_plain_text_in_a_message(visit, key):
+    page = visit("pooling", POOL | {key: 1})
+    assert key in page.get_by_role("alert").inner_text().replace("\u2060", "")
+    assert_no_markup(page)
+
+
+def test_one_users_data_never_shows_for_another(visit, new_page, server):
+    def tensor(value):
+        file = io.BytesIO()
+        np.save(file, np.full((1, 7, 6, 1), value, np.float32))
+        return file.getvalue()
+
+    first, second = visit("pooling", POOL | {"name": "Secret layer"}), new_page()
+    upload_input(first, "input.npy", tensor(731))
+    for path in PAGES:
+        second.goto(address(server, path))
+        settle(second)
+        assert not re.search(r"Secret layer|\b731\b", second.locator("body").inner_text())
+    second.goto(address(server, "pooling", POOL))
+    upload_input(second, "input.npy", tensor(862))
+    set_number(first, "Stride y", 2)
+    assert [BoardDriver(one).text("output", 0, 0) for one in (first, second)] == ["731", "862"]
+
+
+def test_a_picture_follows_the_user_and_downloads_as_a_case(visit):
+    pixels, png = picture()
+    page = visit("convolution")
+    choose(page, "Type", "uint8")
+    upload_input(page, "photo.png", png)
+    set_number(page, "Kernel height", 7)
+    for title in ("Pooling", "Zero pointer", "Convolution"):
+        go_to(page, title)
+        expect(number(page, "Height")).to_have_value("224")
+    expect(page.get_by_text("Too big for a link")).to_be_visible()
+    assert "case=" not in page.url
+    case = json.loads(downloaded(page, "Case file"))
+    assert (case["input"]["values"], case["kernel"][0]) == (pixels.ravel().tolist(), 7)
+    open_section(page, "Download")
+    output = np.load(io.BytesIO(downloaded(page, "Output as .npy")))
+    assert np.array_equal(output, run(case).output)
+
+
+def test_an_edited_cell_reaches_the_board(visit):
+    page = visit("pooling", POOL)
+    open_section(page, "Input values")
+    page.get_by_text("Edit cells").click()
+    grid = page.get_by_test_id("stDataFrame")
+    for position, value in (({"x": 20, "y": 50}, "99"), ({"x": 70, "y": 50}, "77")):
+        settle(page)
+        grid.dblclick(position=position, delay=50)
+        page.locator("#portal input").fill(value)
+        page.keyboard.press("Enter")
+    settle(page)
+    assert [BoardDriver(page).text("output", 0, x) for x in range(3)] == ["99", "99", "77"]
