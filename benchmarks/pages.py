@@ -97,7 +97,9 @@ _SCENES = {
     "compare": Scene(_PAD, _pool),
     "diagnose": Scene(_PAD, _report),
     "model": Scene(_number("MODEL", *range(41, _ROUNDS + 42))),
-    "lessons": Scene(_click("button:has-text('Next')", "button:has-text('Back')"), query="?lesson=windows"),
+    "lessons": Scene(
+        _click("button:has-text('Next')", "button:has-text('Back')"), query="?lesson=windows"
+    ),
     "gallery": Scene(_click(*(f"[data-testid=stRadioOption] >> nth={n + 1}" for n in range(8)))),
 }
 _BARE = _number("Height", *range(9, _ROUNDS + 10))
@@ -160,7 +162,12 @@ def _bytes(browser: Browser, url: str) -> Iterator[list[str]]:
 
     for path in (path for path, scene in _SCENES.items() if scene.case):
         fewer, more = sent(path, 224), sent(path, 709)
-        yield [f"`/{path}`", f"{fewer / 1000:.0f} kB", f"{more / 1000:.0f} kB", f"{more / fewer:.2f}×"]
+        yield [
+            f"`/{path}`",
+            f"{fewer / 1000:.0f} kB",
+            f"{more / 1000:.0f} kB",
+            f"{more / fewer:.2f}×",
+        ]
 
 
 def main() -> None:

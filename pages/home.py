@@ -55,8 +55,6 @@ if not example:
     show_linked_case()
 with st.grid(5, min_column_width=200, gap="small"):
     for path, invitation in WAYS_IN.items():
-        if not PAGES[path].script.exists():
-            continue
         with st.container(border=True, gap="xxsmall", height="stretch"):
             st.page_link(PAGES[path].page(), label=f"**{PAGES[path].title}**")
             st.caption(invitation)

@@ -12,7 +12,6 @@ from .. import fills, limits
 from ..access_case import AccessCase
 from ..kernels.access_window import Reach
 from ..schema import Array
-from . import bounds
 from .stages import PaddedTensor, Rectangles, Stage
 
 
@@ -117,9 +116,9 @@ def box_filter(case: AccessCase, stage: Stage) -> Filtered:
 def _check_limits(stage: Stage) -> None:
     store = stage.tensors[-1].access
     stored = max(stage.iteration_count, 1) * store.height * store.width
-    bounds.FILTERED_ELEMENTS.check(stored, "What the window stores")
+    limits.FILTERED_ELEMENTS.check(stored, "What the window stores")
     padded = sum(prod(tensor.buffer_shape) for tensor in stage.tensors)
-    bounds.FILTERED_ELEMENTS.check(padded, "The size of the padded tensors")
+    limits.FILTERED_ELEMENTS.check(padded, "The size of the padded tensors")
 
 
 def _stores(stage: Stage) -> tuple[Lanes, Array, Array]:

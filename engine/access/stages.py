@@ -20,7 +20,6 @@ from ..kernels.access_window import (
     reaches,
 )
 from ..schema import Array
-from . import bounds
 
 Rectangles = tuple[Array, Array, Array, Array]  # top, left, and past the bottom and the right
 
@@ -183,7 +182,7 @@ def _positions(axis: str, given: Dimension, final: Dimension) -> Array:
             "has no iterations to draw."
         )
     steps = max(len(range(*given)), len(range(*final)))
-    bounds.DRAWN_STEPS.check(steps, f"The window along {axis}")
+    limits.DRAWN_STEPS.check(steps, f"The window along {axis}")
     return np.union1d(np.arange(*given), np.arange(*final))
 
 

@@ -131,7 +131,7 @@ def _from_maximum(plan: Plan, shown: float) -> list[float]:
     tensor, (scale, zero_point) = plan.case.input, plan.case.output_quantization
     if not tensor.quantized:
         return [shown]
-    rescaled = np.rint((shown - zero_point) * scale / np.float64(tensor.scale)) + tensor.zero_point
+    rescaled = np.rint((shown - zero_point) * np.divide(scale, tensor.scale)) + tensor.zero_point
     low, high = stored_range(tensor.dtype)
     tried = dict.fromkeys([shown, *(rescaled + step for step in (0, -1, 1))])
     return [float(value) for value in tried if low <= value <= high and value % 1 == 0]

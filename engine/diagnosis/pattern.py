@@ -69,8 +69,8 @@ def value_findings(plan: Plan, evidence: Evidence, check: Check) -> list[str]:
 def _value_findings(plan: Plan, evidence: Evidence, check: Check) -> Iterator[str]:
     places = np.flatnonzero(check.wrong.any(axis=(0, 2)))
     yield from _where(plan, evidence, places)
-    yield from _which(check.wrong.any(axis=(0, 1)), evidence.known.any(axis=(0, 1)), "channel")
-    yield from _which(check.wrong.any(axis=(1, 2)), evidence.known.any(axis=(1, 2)), "image")
+    yield from _which(check.wrong, evidence.known, (0, 1), "channel")
+    yield from _which(check.wrong, evidence.known, (1, 2), "image")
     some = places[:: len(places) // _MOST_OUTPUTS + 1]
     part, wrong = evidence.part(some), check.wrong[:, some]
     yield from _how_much(plan, part.values[wrong], check.computed[:, some][wrong])
@@ -139,15 +139,15 @@ def _padded_sides(plan: Plan, outputs: Array) -> list[Array]:
         zip(plan.axes, np.divmod(outputs, plan.output_size[1]), strict=True)
     ):
         coordinates = axis.coordinates(np.arange(axis.output_size))
-        before = (coordinates < ring[index]).any(axis=0)
-        after = (coordinates >= axis.extent - ring[index + 2]).any(axis=0)
+        before = coordinates.min(axis=0) < ring[index]
+        after = coordinates.max(axis=0) >= axis.extent - ring[index + 2]
         sides.append((before[lines_], after[lines_]))
     return [sides[0][0], sides[1][0], sides[0][1], sides[1][1]]
 
 
-def _which(wrong: Array, known: Array, noun: str) -> Iterator[str]:
-    indices = np.flatnonzero(wrong)
-    if len(indices) == np.count_nonzero(known):
+def _which(wrong: Array, known: Array, other_axes: tuple[int, int], noun: str) -> Iterator[str]:
+    indices = np.flatnonzero(wrong.any(other_axes))
+    if len(indices) == np.count_nonzero(known.any(other_axes)):
         return
     if len(indices) > 2 and indices[-1] - indices[0] == len(indices) - 1:
         yield f"Only {noun}s {indices[0]} to {indices[-1]} are wrong."

@@ -157,7 +157,7 @@ class Search:
         defined = evidence.known & ~check.undefined[..., None]
         if evidence is self.evidence and self.check:
             return bool((defined & self.check.wrong).any())
-        return 2 * np.count_nonzero(defined) >= np.count_nonzero(evidence.known)
+        return bool(2 * defined.sum() >= evidence.known.sum())
 
     def _evidence_for(self, plan: Plan) -> Evidence | None:
         """None unless what was observed could be this plan's output."""

@@ -209,8 +209,10 @@ def _valid_region(case: AccessCase, access: Access, window: ExecutionWindow) -> 
         # A TensorShape that is given a 0 clears itself; a later y size then turns x into 1.
         if extent == 0:
             size = [0, 0]
+        elif axis:
+            size = [size[0], extent]
         else:
-            size = [size[0], extent] if axis else [extent, size[1] or 1]
+            size = [extent, size[1] or 1]
     if min(size) < 0:
         raise Undefined(f"The valid region's size {size} is negative and wraps to about 2^64.")
     return ValidRegion((anchor[0], anchor[1]), (size[0], size[1]))

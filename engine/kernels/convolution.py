@@ -26,12 +26,12 @@ def convolve(plan: Plan, image: int, taps: Taps) -> Array:
             _depthwise(windows, weights, totals[rows])
         else:
             _matrix_product(windows, weights, totals[rows])
-    totals = totals.reshape(len(taps.outputs), -1)
+    accumulators = totals.reshape(len(taps.outputs), -1)
     if plan.bias is not None or plan.case.input.quantized:
-        totals = totals + bias
+        accumulators = accumulators + bias
     if plan.buffer and plan.buffer.tail and not plan.case.input.quantized:
-        _leak_surplus_taps(plan, image, taps, totals)
-    return totals
+        _leak_surplus_taps(plan, image, taps, accumulators)
+    return accumulators
 
 
 def packed_weights(plan: Plan) -> tuple[Array, Array]:

@@ -62,7 +62,9 @@ def find_chromium(playwright):
 
 
 def launch_chromium(playwright):
-    return playwright.chromium.launch(executable_path=find_chromium(playwright), args=_LOOPBACK_ONLY)
+    return playwright.chromium.launch(
+        executable_path=find_chromium(playwright), args=_LOOPBACK_ONLY
+    )
 
 
 def address(url, path="", case=None, **parameters):

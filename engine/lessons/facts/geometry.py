@@ -1,5 +1,6 @@
 """Facts about sizes, pads and where the pinned window lies."""
 
+from collections.abc import Callable
 from math import prod
 
 import numpy as np
@@ -8,7 +9,7 @@ from ...geometry import Axis, NoPixel, axes_of
 from ...kernels.bounds import count_checks, loop_bounds
 from ...schema import Array
 from ..example import Example
-from .fact import Fact, Secret, Size, facts, pick
+from .fact import Fact, Secret, Size, Value, facts, pick
 
 
 def _axis_facts(index: int, y_or_x: str, extent: str, start: str, end: str) -> dict[str, Fact]:
@@ -21,7 +22,10 @@ def _axis_facts(index: int, y_or_x: str, extent: str, start: str, end: str) -> d
         window = example.window
         return (window.taps.y, window.taps.x)[index].ravel() - window.ring[index]
 
-    layout = {
+    def loop_bound(example: Example, which: int) -> int:
+        return loop_bounds(axis(example), aimed(example))[which].item()
+
+    layout: dict[str, Callable[..., Value]] = {
         f"input_{extent}": lambda example: axis(example).size,
         f"kernel_{extent}": lambda example: axis(example).kernel,
         f"output_{extent}": lambda example: example.plan.output_size[index],
@@ -34,10 +38,8 @@ def _axis_facts(index: int, y_or_x: str, extent: str, start: str, end: str) -> d
         f"pin_{y_or_x}": lambda example: example.pin[index],
         f"tap_{y_or_x}": lambda example, tap: int(pick(aimed(example), tap=tap)),
         f"unsigned_{y_or_x}": lambda example, tap: int(pick(aimed(example), tap=tap)) % 2**64,
-        f"pool_start_{y_or_x}": lambda example: loop_bounds(axis(example), aimed(example))[
-            0
-        ].item(),
-        f"pool_end_{y_or_x}": lambda example: loop_bounds(axis(example), aimed(example))[1].item(),
+        f"pool_start_{y_or_x}": lambda example: loop_bound(example, 0),
+        f"pool_end_{y_or_x}": lambda example: loop_bound(example, 1),
     }
     padding = {
         f"pad_{start}": lambda example: axis(example).before,

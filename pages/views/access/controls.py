@@ -127,8 +127,10 @@ def _tensor_controls(index: int, access: Json) -> None:
     with two_columns():
         for pair in _ACCESS_CONTROLS:
             for label, key, default in (pair[axis] for axis in _AXES_OF_KIND[access["kind"]]):
-                fractional = {"step": 0.5, "format": "%g"} if isinstance(default, float) else {}
-                _number(label, (*here, key), **fractional)
+                if isinstance(default, float):
+                    _number(label, (*here, key), step=0.5, format="%g")
+                else:
+                    _number(label, (*here, key))
 
 
 def _size_control(label: str, index: int, axis: int) -> None:

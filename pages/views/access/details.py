@@ -2,6 +2,7 @@
 
 import io
 import json
+from functools import partial
 
 import numpy as np
 import streamlit as st
@@ -127,7 +128,8 @@ def _show_downloads(study: Study) -> None:
         np.save(file, study.filtered[-1].values)
         return file.getvalue()
 
-    files = [("Result as JSON", result, "result.json"), ("Output as .npy", output, "output.npy")]
+    download = partial(st.download_button, on_click="ignore", icon=":material/download:")
     with st.container(horizontal=True):
-        for label, data, name in files if study.filtered else files[:1]:
-            st.download_button(label, data, name, on_click="ignore", icon=":material/download:")
+        download("Result as JSON", result, "result.json")
+        if study.filtered:
+            download("Output as .npy", output, "output.npy")

@@ -50,9 +50,11 @@ def show_both(first: Outcome, second: Outcome, found: Contrast) -> None:
     drawn = [outcome for outcome in (first, second) if outcome.plan]
     for outcome in (first, second):
         if outcome not in drawn:
-            instead = f" The board shows **{drawn[0].title}**." if drawn else ""
             why = f"**{outcome.title}** has no output: {plain(outcome.reason)}"
-            st.markdown(f":material/block: {why}{instead}")
+            if drawn:
+                st.markdown(f":material/block: {why} The board shows **{drawn[0].title}**.")
+            else:
+                st.warning(why, icon=":material/block:")
     try:
         if len(drawn) == 2:
             show_pair(Side(first.title, first.plan), Side(second.title, second.plan), found.unequal)

@@ -20,7 +20,9 @@ def ask(question: Question, key: str) -> bool:
         if key in predictions:
             _verdict(question, predictions[key])
             st.markdown(prose(question.explanation))
-            st.button("Ask again", on_click=predictions.pop, args=(key, None), type="tertiary")
+            if st.button("Ask again", type="tertiary"):
+                del predictions[key]
+                st.rerun()
             return True
         labels = ("Rows", "Columns") if isinstance(question.answer, Size) else ("Your prediction",)
 

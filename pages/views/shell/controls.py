@@ -5,13 +5,12 @@ from functools import partial
 
 import streamlit as st
 
-from engine.case import POOLS, Case
+from engine.case import OPERATOR_TITLES, POOLS, Case
 from engine.geometry import axes_of, pads_of
 from engine.runtimes import RUNTIMES
 from engine.tensor import DTYPES
 
 from .draft import with_value
-from .runnable import OPERATOR_TITLES
 from .slot import CASE
 from .widgets import Setter, bound, choice, two_columns, whole_number
 

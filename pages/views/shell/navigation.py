@@ -54,8 +54,7 @@ def show_requested_page() -> None:
     # Before the navigation, or the browser fetches the page's own icon from Google for its tab.
     st.set_page_config(page_icon=_HERE / "icon.svg", layout="wide", initial_sidebar_state=320)
     sections = {
-        section: [entry.page() for entry in entries if entry.script.exists()]
-        for section, entries in SECTIONS.items()
+        section: [entry.page() for entry in entries] for section, entries in SECTIONS.items()
     }
     page = st.navigation(sections, position="top")
     st.session_state[_CURRENT] = page.url_path

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from engine.case import Case
+from engine.case import OPERATOR_TITLES, Case
 from engine.errors import CaseError
 from engine.runtimes import RUNTIMES
 from engine.schema import Json
 
 from .downloads import case_file_button
 from .links import AnyCase, link_text, parsed
-from .runnable import OPERATOR_TITLES, as_operator
+from .runnable import as_operator
 from .slot import Slot
 from .widgets import bound
 

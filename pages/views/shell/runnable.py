@@ -3,19 +3,12 @@
 from collections.abc import Sequence
 from math import prod
 
-from engine.case import CONVOLUTIONS, Case
+from engine.case import CONVOLUTIONS, OPERATOR_TITLES, Case
 from engine.runtimes import RUNTIMES
 from engine.schema import Json
 
 from .draft import spelled_out
 
-OPERATOR_TITLES = {
-    "conv": "Convolution",
-    "conv_transpose": "Transposed convolution",
-    "max_pool": "Max pool",
-    "avg_pool": "Average pool",
-    "l2_pool": "L2 pool",
-}
 _BUFFER_OPERATORS = {
     "dwconv": "conv",
     "igemm": "conv",

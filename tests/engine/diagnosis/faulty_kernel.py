@@ -125,9 +125,11 @@ class Kernel:
             clamps and max(case.dilation) > 1
         ):
             return image[np.clip(y, 0, h - 1), np.clip(x, 0, w - 1)]
-        if case.pad_mode == "reflect" and "pad_mode_ignored" not in faults and kind == "padding":
-            if "row_wraparound" not in faults:
-                return np.pad(image, ((9, 9), (9, 9), (0, 0)), "reflect")[y + 9, x + 9]
+        reflects = case.pad_mode == "reflect" and not {"pad_mode_ignored", "row_wraparound"} & {
+            *faults
+        }
+        if reflects and kind == "padding":
+            return np.pad(image, ((9, 9), (9, 9), (0, 0)), "reflect")[y + 9, x + 9]
         return kind
 
     def fill(self):

@@ -3,7 +3,8 @@
 import pytest
 
 import engine
-from engine.kernels.access_window import adjust_down, adjust_up
+from engine.access_case import AccessCase
+from engine.kernels.access_window import adjust_down, adjust_up, given_window, needed_padding
 
 
 def configured(access, window, **more):
@@ -21,7 +22,10 @@ def test_adjusting_stops_at_the_first_value_that_fits(step):
 def test_an_access_is_placed_in_float32():
     # In float32, 30 × 2.1 falls short of 63 until the offset rounds it up.
     access = {"tensor": {"size": [1, 100]}, "x": 100, "scale_x": 2.1}
-    assert configured(access, {"x": [0, 31, 1]})["needed_padding"] == [0, 0, 0, 64]
+    case = AccessCase.parse(
+        {"op": "access_window", "window": {"x": [0, 31, 1]}, "accesses": [access]}
+    )
+    assert needed_padding(case.accesses[0], given_window(case)) == (0, 0, 0, 64)
 
 
 def test_an_input_region_with_no_rows_stays_empty():

@@ -30,7 +30,16 @@ TEXTS = [
     '{"shape": [1, 1, 2, 1], "values": [1, 2], "gaps": [null, 1, 1, null], "decimals": 2}',
     '{"shape": [1, 2, 1, 1], "dtype": "int8", "values": [1, 2], "scale": 0.5, "zero_point": 1}',
 ]
-PIECES = [*"[]{}(),;:=.-+\"'|#~x0e\n\t \0²٣", "...", "nan", "1e999", "0x", "9" * 30, "shape=(", "/*"]
+PIECES = [
+    *"[]{}(),;:=.-+\"'|#~x0e\n\t \0²٣",
+    "...",
+    "nan",
+    "1e999",
+    "0x",
+    "9" * 30,
+    "shape=(",
+    "/*",
+]
 FILES = [
     saved(np.save, GRID.astype("float32")),
     saved(np.savez, x=GRID),
@@ -66,7 +75,10 @@ def read_somehow(data, name, chance):
     """Read in a random role for a random case, giving a random answer to each question."""
     shape = chance.choice([[1, 3, 4, 1], [1, 2, 2, 3], [2, 5, 5, 2], [1, 1, 3, 4], [1, 2, 2, 1]])
     like = {"shape": shape, "dtype": chance.choice(["float32", "float16", "int8", "uint8"])}
-    layout, reader = chance.choice(["NHWC", "NCHW"]), chance.choice([read_input, read_weights, None])
+    layout, reader = (
+        chance.choice(["NHWC", "NCHW"]),
+        chance.choice([read_input, read_weights, None]),
+    )
     unasked = [{"shape": "3x4"}, {"extent": "first"}, {"extent": "shape"}, {"layout": "NCHW"}]
     choices = dict(chance.choice([{}] * 12 + unasked))
     while True:
@@ -78,7 +90,9 @@ def read_somehow(data, name, chance):
                     assert len(observed.cells(tuple(shape))) == len(observed.rounding_error)
             else:
                 given = chance.choice([like, like, like, {}])
-                assert Tensor.parse(reader(data, name, given, layout, choices).tensor).array.ndim == 4
+                assert (
+                    Tensor.parse(reader(data, name, given, layout, choices).tensor).array.ndim == 4
+                )
             return "read"
         except Ambiguous as question:
             assert question.key not in choices, "asked twice"
@@ -111,7 +125,9 @@ def altered(case, chance):
             if not part[key] or chance.random() < 0.3:
                 break
             part = part[key]
-            key = chance.choice([*part, chance.choice(KEYS)] if isinstance(part, dict) else range(len(part)))
+            key = chance.choice(
+                [*part, chance.choice(KEYS)] if isinstance(part, dict) else range(len(part))
+            )
         part[key] = json.loads(json.dumps(chance.choice(ODD_VALUES)))
     return case
 

@@ -152,9 +152,12 @@ FLAT = ", ".join(map(str, GRID.ravel()))
 BRACED = str(GRID.tolist()).replace("[", "{").replace("]", "}")
 SAME_GRID = {
     "tensorflow str": f"tf.Tensor(\n{BODY}, shape=(1, 3, 4, 1), dtype=float32)",
-    "tensorflow repr": f"<tf.Tensor: shape=(1, 3, 4, 1), dtype=float32, numpy=\narray({BODY}, dtype=float32)>",
-    "tensorflow variable": f"<tf.Variable 'x:0' shape=(1, 3, 4, 1) dtype=float32, numpy=\narray({BODY})>",
-    "pytorch on a GPU": f"tensor({GRID.tolist()}, device='cuda:0', grad_fn=<MaxPool2DWithIndicesBackward0>)",
+    "tensorflow repr": f"<tf.Tensor: shape=(1, 3, 4, 1), dtype=float32, numpy=\n"
+    f"array({BODY}, dtype=float32)>",
+    "tensorflow variable": f"<tf.Variable 'x:0' shape=(1, 3, 4, 1) dtype=float32, numpy=\n"
+    f"array({BODY})>",
+    "pytorch on a GPU": f"tensor({GRID.tolist()}, device='cuda:0', "
+    "grad_fn=<MaxPool2DWithIndicesBackward0>)",
     "onnx runtime's list": repr([GRID.astype("float32")[None, :, :, None]]),
     "labelled": f"torch.Size([3, 4])\noutput: {GRID}",
     "shape first": f"(3, 4) {GRID}",
@@ -181,10 +184,12 @@ SAME_GRID = {
     "c product": f"const float x[1 * 3 * 4] __attribute__((aligned(16))) = {{{FLAT}}};",
     "c suffixes": "float x[] = {" + ", ".join(f"{v}.0f" for v in GRID.ravel()) + "};",
     "c casts": "long x[] = {" + ", ".join(f"(int){v}L" for v in GRID.ravel()) + "};",
-    "c comments": f"/* 3 rows {{1, 2}} */\n#include <x.h>\nint x[3][4] = {{ // 1, 2\n{FLAT} /* 9 */ }};",
+    "c comments": f"/* 3 rows {{1, 2}} */\n#include <x.h>\n"
+    f"int x[3][4] = {{ // 1, 2\n{FLAT} /* 9 */ }};",
     "c macro": f"#pragma once\n#define INPUT \\\n {{ \\\n {FLAT} \\\n }}",
     "c++": f"std::vector<float> x{{{FLAT}}};",
-    "c with others": f"int pads[4] = {{1, 1, 1, 1}};\nint input_data[] = {{{FLAT}}};\nint out[2] = {{0}};",
+    "c with others": "int pads[4] = {1, 1, 1, 1};\n"
+    f"int input_data[] = {{{FLAT}}};\nint out[2] = {{0}};",
 }  # fmt: skip
 
 

@@ -33,8 +33,11 @@ SAME_GRID = {
     "python logging": lines(GRID, prefix="2024-05-01 12:00:01,12{} - nn - INFO - "),
     "level only": lines(GRID, prefix="INFO "),
     "tag": lines(GRID, prefix="[DEBUG] "),
-    "noise": f"Booting v1.2\nLayer 3\nOutput (3x4):\n-----\n{lines(GRID)}time: 12\nTook 12 ms\nDone.\n",
-    "noise between": lines(GRID[:1], prefix="I nn: ") + "W wifi: lost\n" + lines(GRID[1:], prefix="I nn: "),
+    "noise": "Booting v1.2\nLayer 3\nOutput (3x4):\n-----\n"
+    f"{lines(GRID)}time: 12\nTook 12 ms\nDone.\n",
+    "noise between": lines(GRID[:1], prefix="I nn: ")
+    + "W wifi: lost\n"
+    + lines(GRID[1:], prefix="I nn: "),
     "label on first row": "values: " + lines(GRID),
     "stated shape": f"shape: [1, 3, 4, 1]\n{lines([FLAT])}",
     "input and output": f"Input:\n{lines(GRID)}Output:\n1 2\n3 4\n",
@@ -150,7 +153,8 @@ INT8 = {
     "%02x promoted": lines(GRID % 2**32, "{:02x}"),
     "indexed": lines(FLAT[:, None] % 256, "{:02x}", prefix="out[{}] = "),
     "xxd": "00000000: 05fd 0c07 ec09 04ff 080f fa02            ............\n",
-    "hexdump": "00000000  05 fd 0c 07 ec 09 04 ff  08 0f fa 02              |............|\n0000000c\n",
+    "hexdump": "00000000  05 fd 0c 07 ec 09 04 ff  08 0f fa 02              |............|\n"
+    "0000000c\n",
     "dequantized": lines((GRID - 3) * 0.25, "{:.2f}"),
 }
 
