@@ -16,9 +16,10 @@ from ..quantization import add_zero_point, multiplier, round_half_away
 from ..runtimes.common import real_zero
 from ..runtimes.litert_reference import MEAN_TIES_AWAY
 from ..schema import Array
-from .fault import Fault, Stage
+from .fault import Fault, Stage, Variant
 
 _WHOLE_VALUES = (arithmetic.stored, arithmetic.centred, arithmetic.dequantized)
+_CENTRED_MEAN = arithmetic.rescaled(arithmetic.MEAN)
 
 
 def summing(plan: Plan, summand: Summand) -> Plan:
@@ -30,6 +31,18 @@ def summing(plan: Plan, summand: Summand) -> Plan:
     meaning = 0 if was_stored else real_zero(plan.case)
     stand_ins = dict.fromkeys(_counted(plan), meaning)
     return plan.but(summand=summand, stand_ins={**stand_ins, **plan.stand_ins})
+
+
+def with_other_sum(plan: Plan) -> Iterator[Plan]:
+    """An average on the other kind of term: stored values, or steps from the zero point.
+
+    The two lie further apart than any rounding once the divisor is not the number of terms.
+    """
+    if plan.case.op == "avg_pool" and real_zero(plan.case):
+        if plan.summand is arithmetic.stored:
+            yield from rounding_as(plan, _CENTRED_MEAN, arithmetic.centred)
+        else:
+            yield from rounding_as(plan, MEAN_TIES_AWAY, arithmetic.stored)
 
 
 def _counted(plan: Plan) -> tuple[NoPixel, ...]:
@@ -57,6 +70,24 @@ def mean_rounded_by(action: str, rounding: Callable[[Array], Array]) -> Finish:
         yield Step(action, rounding(mean.value))
 
     return Finish(f"averages stored values ({action})", steps)
+
+
+def centred_mean_rounded_by(
+    plan: Plan, action: str, rounding: Callable[[Array], Array]
+) -> Iterator[Variant]:
+    """The same rounding, for a kernel that takes the zero point off first and adds it back."""
+
+    def steps(plan: Plan, totals: Totals) -> Iterator[Step]:
+        (mean,) = arithmetic.divide(plan, totals)
+        yield mean
+        shifted = add_zero_point(plan, mean.value)
+        yield shifted
+        yield Step(action, rounding(shifted.value))
+
+    if real_zero(plan.case):
+        finish = Finish(f"averages around the zero point ({action})", steps)
+        for edited in rounding_as(plan, finish, arithmetic.centred):
+            yield Variant(edited, "The kernel takes the zero point off before it sums.")
 
 
 def _requantized_by(action: str, rounding: Callable[[Array], Array]) -> Finish:

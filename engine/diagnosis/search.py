@@ -20,7 +20,7 @@ from .evidence import Check, Evidence
 from .fault import Fault, Stage
 from .faults import FAULTS
 from .hypothesis import Hypothesis, another_runtime
-from .rounding import rounding_rules
+from .rounding import rounding_rules, with_other_sum
 from .tolerance import Tolerance
 
 Progress = Callable[[float, str], None]
@@ -98,11 +98,17 @@ class Search:
         steps = self._rounding_steps if may_round else 0
         near = []
         for hypothesis in hypotheses:
-            for solved in self._solved(hypothesis) if self._evidence_for(hypothesis.plan) else ():
+            if not self._evidence_for(hypothesis.plan):
+                continue
+            for solved in self._solved(hypothesis):
                 if self._passes_screen(solved.plan, steps):
                     if self._reproduces(solved.plan):
                         return [solved]
                     near += [solved] if steps else []
+            for other in with_other_sum(hypothesis.plan) if steps else ():
+                for solved in self._solved(Hypothesis(other, hypothesis.causes)):
+                    if self._passes_screen(solved.plan, steps):
+                        near.append(self._start.replaying(solved.causes))
         found: list[Hypothesis] = []
         for rule in self._roundings:
             if not found or rule.id in FAULTS:

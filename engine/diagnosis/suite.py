@@ -41,6 +41,7 @@ _ANY_OPERATOR: dict[str, Json] = {
     },
 }
 _SLIDING: dict[str, Json] = {
+    "reflected padding": {"padding": 1, "pad_mode": "reflect"},
     "pixels that no window reads": _STRIDED,
     "windows that do not overlap": {"size": (8, 8), "kernel": 2, "stride": 2},
     "ceil mode with overhang": _OVERHANGING,
@@ -55,7 +56,6 @@ _SLIDING: dict[str, Json] = {
 _OWN: dict[Operator, dict[str, Json]] = {
     "conv": {
         "depthwise": {"size": (3, 4), "padding": 1, "channels": _CHANNELS, "groups": _CHANNELS},
-        "reflected padding": {"padding": 1, "pad_mode": "reflect"},
         "an infinite weight over padding": {"padding": 1, "infinite": True},
     },
     "conv_transpose": {

@@ -8,12 +8,13 @@ from ... import arithmetic
 from ...divisors import PADDED_TAPS, REAL_TAPS, WHOLE_KERNEL, Divisor
 from ...geometry import NoPixel
 from ...plan import Plan
+from ...quantization import round_half_away
 from ...runtimes.common import real_zero
 from ...runtimes.litert_reference import MEAN_TIES_AWAY
 from ...schema import Array
 from ...taps import Taps
 from ..fault import Stage, Variant, fault
-from ..rounding import mean_rounded_by, rounding_as, summing
+from ..rounding import centred_mean_rounded_by, mean_rounded_by, rounding_as, summing
 from .edits import AVERAGES, counts_padding, dividing_by, holding, overhangs
 
 
@@ -93,8 +94,9 @@ def _truncated_share(plan: Plan, values: Array, divisors: Array) -> Array:
     symptom="Off by one, towards zero, in about half of the cells.",
     fix="Round to nearest: move the sum away from zero by half the divisor, then divide.",
 )
-def avg_truncates(plan: Plan) -> Iterator[Plan]:
-    return rounding_as(plan, _TRUNCATED_MEAN, arithmetic.stored)
+def avg_truncates(plan: Plan) -> Iterator[Plan | Variant]:
+    yield from rounding_as(plan, _TRUNCATED_MEAN, arithmetic.stored)
+    yield from centred_mean_rounded_by(plan, "truncate", np.trunc)
 
 
 @fault(
@@ -104,5 +106,6 @@ def avg_truncates(plan: Plan) -> Iterator[Plan]:
     symptom="Off by one, and only where the mean is exactly a half.",
     fix="This is a convention, not an error. Round as the target does, or allow one step.",
 )
-def avg_ties_away(plan: Plan) -> Iterator[Plan]:
-    return rounding_as(plan, MEAN_TIES_AWAY, arithmetic.stored)
+def avg_ties_away(plan: Plan) -> Iterator[Plan | Variant]:
+    yield from rounding_as(plan, MEAN_TIES_AWAY, arithmetic.stored)
+    yield from centred_mean_rounded_by(plan, "round half away", round_half_away)

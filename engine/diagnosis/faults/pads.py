@@ -7,7 +7,7 @@ from ...case import NamedPadding, Pads
 from ...geometry import Axis, axes_of, pads_of
 from ...plan import Plan
 from ..fault import Stage, Variant, fault
-from .edits import keeping_size
+from .edits import SLIDING, keeping_size
 
 _SAME: tuple[NamedPadding, ...] = ("same_upper", "same_lower")
 
@@ -146,6 +146,7 @@ def end_pad_copies_begin(plan: Plan) -> Iterator[Variant]:
 
 @fault(
     Stage.PADS,
+    SLIDING,
     title="The pad mode is ignored",
     symptom="Only the border is wrong.",
     fix="The kernel pads with zeros. Put a separate {case.pad_mode} pad in front, with the "

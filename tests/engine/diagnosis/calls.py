@@ -3,8 +3,10 @@
 import numpy as np
 
 import engine
+from engine import runtimes
 from engine.case import Case
 from engine.diagnosis import diagnose
+from engine.divisors import WHOLE_KERNEL
 from engine.runtimes import RUNTIMES
 from tests.engine.diagnosis.faulty_kernel import Kernel
 
@@ -32,11 +34,19 @@ def random_call(random, op):
     """A call on which its runtime and the plain kernel agree, but for rounding."""
     while True:
         case = _drawn(random, op)
-        output, plain = engine.run(case).output, Kernel(case).output()
-        if output is None or plain is None or output.shape != plain.shape:
+        output, kernel = engine.run(case).output, Kernel(case)
+        if output is None or _has_a_quirk(case, kernel):
+            continue
+        if (plain := kernel.output()) is None or output.shape != plain.shape:
             continue
         if np.allclose(output.astype(float), plain, atol=1 if case.input.quantized else 1e-4):
             return case
+
+
+def _has_a_quirk(case, kernel):
+    """A rule of the runtime's own, which this call hides and a fault would bring out."""
+    plan = runtimes.plan(case)
+    return plan.pads != kernel.intended or (case.count_padding and plan.divisor is WHOLE_KERNEL)
 
 
 def _drawn(random, op):

@@ -156,7 +156,7 @@ class Kernel:
             return self.convolved(
                 {} if appended and "output_padding_zero_filled" in faults else reads
             )
-        values = np.array(list(reads.values())).reshape(-1, case.channels)
+        values = np.array(list(reads.values()), float).reshape(-1, case.channels)
         if case.op == "max_pool":
             return values.max(0, initial=self.zero if "max_init_zero" in faults else -np.inf)
         counted = case.count_padding or "divisor_counts_padding" in faults
@@ -195,19 +195,24 @@ class Kernel:
         return np.rint(mean) + self.zero
 
     @np.errstate(all="ignore")
-    def output(self):
-        """None where a window holds no pixel and kernels have no common answer."""
-        case, (height, width) = self.case, self.size
+    def cells(self):
+        """As they are computed, before they are stored: NHWC, in float64."""
+        height, width = self.size
         written_width = width + STALE * ("stale_indirection" in self.faults)
         places = [divmod(flat, written_width) for flat in range(height * width)]
-        cells = np.array([[self.cell(image, *place) for place in places] for image in self.x])
+        cells = [[self.cell(image, *place) for place in places] for image in self.x]
+        return np.reshape(cells, (len(self.x), height, width, self.case.output_channels))
+
+    def output(self):
+        """None where a window holds no pixel and kernels have no common answer."""
+        case, cells = self.case, self.cells()
         if not cells.size or not (np.isfinite(cells).all() or "ceil_extra_window" in self.faults):
             return None
         if case.input.quantized:
             if np.isnan(cells).any():
                 return None
             cells = cells.clip(np.iinfo(case.input.dtype).min, np.iinfo(case.input.dtype).max)
-        cells = np.where(cells == -np.inf, LOWEST, cells).reshape(len(self.x), height, width, -1)
+        cells = np.where(cells == -np.inf, LOWEST, cells)
         if "channel_tail_dropped" in self.faults and cells.shape[3] > LANES:
             cells[..., cells.shape[3] // LANES * LANES :] = 0
         ordered = cells if case.layout == "NHWC" else cells.transpose(0, 3, 1, 2)
