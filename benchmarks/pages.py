@@ -96,7 +96,7 @@ _SCENES = {
     "convolution": Scene(_PAD, _convolution),
     "compare": Scene(_PAD, _pool),
     "diagnose": Scene(_PAD, _report),
-    "model": Scene(_number("MODEL", *range(41, _ROUNDS + 42))),
+    "model": Scene(_number("Height", *range(41, _ROUNDS + 42))),
     "lessons": Scene(
         _click("button:has-text('Next')", "button:has-text('Back')"), query="?lesson=windows"
     ),

@@ -41,7 +41,7 @@ _ANY_OPERATOR: dict[str, Json] = {
     },
 }
 _SLIDING: dict[str, Json] = {
-    "reflected padding": {"padding": 1, "pad_mode": "reflect"},
+    "reflected padding": {"padding": 2, "pad_mode": "reflect"},
     "pixels that no window reads": _STRIDED,
     "windows that do not overlap": {"size": (8, 8), "kernel": 2, "stride": 2},
     "ceil mode with overhang": _OVERHANGING,
