@@ -1,7 +1,18 @@
 """Padscope's engine. The names in `__all__` are public; every module below is not."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from .errors import CaseError
 from .result import Result, run
 from .version import __version__
 
-__all__ = ["CaseError", "Result", "__version__", "run"]
+__all__ = ["CaseError", "Result", "__version__", "diagnose", "run"]
+
+
+def diagnose(case: Mapping[str, Any]) -> dict[str, Any]:
+    """Why the case's `observed` came out, as `padscope diagnose --json` prints it."""
+    from . import diagnosis  # `run` does not wait for the catalogue of faults
+    from .case import Case
+
+    return diagnosis.diagnose(Case.parse(case)).to_json()
