@@ -1,0 +1,55 @@
+"""An engineer pastes what came out, and reads the cause."""
+
+from playwright.sync_api import expect
+
+from tests.browser.board import BoardDriver
+from tests.browser.serving import settle
+
+AVERAGE = {
+    "op": "avg_pool",
+    "runtime": "onnxruntime",
+    "layout": "NCHW",
+    "input": {"shape": [1, 1, 3, 3]},
+    "kernel": 3,
+    "padding": 1,
+}
+PRINT = """tensor([[[[1.3333, 2.3333, 1.7778],
+          [3.0000, 5.0000, 3.6667],
+          [2.6667, 4.3333, 3.1111]]]], grad_fn=<AvgPool2DBackward0>)"""
+
+
+def paste(page, text):
+    box = page.get_by_label("Paste your own output")
+    box.fill(text)
+    box.press("Control+Enter")
+    settle(page)
+    return page.locator(".st-key-verdict")
+
+
+def test_it_opens_on_a_worked_example_with_its_board_in_view(visit):
+    page = visit("diagnose")
+    expect(page.locator(".st-key-verdict")).to_contain_text("Equal padding became SAME")
+    board = BoardDriver(page)
+    assert (min(board.lit("input")), min(board.lit("other_input"))) == ((-1, -1), (0, 0))
+    expect(board.status).to_be_in_viewport(ratio=1)
+
+
+def test_a_pytorch_print_gets_its_cause_and_a_report(visit):
+    page = visit("diagnose", AVERAGE)
+    verdict = paste(page, PRINT)
+    expect(verdict).to_contain_text("The divisor counts padding")
+    expect(verdict).to_contain_text("count_include_pad=0")
+    expect(verdict).to_contain_text("4 printed decimals")
+    BoardDriver(page).expect_line("Intended 3")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report").click()
+    assert download.value.path().read_text().startswith("## The divisor counts padding")
+    page.reload()
+    expect(verdict).to_contain_text("The divisor counts padding")
+
+
+def test_a_broken_paste_is_named_and_kept(visit):
+    page = visit("diagnose", AVERAGE)
+    paste(page, PRINT[:60])
+    expect(page.get_by_role("alert").filter(has_text="bracket")).to_be_visible()
+    expect(page.get_by_label("Paste your own output")).to_have_value(PRINT[:60])

@@ -1,0 +1,54 @@
+"""A learner takes a lesson, and looks a bug up."""
+
+from playwright.sync_api import expect
+
+from engine.lessons.facts.fact import Size
+from engine.lessons.library import course
+from tests.browser.board import BoardDriver
+from tests.browser.serving import settle
+
+
+def predict(page, answer):
+    fields = zip(("Rows", "Columns"), answer, strict=True) if isinstance(answer, Size) else [("Your prediction", answer)]
+    for label, value in fields:
+        page.get_by_role("spinbutton", name=label).fill(str(value))
+    page.get_by_role("button", name="Check").click()
+
+
+def test_a_learner_completes_a_lesson(visit):
+    page, lesson = visit("lessons"), course()["output-size"]
+    page.get_by_role("button", name=lesson.title).click()
+    for number, step in enumerate(lesson.steps, 1):
+        expect(page.get_by_text(f"Step {number} of {len(lesson.steps)}")).to_be_visible()
+        settle(page)
+        assert f"step={number}" in page.url
+        predict(page, step.question.answer)
+        expect(page.get_by_text("Right: ")).to_be_visible()
+        expect(BoardDriver(page).status).to_contain_text("=")
+        page.get_by_role("button", name="Next").click()
+    expect(page.get_by_role("heading", name=course()["same"].title)).to_be_visible()
+
+
+def test_a_wrong_prediction_is_shown_beside_the_answer_on_a_projector(new_page, server):
+    page = new_page(viewport={"width": 1280, "height": 720})
+    page.goto(f"{server}/lessons?lesson=output-size")
+    board = BoardDriver(page)
+    settle(page)
+    assert board.root.locator("[data-panel=output]").count() == 0
+    predict(page, Size(5, 6))
+    expect(page.get_by_text("You said 5×6. The answer is 3×4.")).to_be_in_viewport()
+    settle(page)
+    assert len(board.cells("output")) == 12
+    expect(board.status).to_be_in_viewport(ratio=1)
+
+
+def test_a_bug_is_found_by_its_symptom_and_opens_in_compare(visit):
+    page = visit("gallery")
+    search = page.get_by_label("Search", exact=True)
+    search.fill("negative SAME first pixel")
+    search.press("Enter")
+    expect(page.get_by_role("heading", name="Negative SAME padding")).to_be_visible()
+    settle(page)
+    page.get_by_role("button", name="Open in Compare").click()
+    expect(page).to_have_title("Compare · Padscope")
+    expect(page.get_by_role("combobox", name="Against")).to_have_value("ONNX Runtime")
