@@ -175,13 +175,16 @@ class Plan:
             weight_scales=np.broadcast_to(self.weight_scales, len(self.weights))[chosen],
         )
 
-    def check_limits(self) -> None:
-        shape = self.nhwc_output_shape
-        terms = self.kernel_taps * (1 if self.weights is None else self.weights.shape[3])
-        limits.ELEMENTS.check(prod(shape), f"An output of {' × '.join(map(str, shape))}")
-        limits.TAPS.check(prod(shape[:3]) * self.kernel_taps, "Output pixels × kernel size")
-        limits.WINDOW_TERMS.check(self.kernel_taps * self.input.shape[3], "Kernel size × channels")
-        limits.WORK.check(prod(shape) * terms, "The work")
+
+def check_limits(case: Case, y: Axis, x: Axis) -> None:
+    """It needs only sizes, so it can come before any tensor is filled."""
+    shape = case.nhwc_shape[0], max(y.output_size, 0), max(x.output_size, 0), case.output_channels
+    taps = y.kernel * x.kernel
+    limits.ELEMENTS.check(prod(shape), f"An output of {' × '.join(map(str, shape))}")
+    limits.TAPS.check(prod(shape[:3]) * taps, "Output pixels × kernel size")
+    limits.WINDOW_TERMS.check(taps * case.channels, "Kernel size × channels")
+    terms = taps * (case.weights.shape[3] if case.weights else 1)
+    limits.WORK.check(prod(shape) * terms, "The work")
 
 
 def pad_separately(nhwc: Array, pads: Pads, value: float) -> Array:

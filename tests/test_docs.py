@@ -27,10 +27,16 @@ from engine.tensor import Tensor
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
-    path.stem: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    path.stem: path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-POOL = {"op": "avg_pool", "input": {"shape": [1, 2, 2, 1], "dtype": "int8"}, "kernel": 2, "padding": 1}
+POOL = {
+    "op": "avg_pool",
+    "input": {"shape": [1, 2, 2, 1], "dtype": "int8"},
+    "kernel": 2,
+    "padding": 1,
+}
 
 
 def fences(page, language=r"\w+"):

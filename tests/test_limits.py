@@ -16,7 +16,7 @@ import pytest
 import engine
 from engine import limits
 from pages.views.shell.navigation import PAGES
-from tests.pages.controls import change, control, open_section, rerun
+from tests.pages.controls import change, control, rerun
 
 CAP = 2**29  # bytes of data; each refused input would take several times that
 POOL = {"op": "max_pool", "input": {"shape": [1, 4, 4, 1]}, "kernel": 3}
@@ -39,7 +39,8 @@ CASES = {
         "weights": {"shape": [1, 3, 3, 1]},
         "stride": MILLION,
     },
-    "pointer tile": POOL | {"op": "indirection", "buffer": "igemm", "kernel": 200, "padding": 99, "tile": MILLION},
+    "pointer tile": POOL
+    | {"op": "indirection", "buffer": "igemm", "kernel": 200, "padding": 99, "tile": MILLION},
     "observed shape": POOL | {"observed": {"shape": [1, MILLION, MILLION, 1]}},
     "access": {
         "op": "access_window",
@@ -123,7 +124,9 @@ def test_the_command_line_refuses_each_case(tmp_path):
 def test_the_command_line_refuses_a_tensor(tmp_path, name):
     (tmp_path / "case.json").write_text(json.dumps(POOL))
     (tmp_path / name).write_bytes(TENSORS[name])
-    assert_refused(capped("-m", "engine", "run", tmp_path / "case.json", "--input", tmp_path / name))
+    assert_refused(
+        capped("-m", "engine", "run", tmp_path / "case.json", "--input", tmp_path / name)
+    )
 
 
 @pytest.mark.parametrize("command", ["run", "diagnose", "scan"])
@@ -146,7 +149,8 @@ def errors(app):
 
 @pytest.mark.parametrize("path", sorted(PAGES.keys() - {"model", "lessons", "gallery"}))
 def test_a_page_refuses_a_link(open_page, path):
-    for name in ("elements", "access") if path == "access-windows" else ("padding", "work"):
+    costly = {"access-windows": "access", "pooling": "taps"}.get(path, "work")
+    for name in ("elements", costly):
         assert "past the limit of" in errors(open_page(path, CASES[name])), name
     too_long = " " * limits.LINK_LENGTH.most + json.dumps(POOL)
     assert "characters in a link" in errors(open_page(path, too_long))

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from .. import runtimes
 from ..case import Case
 from ..errors import CaseError, Refused, Undefined
-from ..plan import Plan
+from ..geometry import axes_of
+from ..plan import Plan, check_limits
 from .closeness import Agreement
 from .sample import Sample
 
@@ -82,6 +83,7 @@ def outcome_of(case: Case, runtime: str, every_output: bool = False) -> Outcome:
 
 
 def compare(case: Case, every_output: bool = False) -> Comparison:
+    check_limits(case, *axes_of(case))
     outcomes = {name: outcome_of(case, name, every_output) for name in runtimes.RUNTIMES}
     groups: list[Group] = []
     for outcome in outcomes.values():

@@ -12,7 +12,7 @@ from math import prod
 import numpy as np
 
 from ..errors import CaseError
-from ..plan import Plan
+from ..plan import Plan, check_limits
 from ..runtimes import RUNTIMES
 from ..runtimes.common import requantizes
 from ..schema import Array
@@ -192,7 +192,7 @@ def _faults_in(hypothesis: Hypothesis) -> set[Fault]:
 
 def _within_limits(plan: Plan) -> bool:
     try:
-        plan.check_limits()
+        check_limits(plan.case, *plan.axes)
     except CaseError:
         return False
     return True

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from ..case import Case
 from ..errors import CaseError, Refused, Undefined, refuse_if
 from ..geometry import axes_of, pads_of
-from ..plan import Plan, pad_separately
+from ..plan import Plan, check_limits, pad_separately
 from ..tensor import Tensor
 from .acl import ACL
 from .acl_neon import ACL_NEON
@@ -57,7 +57,7 @@ def plan(case: Case, runtime: str | None = None) -> Plan:
             planned = _after_separate_pad(case, case.pad_value, chosen)
     except (Refused, Undefined) as error:
         raise type(error)(f"{chosen.title}: {error}.") from None
-    planned.check_limits()
+    check_limits(case, *planned.axes)
     return planned.noting(
         "This kernel has no pointer buffer, so zero_buffer and redirects do not apply.",
         when=planned.buffer_layout is None and (case.redirects or case.zero_buffer is not None),
@@ -67,7 +67,9 @@ def plan(case: Case, runtime: str | None = None) -> Plan:
 def _after_separate_pad(case: Case, value: float, runtime: Runtime) -> Plan:
     """The runtime sees a larger input and no padding."""
     refuse_if(case.transposed, "conv_transpose crops its output, so pad_value has no meaning")
-    pads = pads_of(*axes_of(case))
+    y, x = axes_of(case)
+    check_limits(case, y, x)
+    pads = pads_of(y, x)
     padded = pad_separately(case.nhwc_input, pads, value)
     tensor = Tensor.parse(
         {"values": padded, "scale": case.input.scale, "zero_point": case.input.zero_point}

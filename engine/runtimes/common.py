@@ -11,7 +11,7 @@ from ..case import Case, Operator
 from ..divisors import PADDED_TAPS, REAL_TAPS, Divisor
 from ..errors import Refused, refuse_if
 from ..geometry import Axis, NoPixel, axes_of
-from ..plan import Finish, Plan
+from ..plan import Finish, Plan, check_limits
 from ..quantization import FLOAT_REQUANTIZATION
 from ..schema import Array
 from ..taps import pad_mode_rule
@@ -33,6 +33,7 @@ class Runtime:
 
 def textbook_plan(case: Case) -> Plan:
     y, x = axes_of(case)
+    check_limits(case, y, x)
     centred = case.input.quantized and case.op != "max_pool"
     return Plan(
         case,
@@ -120,7 +121,7 @@ def at_least_one(divisor: Divisor) -> Divisor:
 
 
 def has_empty_window(plan: Plan) -> bool:
-    plan.check_limits()
+    check_limits(plan.case, *plan.axes)
     return 0 not in plan.output_size and any(map(_has_empty_window, plan.axes))
 
 

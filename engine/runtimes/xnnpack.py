@@ -152,7 +152,6 @@ def _average_pool(plan: Plan) -> Plan:
         divisor=CLIPPED_AREA if padded else WHOLE_KERNEL,
         finish=arithmetic.MEAN_BY_RECIPROCAL,
     )
-    plan.check_limits()
     plan = plan.noting(
         "Without padding XNNPACK divides by the whole kernel, even where it overhangs.",
         when=not padded and min(plan.y.room, plan.x.room) < 0,

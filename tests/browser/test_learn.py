@@ -9,7 +9,11 @@ from tests.browser.serving import settle
 
 
 def predict(page, answer):
-    fields = zip(("Rows", "Columns"), answer, strict=True) if isinstance(answer, Size) else [("Your prediction", answer)]
+    fields = (
+        zip(("Rows", "Columns"), answer, strict=True)
+        if isinstance(answer, Size)
+        else [("Your prediction", answer)]
+    )
     for label, value in fields:
         page.get_by_role("spinbutton", name=label).fill(str(value))
     page.get_by_role("button", name="Check").click()

@@ -24,7 +24,11 @@ def test_fills_are_frozen():
     assert values(seed=1) == [3, -2, -4, 1, -1, -3, 4, 2]
     assert values(seed=2, dtype="uint8") == [131, 125, 129, 130, 132, 124, 127, 126]
     assert Tensor.parse({"shape": [70_000], "seed": 3}).array[-4:].tolist() == [8, 48, 7, 7]
-    assert Tensor.parse({"shape": [258], "dtype": "int8"}).array[126:129].tolist() == [127, -128, -127]
+    assert Tensor.parse({"shape": [258], "dtype": "int8"}).array[126:129].tolist() == [
+        127,
+        -128,
+        -127,
+    ]
     assert values(fill="impulse", dtype="int8", zero_point=5) == [6, *[5] * 7]
 
 

@@ -58,7 +58,11 @@ def test_a_missing_file_is_named(capsys):
 
 @pytest.mark.parametrize(
     ("values", "status", "verdict"),
-    [([1, 1.5, 2, 2.5], 0, "agrees"), ([0.25, 0.75, 1, 2.5], 1, "explained"), ([9, 5, 1, 7], 1, "unexplained")],
+    [
+        ([1, 1.5, 2, 2.5], 0, "agrees"),
+        ([0.25, 0.75, 1, 2.5], 1, "explained"),
+        ([9, 5, 1, 7], 1, "unexplained"),
+    ],
 )
 def test_diagnose_exits_1_unless_all_agree(command, values, status, verdict):
     case = POOL | {"observed": {"shape": [1, 2, 2, 1], "values": values}}
