@@ -22,14 +22,14 @@ _STOPWATCH = """() => {
     let start;
     for (const type of ["keydown", "pointerup"])
       addEventListener(type, (event) => (start ??= event.timeStamp), { capture: true, once: true });
-    const observer = new MutationObserver(() => {
-      if (!start) return;
+    const redrawn = document.querySelector("[data-draws]") ? "data-draws" : "href";
+    const observer = new MutationObserver((changes) => {
+      if (!start || !changes.some((change) => change.attributeName === redrawn)) return;
       observer.disconnect();
       requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
     });
-    const redrawn = document.querySelector("[data-draws]") ? "data-draws" : "href";
-    observer.observe(document.body, { subtree: true, attributeFilter: [redrawn] });
-    setTimeout(() => reject(new Error("The picture did not change.")), 60_000);
+    observer.observe(document.body, { subtree: true, attributes: true });
+    setTimeout(() => reject(new Error("The picture did not change.")), 20_000);
   });
 }"""
 
