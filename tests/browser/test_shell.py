@@ -106,10 +106,12 @@ def test_the_back_button_undoes_changes_and_leaves_the_page(visit):
     set_number(page, "Width", 9)
     go_to(page, "Indirection")
     expect(number(page, "Width")).to_have_value("9")
-    for _ in range(3):
+    while "/indirection" in page.url:  # the page and its case may each have left an entry
         page.go_back()
         settle(page)
     expect(page).to_have_title("Pooling · Padscope")
+    expect(number(page, "Width")).to_have_value("9")
+    page.go_back()
     expect(number(page, "Width")).to_have_value("6")
 
 
