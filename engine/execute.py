@@ -14,7 +14,7 @@ from .tensor import stored_range
 
 # The most that one pass holds: taps, results, and values gathered.
 _TAPS_PER_PASS = 2**20
-_ELEMENTS_PER_PASS = 2**19
+_ELEMENTS_PER_PASS = 2**20
 _TERMS_PER_PASS = 2**23
 _OUTSIDE = "a tap reads memory past the end of the tensor"
 
@@ -34,7 +34,11 @@ def execute(plan: Plan, outputs: Array | None = None) -> Computed:
     reason = None
     for part, taps in _passes(plan, outputs):
         for image in range(batch):
-            values[image, part] = trace(plan, image, taps)[-1].value
+            stored = trace(plan, image, taps)[-1].value
+            if stored.size == values.size:  # one pass made them all, so spare the copy
+                values = stored[None]
+            else:
+                values[image, part] = stored
             for why, caught in traps_sprung(plan, image, taps):
                 undefined[image, part] |= caught
                 if reason is None:

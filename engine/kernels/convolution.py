@@ -16,7 +16,7 @@ def convolve(plan: Plan, image: int, taps: Taps) -> Array:
     # Putting 0 in a skipped tap's place would turn an infinite weight into NaN.
     in_order = plan.accumulator or not np.isfinite(weights).all()
     totals = np.empty((*sheet.size, groups, group_outputs), plan.accumulator or weights.dtype)
-    for rows in blocks(plan, sheet):
+    for rows in blocks(sheet.size, sheet.pointers_per_window * plan.input.shape[3]):
         pointers = sheet.under(rows)
         values = gather(plan, image, pointers, real_zero).astype(weights.dtype, copy=False)
         windows = sheet.windows(values.reshape(*pointers.shape, groups, group_inputs))
@@ -52,7 +52,7 @@ def packed_weights(plan: Plan) -> tuple[Array, Array]:
     else:
         weights, bias = plan.weights.astype(np.float32, copy=False), bias.astype(np.float32)
     grouped = weights.reshape(plan.groups, -1, *plan.weights.shape[1:])
-    return grouped.transpose(0, 2, 3, 4, 1), bias
+    return np.ascontiguousarray(grouped.transpose(0, 2, 3, 4, 1)), bias
 
 
 # Below, windows are `[kernel height, kernel width, rows, columns, groups, group inputs]`, and
@@ -63,8 +63,19 @@ def _matrix_product(windows: Array, weights: Array, totals: Array) -> None:
     """For each group, a row of values per output times a column of weights per channel."""
     groups, group_outputs = totals.shape[2:]
     matrices = weights.reshape(groups, -1, group_outputs)
-    rows = windows.transpose(4, 2, 3, 0, 1, 5).copy().reshape(groups, -1, matrices.shape[1])
-    np.matmul(rows, matrices, out=totals.reshape(-1, groups, group_outputs).transpose(1, 0, 2))
+    by_output, terms = windows.transpose(4, 2, 3, 0, 1, 5), matrices.shape[1]
+    for rows in blocks(totals.shape[:2], 4 * groups * terms):  # the product packs its own copy
+        values = _side_by_side(by_output[:, rows]).reshape(groups, -1, terms)
+        products = totals[rows].reshape(-1, groups, group_outputs).transpose(1, 0, 2)
+        np.matmul(values, matrices, out=products)
+
+
+def _side_by_side(windows: Array) -> Array:
+    """A contiguous copy. NumPy moves a kernel row faster as one element than as a short loop."""
+    runs = windows.reshape(*windows.shape[:-2], -1)
+    if runs.strides[-1] == runs.itemsize:
+        runs = runs.view(f"V{runs.shape[-1] * runs.itemsize}")
+    return np.ascontiguousarray(runs).view(windows.dtype)
 
 
 def _depthwise(windows: Array, weights: Array, totals: Array) -> None:
@@ -77,7 +88,6 @@ def _depthwise(windows: Array, weights: Array, totals: Array) -> None:
 
 def _tap_by_tap(windows: Array, weights: Array, left_out: Array, totals: Array) -> None:
     """The Compute Library reference's order: input channel outermost, then row, then column."""
-    weights = np.ascontiguousarray(weights)
     totals[...] = 0
     for channel, y, x in np.ndindex(windows.shape[-1], *windows.shape[:2]):
         product = windows[y, x, ..., channel, None] * weights[:, y, x, channel]

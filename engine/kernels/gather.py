@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ..plan import Plan
 from ..schema import Array
-from .sheet import Sheet
 
 # Gathered values are reduced while they are still in the processor's cache.
-_BLOCK_TERMS = 2**19
+_BLOCK_VALUES = 2**18
 # With fewer outputs, a block waits on its weights, or on Python.
-_BLOCK_OUTPUTS = 256
+_BLOCK_OUTPUTS = 192
 
 
 def gather(plan: Plan, image: int, pointers: Array, skipped_as: float = 0) -> Array:
@@ -18,12 +19,12 @@ def gather(plan: Plan, image: int, pointers: Array, skipped_as: float = 0) -> Ar
     As in memory, a pointer past the image's end reads on into the next image.
     """
     pixels = plan.input[image:].reshape(-1, plan.input.shape[3])
-    values = pixels.take(pointers, axis=0, mode="clip")
-    values[pointers < 0] = skipped_as
+    values = pixels.take(pointers.ravel(), axis=0, mode="clip")
+    values[np.flatnonzero(pointers < 0)] = skipped_as  # twice as fast as the mask itself
     for code, stand_in in plan.stand_ins.items():
         if stand_in != skipped_as:
-            values[pointers == int(code)] = stand_in
-    return values
+            values[np.flatnonzero(pointers == int(code))] = stand_in
+    return values.reshape(*pointers.shape, pixels.shape[1])
 
 
 def skipped(plan: Plan, pointers: Array) -> Array:
@@ -34,9 +35,8 @@ def skipped(plan: Plan, pointers: Array) -> Array:
     return mask
 
 
-def blocks(plan: Plan, sheet: Sheet) -> Iterator[slice]:
-    """The sheet's rows of windows, a few at a time."""
-    height, width = sheet.size
-    outputs = max(_BLOCK_TERMS // (plan.kernel_taps * plan.input.shape[3]), _BLOCK_OUTPUTS)
-    rows = -(-outputs // width)
+def blocks(size: tuple[int, ...], values_per_output: int) -> Iterator[slice]:
+    """Rows of outputs, a few at a time."""
+    height, width = size
+    rows = -(-max(_BLOCK_VALUES // values_per_output, _BLOCK_OUTPUTS) // width)
     return (slice(first, min(first + rows, height)) for first in range(0, height, rows))

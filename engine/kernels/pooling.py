@@ -23,9 +23,9 @@ def pool(plan: Plan, image: int, taps: Taps, divisors: Array) -> Array:
         _maximum(plan, image, sheet, rows)
         if plan.case.op == "max_pool"
         else _sum(plan, image, sheet, rows, divisors[rows])
-        for rows in blocks(plan, sheet)
+        for rows in blocks(sheet.size, sheet.pointers_per_window * plan.input.shape[3])
     ]
-    return np.concatenate(parts).reshape(len(taps.outputs), -1)
+    return (parts[0] if len(parts) == 1 else np.concatenate(parts)).reshape(len(taps.outputs), -1)
 
 
 def _maximum(plan: Plan, image: int, sheet: Sheet, rows: slice) -> Array:
