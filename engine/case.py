@@ -103,7 +103,7 @@ class Case(CaseFile):
     def transposed(self) -> bool:
         return self.op == "conv_transpose" or (self.op, self.buffer) == ("indirection", "deconv")
 
-    @property
+    @cached_property
     def nhwc_shape(self) -> tuple[int, int, int, int]:
         batch, height, width, channels = (self.input.shape[self.layout.index(d)] for d in "NHWC")
         return batch, height, width, channels

@@ -59,6 +59,7 @@ def _panel(panel: Panel) -> Json:
         "flags": _codes(panel.flags),
         "blocks": panel.blocks,
         "outlines": [outline._asdict() for outline in panel.outlines],
+        "zoom": panel.zoom,
         "below": panel.below,
         "joint": panel.joint,
     }

@@ -65,6 +65,7 @@ class Panel:
     reach: float | None = None  # the distance from `centre` that gets the full colour
     blocks: tuple[int, int] | None = None  # rule off blocks of this many rows and columns
     outlines: tuple[Outline, ...] = ()
+    zoom: float = 1  # the size of its cells against those of the panels beside it
     below: bool = False  # on a second shelf, under the other panels
     joint: str = ""  # a sign in front of the panel, such as × or →
 

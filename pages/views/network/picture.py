@@ -136,6 +136,7 @@ def _output_panel(layer: Layer, viewport: Viewport, fields: Fields) -> Panel:
         columns=viewport.columns,
         scale="amount",
         reach=1,
+        zoom=3,
         joint="→",
     )
 

@@ -1,7 +1,8 @@
 """The row of examples above the board, and the sentence that says what is on it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import streamlit as st
 
@@ -17,17 +18,23 @@ from .slot import Slot
 from .widgets import bound
 
 
-class Preset(NamedTuple):
+@dataclass(frozen=True)
+class Preset:
     title: str
     notice: str  # what to notice, in Markdown
     case: Json
+
+    @cached_property
+    def link(self) -> str | None:
+        case = parsed(self.case)
+        return link_text(as_operator(case) if isinstance(case, Case) else case)
 
 
 def show_presets(slot: Slot, presets: Sequence[Preset]) -> None:
     """An example is marked for as long as the case is that very one."""
     held, by_title = slot.held, {preset.title: preset for preset in presets}
     link = None if held.problem else held.version.link
-    chosen = next((preset for preset in presets if link and _link(preset.case) == link), None)
+    chosen = next((preset for preset in presets if link and preset.link == link), None)
 
     def choose(title: str | None) -> None:
         if title:
@@ -49,11 +56,6 @@ def show_presets(slot: Slot, presets: Sequence[Preset]) -> None:
             if link is None:
                 st.caption("Too big for a link. To keep or share it:", width="content")
                 case_file_button(case, "too_big", type="tertiary", size="small")
-
-
-def _link(given: Json) -> str | None:
-    case = parsed(given)
-    return link_text(as_operator(case) if isinstance(case, Case) else case)
 
 
 def _summary(case: AnyCase) -> str:

@@ -18,7 +18,7 @@ function appetite(panel, _, panels) {
   const shape = ({ rows, columns }) => `${rows.length},${columns.length}`;
   const texts = panels.filter((other) => shape(other) === shape(panel)).flatMap(({ text }) => text);
   const longest = texts.reduce((most, text) => Math.max(most, text.length), 0);
-  return 0.52 + 0.12 * clamp(longest, panel.blocks ? 1 : 4, 7);
+  return panel.zoom * (0.52 + 0.12 * clamp(longest, panel.blocks ? 1 : 4, 7));
 }
 
 function gutter(panel) {
