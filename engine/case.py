@@ -131,7 +131,7 @@ class Case(CaseFile):
         low, high = self.activation or (None, None)
         return -np.inf if low is None else low, np.inf if high is None else high
 
-    @property
+    @cached_property
     def output_quantization(self) -> tuple[float, int]:
         given = self.output or Quantization()
         return (

@@ -76,9 +76,10 @@ def trace(plan: Plan, image: int, taps: Taps) -> list[Step]:
     steps = [Step("total", total), *plan.finish.steps(plan, Totals(taps, total, divisors))]
     dtype, (low, high) = plan.case.input.dtype, plan.activation
     if plan.case.input.quantized:
-        low, high = np.clip(plan.activation, *stored_range(dtype))
+        least, most = stored_range(dtype)
+        low, high = (np.float64(min(max(bound, least), most)) for bound in plan.activation)
     if (low, high) != (-np.inf, np.inf):
-        clamped = np.clip(steps[-1].value, low, high).astype(dtype, copy=False)
+        clamped = steps[-1].value.clip(low, high).astype(dtype, copy=False)
         steps.append(Step(f"clamp to [{low:g}, {high:g}]", clamped))
     elif steps[-1].value.dtype != dtype:
         steps.append(Step(f"store as {dtype}", steps[-1].value.astype(dtype)))

@@ -109,7 +109,8 @@ class Axis:
             pixel, remainder = np.divmod(coordinates, self.stride)
             return np.where(remainder, NoPixel.HOLE, np.where(inside, pixel, NoPixel.PADDING))
         in_ring = (coordinates >= -self.before) & (coordinates < self.size + self.after)
-        return np.where(inside, coordinates, np.where(in_ring, NoPixel.PADDING, NoPixel.OVERHANG))
+        outside = np.where(in_ring, int(NoPixel.PADDING), int(NoPixel.OVERHANG))  # enums are slow
+        return np.where(inside, coordinates, outside)
 
 
 def axes_of(case: Case) -> tuple[Axis, Axis]:

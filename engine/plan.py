@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from typing import Any, Literal, NamedTuple, Self
 
@@ -19,6 +19,7 @@ from .taps import TapRule, Taps, Trap
 
 # For each geometry, the parts of its table by their first output.
 _TABLES: SizedCache[dict[int, Taps]] = SizedCache(lambda *geometry: {})
+_FEW_TAPS = 1024
 
 
 class Step(NamedTuple):
@@ -98,7 +99,7 @@ class Plan:
         channels = self.input.shape[3] if self.weights is None else len(self.weights)
         return len(self.input), *self.output_size, channels
 
-    @property
+    @cached_property
     def output_shape(self) -> tuple[int, ...]:
         """In the case's layout."""
         return tuple(self.nhwc_output_shape["NHWC".index(axis)] for axis in self.case.layout)
@@ -113,21 +114,20 @@ class Plan:
 
     def taps(self, outputs: Array) -> Taps:
         """The table for any flat output positions. Kernels and pictures both go through it."""
-        return self._after_rules(self._bare_taps(outputs))
+        geometry = self.y, self.x, self.buffer_layout
+        if len(outputs) * self.kernel_taps <= _FEW_TAPS:
+            return self._after_rules(_small_table(*geometry, tuple(outputs.tolist())))
+        return self._after_rules(_table(*geometry, outputs))
 
     def all_taps(self, per_pass: int) -> Iterator[Taps]:
         """The table for every output, in parts that are kept for later inputs if they fit."""
-        count = prod(self.output_size)
+        geometry, count = (self.y, self.x, self.buffer_layout), prod(self.output_size)
         size_in_bytes = 8 * count * (self.kernel_taps + self.y.kernel + self.x.kernel + 1)
         for first in range(0, count, per_pass):
-            kept = _TABLES.get(size_in_bytes, self.y, self.x, self.buffer_layout, per_pass)
+            kept = _TABLES.get(size_in_bytes, *geometry, per_pass)
             if first not in kept:
-                kept[first] = self._bare_taps(np.arange(first, min(first + per_pass, count)))
-                kept[first].pointers.flags.writeable = False
+                kept[first] = _table(*geometry, np.arange(first, min(first + per_pass, count)))
             yield self._after_rules(kept[first])
-
-    def _bare_taps(self, outputs: Array) -> Taps:
-        return Taps.of(self.y, self.x, outputs, self.buffer.read(outputs) if self.buffer else None)
 
     def _after_rules(self, taps: Taps) -> Taps:
         for rule in self.tap_rules:
@@ -174,6 +174,19 @@ class Plan:
             bias=None if self.bias is None else self.bias[chosen],
             weight_scales=np.broadcast_to(self.weight_scales, len(self.weights))[chosen],
         )
+
+
+def _table(y: Axis, x: Axis, layout: BufferLayout | None, outputs: Array) -> Taps:
+    """The taps before any rule has changed them."""
+    table = Taps.of(y, x, outputs, build_buffer(layout, y, x).read(outputs) if layout else None)
+    table.pointers.flags.writeable = False  # plans of one geometry share it
+    return table
+
+
+@lru_cache(maxsize=128)
+def _small_table(y: Axis, x: Axis, layout: BufferLayout | None, outputs: tuple[int, ...]) -> Taps:
+    """A diagnosis screens hundreds of plans on the same few outputs."""
+    return _table(y, x, layout, np.array(outputs, int))
 
 
 def check_limits(case: Case, y: Axis, x: Axis) -> None:

@@ -43,7 +43,7 @@ class Taps:
         """What lies at each tap's own coordinates, wherever its pointer goes."""
         return pointers_to(self.y_axis.pixels(self.y), self.x_axis.pixels(self.x), self.x_axis.size)
 
-    @property
+    @cached_property
     def real_count(self) -> Array:
         return np.count_nonzero(self.pointers >= 0, axis=(0, 1))
 

@@ -1,7 +1,7 @@
 """A tensor of the case format: shape, type, quantization, and its values or a rule for them."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from math import prod
 from typing import Annotated, Any, Literal, Self, get_args
@@ -23,10 +23,12 @@ DType = Literal["float32", "float16", "uint8", "int8", "int32"]
 DTYPES: tuple[DType, ...] = get_args(DType)
 
 
+@cache
 def is_quantized(dtype: str) -> bool:
     return np.dtype(dtype).kind != "f"
 
 
+@cache
 def stored_range(dtype: str) -> tuple[float, float]:
     """The lowest and highest finite value of a type."""
     if is_quantized(dtype):

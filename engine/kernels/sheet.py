@@ -8,6 +8,9 @@ import numpy as np
 from ..geometry import Axis
 from ..schema import Array
 
+# Following this many a second time is quicker than checking that they can be shared.
+_FEW_POINTERS = 128
+
 
 class Slide(NamedTuple):
     """How windows lie along one axis of a sheet."""
@@ -53,7 +56,8 @@ class Sheet:
         width = x.output_size if count % x.output_size == 0 else count
         table = table.reshape(y.kernel, x.kernel, -1, width)
         down, across = Slide.overlapping(y), Slide.overlapping(x)
-        if down.length(count // width) * across.length(width) < table.size:
+        saved = table.size - down.length(count // width) * across.length(width)
+        if saved > _FEW_POINTERS:
             shared = cls._written(table, down, across)
             if np.array_equal(shared.windows(shared.pointers), table):
                 return shared
