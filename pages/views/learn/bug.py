@@ -23,7 +23,8 @@ def show_bug(bug: Bug, matches: list[Bug]) -> None:
     with st.container(gap="xxsmall"):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.subheader(plain(bug.title), anchor=False)
-            _neighbours(bug, matches)
+            with st.container(horizontal=True, width="content", gap="xsmall"):
+                _neighbours(bug, matches)
         origin = "Measured" if bug.measured_with else "Simulated"
         tags = (*bug.runtimes, bug.operator, bug.kind, f"{origin} output")
         st.markdown(" ".join(f":gray-badge[{tag}]" for tag in tags) + f"  \n{plain(bug.symptom)}")

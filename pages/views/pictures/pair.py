@@ -217,7 +217,7 @@ def _lines(side: Side, scene: Scene | None, remarks: Remarks, viewport: Viewport
     if scene:
         cells = _output_cells(scene, viewport).tolist()
         for cell, working, remark in zip(cells, workings(scene), remarks(scene), strict=True):
-            lines[cell] = f"{side.title}:  {working}  ·  {remark}"
+            lines[cell] = f"{side.title}:  {working}  ({remark.removesuffix('.')})"
     return lines
 
 

@@ -97,7 +97,7 @@ def test_transposed_convolution(padding, stride):
 
 
 @pytest.mark.parametrize("op", ["conv", "max_pool", "avg_pool"])
-@pytest.mark.parametrize("shape", [(1, 150, 131, 32), (1, 3, 20_001, 32)], ids=["tall", "wide"])
+@pytest.mark.parametrize("shape", [(1, 190, 181, 32), (1, 3, 40_001, 32)], ids=["tall", "wide"])
 def test_a_layer_of_many_passes_agrees_with_its_outputs_taken_at_random(op, shape):
     case = {"op": op, "runtime": "xnnpack", "input": integers(*shape), "kernel": 3, "padding": 1}
     if op == "conv":
