@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, TypeAdapter, field_validator, model
 
 from . import limits
 from .observed import Observed
-from .schema import Array, CaseFile, Count, Keyword, Pair, Positive, Sides
+from .schema import Array, CaseFile, Count, Keyword, Pair, Positive, Sides, is_digits
 from .tensor import Quantization, Tensor, stored_as
 
 Operator = Literal["conv", "conv_transpose", "max_pool", "avg_pool", "l2_pool"]
@@ -69,7 +69,7 @@ class Case(CaseFile):
     @field_validator("padding", mode="plain")
     @classmethod
     def _numbers_or_name(cls, padding: Any) -> Pads | NamedPadding:
-        if not isinstance(padding, str):
+        if not isinstance(padding, str) or is_digits(padding):
             return _SIDES.validate_python(padding)
         name = padding.strip().lower()
         if name == "same":

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
+from numbers import Real
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
@@ -44,11 +45,16 @@ def check_nesting(value: Any) -> None:
                 level.extend(items)
 
 
+def is_digits(value: Any) -> bool:
+    """A whole number that was saved as text."""
+    return isinstance(value, str) and value.strip().isdecimal()
+
+
 def spelled_out(*names: str) -> BeforeValidator:
     """Accept a list with one number for each name, or one number that stands for all."""
 
     def expand(value: Any) -> Any:
-        if isinstance(value, int | float) and not isinstance(value, bool):
+        if (isinstance(value, Real) and not isinstance(value, bool)) or is_digits(value):
             return (value,) * len(names)
         if not isinstance(value, list | tuple | np.ndarray) or len(value) != len(names):
             raise ValueError(f"must be {len(names)} numbers: [{', '.join(names)}]")

@@ -38,6 +38,10 @@ def test_a_case_survives_being_written_and_read():
         assert engine.run(again).to_json() == engine.run(case).to_json()
 
 
+def test_a_numpy_integer_stands_for_both_axes():
+    assert Case.parse(POOL | {"kernel": np.int64(3)}).kernel == (3, 3)
+
+
 def test_an_array_stands_for_a_tensor_or_its_values():
     pixels = np.arange(1, 13, dtype=np.float32).reshape(1, 3, 4, 1)
     for tensor in (pixels, {"values": pixels}, {"shape": [1, 3, 4, 1], "values": pixels.ravel()}):
@@ -54,6 +58,7 @@ def test_an_array_stands_for_a_tensor_or_its_values():
         f"```json\n{LINE}\n```",
         LINE.upper(),
         LINE.replace("[2, 2]", "2.0"),
+        LINE.replace("[2, 2]", '"2", "padding": "0"'),
     ],
 )
 def test_a_file_as_people_save_it(saved):
