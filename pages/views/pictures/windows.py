@@ -7,7 +7,7 @@ import numpy as np
 from engine.inspection.numbers import counted, number
 from engine.inspection.pooling import limit_lines
 from engine.inspection.scene import Scene
-from engine.inspection.viewport import LEGIBLE_CELLS, cells_at, elided
+from engine.inspection.viewport import LEGIBLE_CELLS, cells_at, elided, outputs_that_fit
 from engine.inspection.working import censuses
 from engine.plan import Plan
 from pages.views.board import View
@@ -22,6 +22,8 @@ from .parts import (
     per_output,
     scene_of,
 )
+
+_POOL_CELLS = 13  # across the input, which shares the width with three more panels
 
 
 def window_board(plan: Plan, view: View) -> Board:
@@ -42,7 +44,7 @@ def convolution_board(plan: Plan, view: View) -> Board:
 
 
 def pooling_board(plan: Plan, view: View) -> Board:
-    scene = scene_of(plan, view)
+    scene = scene_of(plan, view, outputs_that_fit(plan, _POOL_CELLS))
     remarks = [" ".join(pair) for pair in zip(censuses(scene), limit_lines(scene), strict=True)]
     output = output_panel(scene, remarks)
     if plan.case.op == "max_pool":

@@ -54,8 +54,13 @@ def show_presets(slot: Slot, presets: Sequence[Preset]) -> None:
             parts = case.name, held.notice or _summary(case), *held.draft.remarks()
             st.text(" · ".join(filter(None, parts)))
             if link is None:
-                st.caption("Too big for a link. To keep or share it:", width="content")
-                case_file_button(case, "too_big", type="tertiary", size="small")
+                _offer_file(case)
+
+
+def _offer_file(case: AnyCase) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
+        st.caption("Too big for a link. To keep or share it:", width="content")
+        case_file_button(case, "too_big", type="tertiary", size="small")
 
 
 def _summary(case: AnyCase) -> str:
