@@ -114,19 +114,19 @@ class Plan:
 
     def taps(self, outputs: Array) -> Taps:
         """The table for any flat output positions. Kernels and pictures both go through it."""
-        geometry = self.y, self.x, self.buffer_layout
-        if len(outputs) * self.kernel_taps <= _FEW_TAPS:
-            return self._after_rules(_small_table(*geometry, tuple(outputs.tolist())))
-        return self._after_rules(_table(*geometry, outputs))
+        if self.buffer is None and len(outputs) * self.kernel_taps <= _FEW_TAPS:
+            return self._after_rules(_small_table(self.y, self.x, tuple(outputs.tolist())))
+        return self._after_rules(_table(self.y, self.x, outputs, self.buffer))
 
     def all_taps(self, per_pass: int) -> Iterator[Taps]:
         """The table for every output, in parts that are kept for later inputs if they fit."""
-        geometry, count = (self.y, self.x, self.buffer_layout), prod(self.output_size)
+        count = prod(self.output_size)
         size_in_bytes = 8 * count * (self.kernel_taps + self.y.kernel + self.x.kernel + 1)
         for first in range(0, count, per_pass):
-            kept = _TABLES.get(size_in_bytes, *geometry, per_pass)
+            kept = _TABLES.get(size_in_bytes, self.y, self.x, self.buffer_layout, per_pass)
             if first not in kept:
-                kept[first] = _table(*geometry, np.arange(first, min(first + per_pass, count)))
+                outputs = np.arange(first, min(first + per_pass, count))
+                kept[first] = _table(self.y, self.x, outputs, self.buffer)
             yield self._after_rules(kept[first])
 
     def _after_rules(self, taps: Taps) -> Taps:
@@ -176,17 +176,17 @@ class Plan:
         )
 
 
-def _table(y: Axis, x: Axis, layout: BufferLayout | None, outputs: Array) -> Taps:
+def _table(y: Axis, x: Axis, outputs: Array, buffer: IndirectionBuffer | None = None) -> Taps:
     """The taps before any rule has changed them."""
-    table = Taps.of(y, x, outputs, build_buffer(layout, y, x).read(outputs) if layout else None)
+    table = Taps.of(y, x, outputs, buffer.read(outputs) if buffer else None)
     table.pointers.flags.writeable = False  # plans of one geometry share it
     return table
 
 
 @lru_cache(maxsize=128)
-def _small_table(y: Axis, x: Axis, layout: BufferLayout | None, outputs: tuple[int, ...]) -> Taps:
+def _small_table(y: Axis, x: Axis, outputs: tuple[int, ...]) -> Taps:
     """A diagnosis screens hundreds of plans on the same few outputs."""
-    return _table(y, x, layout, np.array(outputs, int))
+    return _table(y, x, np.array(outputs, int))
 
 
 def check_limits(case: Case, y: Axis, x: Axis) -> None:

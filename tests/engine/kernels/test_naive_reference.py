@@ -9,6 +9,7 @@ import engine
 from engine import runtimes
 from engine.case import Case
 from engine.execute import execute
+from engine.kernels import indirection
 
 PADDED_SIDES = {
     "no_padding": (0, 0, 0, 0),
@@ -111,3 +112,13 @@ def test_a_kept_table_serves_new_values():
     case = {"op": "max_pool", "runtime": "xnnpack", "kernel": 1}
     for values in (integers(1, 4, 5, 2), -integers(1, 4, 5, 2)):
         np.testing.assert_array_equal(engine.run(case | {"input": values}).output, values)
+
+
+def test_a_buffer_too_large_to_keep_is_written_once_for_all_passes(monkeypatch):
+    written = []
+    monkeypatch.setattr(indirection._BUFFERS, "_shelves", {})
+    monkeypatch.setattr(indirection.IndirectionBuffer, "_redirect", lambda *_: written.append(1))
+    engine.run(
+        {"op": "max_pool", "runtime": "xnnpack", "input": integers(1, 300, 301, 32), "kernel": 3}
+    )
+    assert len(written) == 1
