@@ -5,7 +5,7 @@ import numpy as np
 from ..plan import Plan
 from ..schema import Array
 from ..taps import Taps
-from .gather import blocks, gather, skipped
+from .gather import blocks, gather, row_blocks, skipped
 
 
 def convolve(plan: Plan, image: int, taps: Taps) -> Array:
@@ -16,7 +16,7 @@ def convolve(plan: Plan, image: int, taps: Taps) -> Array:
     # Putting 0 in a skipped tap's place would turn an infinite weight into NaN.
     in_order = plan.accumulator or not np.isfinite(weights).all()
     totals = np.empty((*sheet.size, groups, group_outputs), plan.accumulator or weights.dtype)
-    for rows in blocks(sheet.size, sheet.pointers_per_window * plan.input.shape[3]):
+    for rows in blocks(plan, sheet):
         pointers = sheet.under(rows)
         values = gather(plan, image, pointers, real_zero).astype(weights.dtype, copy=False)
         windows = sheet.windows(values.reshape(*pointers.shape, groups, group_inputs))
@@ -64,13 +64,14 @@ def _matrix_product(windows: Array, weights: Array, totals: Array) -> None:
     groups, group_outputs = totals.shape[2:]
     matrices = weights.reshape(groups, -1, group_outputs)
     by_output, terms = windows.transpose(4, 2, 3, 0, 1, 5), matrices.shape[1]
-    for rows in blocks(totals.shape[:2], 4 * groups * terms):  # the product packs its own copy
-        values = _side_by_side(by_output[:, rows]).reshape(groups, -1, terms)
+    # Room for four times the values: the product packs a copy, and needs weights and totals too.
+    for rows in row_blocks(totals.shape[:2], 4 * groups * terms):
+        values = _im2col(by_output[:, rows]).reshape(groups, -1, terms)
         products = totals[rows].reshape(-1, groups, group_outputs).transpose(1, 0, 2)
         np.matmul(values, matrices, out=products)
 
 
-def _side_by_side(windows: Array) -> Array:
+def _im2col(windows: Array) -> Array:
     """A contiguous copy. NumPy moves a kernel row faster as one element than as a short loop."""
     runs = windows.reshape(*windows.shape[:-2], -1)
     if runs.strides[-1] == runs.itemsize:

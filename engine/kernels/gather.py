@@ -6,6 +6,7 @@ import numpy as np
 
 from ..plan import Plan
 from ..schema import Array
+from .sheet import Sheet
 
 # Gathered values are reduced while they are still in the processor's cache.
 _BLOCK_VALUES = 2**18
@@ -35,7 +36,12 @@ def skipped(plan: Plan, pointers: Array) -> Array:
     return mask
 
 
-def blocks(size: tuple[int, ...], values_per_output: int) -> Iterator[slice]:
+def blocks(plan: Plan, sheet: Sheet) -> Iterator[slice]:
+    """The sheet's rows of windows. Each window gathers only what no earlier one shares."""
+    return row_blocks(sheet.size, sheet.y.step * sheet.x.step * plan.input.shape[3])
+
+
+def row_blocks(size: tuple[int, ...], values_per_output: int) -> Iterator[slice]:
     """Rows of outputs, a few at a time."""
     height, width = size
     rows = -(-max(_BLOCK_VALUES // values_per_output, _BLOCK_OUTPUTS) // width)

@@ -23,7 +23,7 @@ def pool(plan: Plan, image: int, taps: Taps, divisors: Array) -> Array:
         _maximum(plan, image, sheet, rows)
         if plan.case.op == "max_pool"
         else _sum(plan, image, sheet, rows, divisors[rows])
-        for rows in blocks(sheet.size, sheet.pointers_per_window * plan.input.shape[3])
+        for rows in blocks(plan, sheet)
     ]
     return (parts[0] if len(parts) == 1 else np.concatenate(parts)).reshape(len(taps.outputs), -1)
 

@@ -70,11 +70,6 @@ class Sheet:
         sheet.windows(sheet.pointers)[...] = table
         return sheet
 
-    @property
-    def pointers_per_window(self) -> int:
-        """Not counting those that it shares with the windows before it."""
-        return self.y.step * self.x.step
-
     def under(self, rows: slice) -> Array:
         """The pointers that those rows of windows read."""
         return self.pointers[rows.start * self.y.step : self.y.length(rows.stop)]
