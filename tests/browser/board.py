@@ -58,6 +58,12 @@ class BoardDriver:
     def expect_line(self, words):
         expect(self.status).to_contain_text(re.compile(re.escape(words)))
 
+    def expect_whole_in_view(self):
+        """The line sticks to the screen's end, so it must also be clear of the panels."""
+        expect(self.status).to_be_in_viewport(ratio=1)
+        stage = self.stage.bounding_box()
+        assert stage["y"] + stage["height"] <= self.status.bounding_box()["y"]
+
     def export(self, name):
         """The path of the downloaded file."""
         with self.page.expect_download() as download:

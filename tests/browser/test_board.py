@@ -29,7 +29,7 @@ def test_it_opens_with_a_corner_pinned_and_in_view(board):
     assert board.lit("input", "aimed") == square([-1, 0, 1])
     assert board.of_kind("input", "PADDING") == square(range(-1, 5)) - square(range(4))
     board.expect_line("1 + 2 + 5 + 6 = 14")
-    expect(board.status).to_be_in_viewport(ratio=1)
+    board.expect_whole_in_view()
     expect(board.status).to_have_attribute("aria-live", "polite")
 
 

@@ -64,4 +64,4 @@ def test_every_example_is_in_view_with_its_arithmetic(visit):
     for preset in presets_of("compare"):
         page.get_by_text(preset.title, exact=True).first.click()
         settle(page)
-        expect(BoardDriver(page).status).to_be_in_viewport(ratio=1)
+        BoardDriver(page).expect_whole_in_view()

@@ -31,7 +31,12 @@ def test_it_opens_on_a_worked_example_with_its_board_in_view(visit):
     expect(page.locator(".st-key-verdict")).to_contain_text("Equal padding became SAME")
     board = BoardDriver(page)
     assert (min(board.lit("input")), min(board.lit("other_input"))) == ((-1, -1), (0, 0))
-    expect(board.status).to_be_in_viewport(ratio=1)
+    board.expect_whole_in_view()
+
+
+def test_the_arithmetic_stays_in_sight_on_a_projector(page, visit):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    expect(BoardDriver(visit("diagnose")).status).to_be_in_viewport(ratio=1)
 
 
 def test_a_pytorch_print_gets_its_cause_and_a_report(visit):

@@ -43,7 +43,7 @@ def test_a_wrong_prediction_is_shown_beside_the_answer_on_a_projector(new_page, 
     expect(page.get_by_text("You said 5×6. The answer is 3×4.")).to_be_in_viewport()
     settle(page)
     assert len(board.cells("output")) == 12
-    expect(board.status).to_be_in_viewport(ratio=1)
+    board.expect_whole_in_view()
 
 
 def test_a_bug_is_found_by_its_symptom_and_opens_in_compare(visit):

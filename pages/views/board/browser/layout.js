@@ -37,7 +37,12 @@ function placed(panel, cell, x, y, room, heading) {
 
 // Side by side, with the largest cells at which they all fit.
 function shelf(panels, width, height, font) {
-  const titles = panels.map((panel) => textWidth(panel.title, `${TITLE_FONT} ${font}`));
+  const headings = panels.map(({ title, subtitle }) =>
+    Math.max(
+      textWidth(title, `${TITLE_FONT} ${font}`),
+      textWidth(subtitle, `${SUBTITLE_FONT} ${font}`),
+    ),
+  );
   const appetites = panels.map(appetite);
   let cells, spans, spare;
   for (let base = LARGEST_CELL; base >= 1; base -= 0.5) {
@@ -47,7 +52,7 @@ function shelf(panels, width, height, font) {
     const fairShare = (0.7 * width) / panels.length;
     spans = panels.map(
       (panel, i) =>
-        gutter(panel) + Math.max(cells[i] * panel.columns.length, Math.min(titles[i], fairShare)),
+        gutter(panel) + Math.max(cells[i] * panel.columns.length, Math.min(headings[i], fairShare)),
     );
     spare = width - spans.reduce((sum, span) => sum + span + GAP, -GAP);
     if (spare >= 0) break;
