@@ -8,7 +8,7 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, urlencode, urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).parents[2]
@@ -90,6 +90,15 @@ def settle(page):
           }
         }"""
     )
+
+
+def go_back_a_page(page):
+    """Streamlit may leave one history entry for a page, and another for its case."""
+    path = urlsplit(page.url).path
+    for _ in range(2):
+        if urlsplit(page.url).path == path:
+            page.go_back()
+            settle(page)
 
 
 def set_number(page, label, value):

@@ -6,7 +6,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from tests.browser.board import BoardDriver
-from tests.browser.serving import settle
+from tests.browser.serving import go_back_a_page, settle
 from tests.engine.network.building import MODELS, layers_of
 
 
@@ -18,7 +18,7 @@ def test_hovering_an_output_lights_its_receptive_field(visit):
     board.hover("output", 2, 3)
     board.expect_line("so 0% is padding")
     assert board.lit("input") == set(product(range(4, 15), range(8, 19)))
-    assert board.status.bounding_box()["y"] + board.status.bounding_box()["height"] <= 900
+    board.expect_whole_in_view()
 
 
 def test_a_flagged_layer_of_an_upload_opens_on_its_page(visit):
@@ -40,5 +40,5 @@ def test_a_flagged_layer_of_an_upload_opens_on_its_page(visit):
     assert (case["runtime"], case["input"]["zero_point"], case["groups"]) == ("litert", -7, 4)
     assert (-1, 0) in BoardDriver(page).of_kind("input", "PADDING")
 
-    page.go_back()
+    go_back_a_page(page)
     expect(page.get_by_text("SAME pads 1 above but 2 below")).to_be_visible()

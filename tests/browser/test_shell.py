@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from engine import run
 from pages.views.shell.navigation import PAGES
 from tests.browser.board import BoardDriver
-from tests.browser.serving import address, choose, set_number, settle
+from tests.browser.serving import address, choose, go_back_a_page, set_number, settle
 from tests.pages.controls import picture
 
 POOL = {
@@ -106,9 +106,7 @@ def test_the_back_button_undoes_changes_and_leaves_the_page(visit):
     set_number(page, "Width", 9)
     go_to(page, "Indirection")
     expect(number(page, "Width")).to_have_value("9")
-    while "/indirection" in page.url:  # the page and its case may each have left an entry
-        page.go_back()
-        settle(page)
+    go_back_a_page(page)
     expect(page).to_have_title("Pooling · Padscope")
     expect(number(page, "Width")).to_have_value("9")
     page.go_back()
