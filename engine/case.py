@@ -29,6 +29,7 @@ OPERATOR_TITLES = {
 }
 
 _SIDES: TypeAdapter[Pads] = TypeAdapter(Sides)
+_AS_THE_INPUT = Quantization()
 
 
 class Case(CaseFile):
@@ -133,7 +134,7 @@ class Case(CaseFile):
 
     @cached_property
     def output_quantization(self) -> tuple[float, int]:
-        given = self.output or Quantization()
+        given = self.output or _AS_THE_INPUT
         return (
             cast(float, self.input.scale) if given.scale is None else given.scale,
             self.input.zero_point if given.zero_point is None else given.zero_point,

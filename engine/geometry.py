@@ -1,14 +1,15 @@
 """Sizes, padding and tap coordinates, one axis at a time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
 
 from .case import Case, NamedPadding, Pads
+from .record import Record
 from .schema import Array
 
 
@@ -33,8 +34,13 @@ def every_window(axis: "Axis") -> int:
     return (axis.room + (axis.stride - 1 if axis.ceil_mode else 0)) // axis.stride + 1
 
 
+@lru_cache(maxsize=256)  # so that equal axes stay equal, and share their tables
+def _always(size: int) -> Callable[["Axis"], int]:
+    return lambda axis: size
+
+
 @dataclass(frozen=True)
-class Axis:
+class Axis(Record):
     """One spatial axis of a call. Coordinate 0 is the first pixel, so padding is negative.
 
     A transposed axis spreads its pixels `stride` coordinates apart, with holes between them.
@@ -84,7 +90,7 @@ class Axis:
         return output * self.stride - self.before >= self.size
 
     def padded(self, before: int, after: int) -> Self:
-        return replace(self, before=before, after=after)
+        return self.but(before=before, after=after)
 
     def padded_as(self, name: NamedPadding) -> Self:
         total = 0 if name == "valid" else max(self.same_total, 0)
@@ -93,7 +99,7 @@ class Axis:
 
     def sized(self, output_size: int) -> Self:
         """The same taps, with the output size fixed whatever else changes."""
-        return replace(self, size_rule=lambda _: output_size)
+        return self.but(size_rule=_always(output_size))
 
     def coordinates(self, outputs: Array) -> Array:
         """Where each tap of those outputs lies: `[kernel, outputs]`."""
@@ -101,6 +107,16 @@ class Axis:
         if self.transposed:
             return outputs + self.before - offsets
         return outputs * self.stride - self.before + offsets
+
+    def accumulation_limits(self, coordinates: Array, padded: bool) -> tuple[Array, Array]:
+        """A window's first and past-the-last coordinate, clipped as pooling kernels clip them.
+
+        Neither is clamped from the far side, so past the input the length is 0 or negative.
+        """
+        start = coordinates.reshape(self.kernel, -1)[0]
+        if padded:
+            return start, np.minimum(start + self.span, self.size + self.after)
+        return np.maximum(start, 0), np.minimum(start + self.span, self.size)
 
     def pixels(self, coordinates: Array) -> Array:
         """The pixel at each coordinate, or the `NoPixel` that lies there."""
@@ -115,20 +131,21 @@ class Axis:
 
 def axes_of(case: Case) -> tuple[Axis, Axis]:
     """The textbook y and x axes, with named padding resolved to numbers."""
+    pads = (0, 0, 0, 0) if isinstance(case.padding, str) else case.padding
 
     def axis(index: int) -> Axis:
-        bare = Axis(
+        explicit = Axis(
             case.input_size[index],
             case.kernel_size[index],
             case.stride[index],
             case.dilation[index],
+            before=pads[index],
+            after=pads[index + 2],
             ceil_mode=case.ceil_mode,
             transposed=case.transposed,
             output_padding=case.output_padding[index],
         )
-        if isinstance(case.padding, str):
-            return bare.padded_as(case.padding)
-        return bare.padded(case.padding[index], case.padding[index + 2])
+        return explicit.padded_as(case.padding) if isinstance(case.padding, str) else explicit
 
     return axis(0), axis(1)
 

@@ -1,7 +1,7 @@
 """A call as one runtime will carry it out: rules, from which any output's taps follow."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from math import prod
 from typing import Any, Literal, NamedTuple, Self
@@ -14,6 +14,7 @@ from .case import Case, Pads
 from .divisors import REAL_TAPS, Divisor
 from .geometry import Axis, NoPixel, pads_of
 from .kernels.indirection import BufferLayout, IndirectionBuffer, build_buffer
+from .record import Record
 from .schema import Array
 from .taps import TapRule, Taps, Trap
 
@@ -50,7 +51,7 @@ Summand = Callable[["Plan", Array, Array], Array]
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(Record):
     case: Case
     y: Axis
     x: Axis
@@ -134,41 +135,37 @@ class Plan:
             taps = rule(taps)
         return taps
 
-    def but(self, **changes: Any) -> Self:
-        return replace(self, **changes)
-
     def with_rule(self, rule: TapRule) -> Self:
-        return replace(self, tap_rules=(*self.tap_rules, rule))
+        return self.but(tap_rules=(*self.tap_rules, rule))
 
     def with_trap(self, reason: str, catches: Callable[[Taps], Array]) -> Self:
-        return replace(self, traps=(*self.traps, Trap(reason, catches)))
+        return self.but(traps=(*self.traps, Trap(reason, catches)))
 
     def with_size_rule(self, rule: Callable[[Axis], int]) -> Self:
-        return replace(self, y=replace(self.y, size_rule=rule), x=replace(self.x, size_rule=rule))
+        return self.but(y=self.y.but(size_rule=rule), x=self.x.but(size_rule=rule))
 
     def with_pads(self, pads: Pads) -> Self:
         """Other padding; the output size follows unless the axes are `sized`."""
         top, left, bottom, right = pads
         if self.separate_pad is None:
-            return replace(self, y=self.y.padded(top, bottom), x=self.x.padded(left, right))
+            return self.but(y=self.y.padded(top, bottom), x=self.x.padded(left, right))
         height, width = self.case.input_size
         bare = self.input[:, self.separate_pad[0] :, self.separate_pad[1] :][:, :height, :width]
         padded = pad_separately(bare, pads, self.case.pad_value or 0)
-        y, x = replace(self.y, size=padded.shape[1]), replace(self.x, size=padded.shape[2])
-        return replace(self, input=padded, y=y, x=x, separate_pad=pads)
+        y, x = self.y.but(size=padded.shape[1]), self.x.but(size=padded.shape[2])
+        return self.but(input=padded, y=y, x=x, separate_pad=pads)
 
     def noting(self, note: str, when: object = True) -> Self:
-        return replace(self, notes=(*self.notes, note)) if when else self
+        return self.but(notes=(*self.notes, note)) if when else self
 
     def only_channel(self, channel: int) -> Self:
         """The part of the call that makes one output channel, which is all that a picture needs."""
         chosen = slice(channel, channel + 1)
         if self.weights is None:
-            return replace(self, input=np.ascontiguousarray(self.input[..., chosen]))
+            return self.but(input=np.ascontiguousarray(self.input[..., chosen]))
         group = channel // (len(self.weights) // self.groups)
         inputs = slice(group * self.weights.shape[3], (group + 1) * self.weights.shape[3])
-        return replace(
-            self,
+        return self.but(
             input=np.ascontiguousarray(self.input[..., inputs]),
             weights=self.weights[chosen],
             bias=None if self.bias is None else self.bias[chosen],

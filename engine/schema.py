@@ -84,9 +84,10 @@ class Schema(BaseModel):
         fields = {str(key).strip().lower(): value for key, value in given.items()}
         if len(fields) < len(given):
             raise ValueError("a key is given twice, in different letter case")
+        known = cls.model_fields
         for key in fields:
-            if key not in cls.model_fields:
-                (nearest,) = get_close_matches(key, cls.model_fields, n=1, cutoff=0)
+            if key not in known:
+                (nearest,) = get_close_matches(key, known, n=1, cutoff=0)
                 raise ValueError(f"unknown key {key[:40]!r}; did you mean {nearest!r}?")
         return {key: value for key, value in fields.items() if value is not None}
 

@@ -1,7 +1,7 @@
 """The tap table: for chosen outputs, where each tap aims and which pixel it really reads."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -10,13 +10,14 @@ import numpy as np
 from .case import PadMode
 from .geometry import Axis
 from .kernels.sheet import Sheet
+from .record import Record
 from .schema import Array
 
 NUMPY_PAD_MODES = {"replicate": "edge", "circular": "wrap"}  # the others have the same names
 
 
 @dataclass(frozen=True)
-class Taps:
+class Taps(Record):
     """Arrays broadcast to `[kernel height, kernel width, outputs]`.
 
     Outputs come last, so that NumPy's inner loop is the long one.
@@ -48,12 +49,21 @@ class Taps:
         return np.count_nonzero(self.pointers >= 0, axis=(0, 1))
 
     @cached_property
+    def clipped_area(self) -> Array:
+        return self.area(padded=False)
+
+    def area(self, padded: bool) -> Array:
+        top, bottom = self.y_axis.accumulation_limits(self.y, padded)
+        left, right = self.x_axis.accumulation_limits(self.x, padded)
+        return (bottom - top) * (right - left)
+
+    @cached_property
     def sheet(self) -> Sheet:
         """The same pointers, packed for the kernels."""
         return Sheet.of(self.pointers, self.y_axis, self.x_axis)
 
     def reading(self, pointers: Array) -> Self:
-        return replace(self, pointers=pointers)
+        return self.but(pointers=pointers)
 
     def redirected(self, pixel_at: Callable[[Axis, Array], Array]) -> Self:
         """Read the pixel (or NoPixel) that a per-axis rule picks for each coordinate."""
@@ -62,7 +72,7 @@ class Taps:
 
     def moved(self, y: Array, x: Array) -> Self:
         """Aim elsewhere, and read what lies there."""
-        moved = replace(self, y=y, x=x)
+        moved = self.but(y=y, x=x)
         return moved.reading(moved.aimed)
 
 

@@ -21,6 +21,7 @@ from .schema import Array, Keyword, Schema
 
 DType = Literal["float32", "float16", "uint8", "int8", "int32"]
 DTYPES: tuple[DType, ...] = get_args(DType)
+_DTYPE_NAMES = {np.dtype(name).str[1:]: name for name in DTYPES}  # in either byte order
 
 
 @cache
@@ -124,7 +125,7 @@ class Tensor(Schema):
         if isinstance(given, np.ndarray):
             given = {"values": given}
         if isinstance(given, Mapping) and isinstance(array := given.get("values"), np.ndarray):
-            dtype = array.dtype.name if array.dtype.name in DTYPES else "float32"
+            dtype = _DTYPE_NAMES.get(array.dtype.str[1:], "float32")
             return {"shape": array.shape, "dtype": dtype, **given}
         return given
 

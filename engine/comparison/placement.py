@@ -1,7 +1,5 @@
 """Where a plan's windows really lie, told as plain padding, and what that padding amounts to."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..geometry import Axis, NoPixel
@@ -29,8 +27,8 @@ def axes_on_own_input(plan: Plan) -> tuple[Axis, Axis]:
         return y, x
     top, left, bottom, right = plan.separate_pad
     return (
-        replace(y, size=height).padded(y.before + top, y.after + bottom),
-        replace(x, size=width).padded(x.before + left, x.after + right),
+        y.but(size=height).padded(y.before + top, y.after + bottom),
+        x.but(size=width).padded(x.before + left, x.after + right),
     )
 
 

@@ -1,7 +1,6 @@
 """Where the errors lie and what they imply, for when no known cause gives them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from math import prod
 
 import numpy as np
@@ -52,7 +51,7 @@ def shape_findings(plan: Plan, observed: Observed) -> Iterator[str]:
 
 
 def _padding_for(axis: Axis, size: int) -> str | None:
-    bare = replace(axis, before=0, after=0)
+    bare = axis.but(before=0, after=0)
     if axis.transposed:
         least = most = bare.output_size - size
     else:

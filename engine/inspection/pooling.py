@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import runtimes
-from ..divisors import accumulation_limits
 from ..errors import Refused, Undefined
 from ..execute import execute
 from ..kernels.bounds import loop_bounds
@@ -25,7 +24,7 @@ def limit_lines(scene: Scene) -> list[str]:
     for axis, taps, ring in zip(
         scene.plan.axes, (scene.taps.y, scene.taps.x), scene.ring, strict=True
     ):
-        first, past_last = (end - ring for end in accumulation_limits(axis, taps, padded=False))
+        first, past_last = (end - ring for end in axis.accumulation_limits(taps, padded=False))
         pairs = zip(first.tolist(), past_last.tolist(), strict=True)
         spans.append([f"[{number(low)}, {number(high)})" for low, high in pairs])
     return [f"Limits: rows {y}, columns {x}." for y, x in zip(*spans, strict=True)]

@@ -1,11 +1,17 @@
 """Dense, grouped, depthwise and transposed convolution: one gather, then one product."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..plan import Plan
 from ..schema import Array
 from ..taps import Taps
 from .gather import blocks, gather, row_blocks, skipped
+
+# Up to this many multiply-adds, OpenBLAS can multiply matrices without first repacking them.
+_UNPACKED_WORK = 10**6
+_SHORTEST_STRIP = 32
 
 
 def convolve(plan: Plan, image: int, taps: Taps) -> Array:
@@ -64,11 +70,20 @@ def _matrix_product(windows: Array, weights: Array, totals: Array) -> None:
     groups, group_outputs = totals.shape[2:]
     matrices = weights.reshape(groups, -1, group_outputs)
     by_output, terms = windows.transpose(4, 2, 3, 0, 1, 5), matrices.shape[1]
+    strip = _strip(totals.shape[1], terms * group_outputs)
+    strips = (-1, strip) if strip else (1, -1)
     # Room for four times the values: the product packs a copy, and needs weights and totals too.
     for rows in row_blocks(totals.shape[:2], 4 * groups * terms):
-        values = _im2col(by_output[:, rows]).reshape(groups, -1, terms)
-        products = totals[rows].reshape(-1, groups, group_outputs).transpose(1, 0, 2)
-        np.matmul(values, matrices, out=products)
+        values = _im2col(by_output[:, rows]).reshape(groups, *strips, terms)
+        products = totals[rows].reshape(*strips, groups, group_outputs).transpose(2, 0, 1, 3)
+        np.matmul(values, matrices[:, None], out=products)
+
+
+@lru_cache(maxsize=64)
+def _strip(width: int, weights: int) -> int | None:
+    """An even part of a row that is quicker to multiply alone than with the rest of its block."""
+    longest = min(_UNPACKED_WORK // weights, width)
+    return next((n for n in range(longest, _SHORTEST_STRIP - 1, -1) if width % n == 0), None)
 
 
 def _im2col(windows: Array) -> Array:

@@ -36,9 +36,12 @@ def skipped(plan: Plan, pointers: Array) -> Array:
     return mask
 
 
-def blocks(plan: Plan, sheet: Sheet) -> Iterator[slice]:
-    """The sheet's rows of windows. Each window gathers only what no earlier one shares."""
-    return row_blocks(sheet.size, sheet.y.step * sheet.x.step * plan.input.shape[3])
+def blocks(plan: Plan, sheet: Sheet, copies: int = 1) -> Iterator[slice]:
+    """The sheet's rows of windows. Each window gathers only what no earlier one shares.
+
+    `copies` is how many arrays of that size the kernel keeps going over.
+    """
+    return row_blocks(sheet.size, copies * sheet.y.step * sheet.x.step * plan.input.shape[3])
 
 
 def row_blocks(size: tuple[int, ...], values_per_output: int) -> Iterator[slice]:

@@ -1,7 +1,7 @@
 """XNNPACK's indirection buffers, slot for slot, as `xnn_indirection_init_*` write them."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -183,7 +183,12 @@ _BUFFERS = SizedCache(IndirectionBuffer)
 
 def build_buffer(layout: BufferLayout, y: Axis, x: Axis) -> IndirectionBuffer:
     """As in XNNPACK, a buffer is written once per geometry and serves every later input."""
-    return _BUFFERS.get(4 * IndirectionBuffer(layout, y, x).slot_count, layout, y, x)
+    return _BUFFERS.get(_size_in_bytes(layout, y, x), layout, y, x)
+
+
+@lru_cache(maxsize=64)
+def _size_in_bytes(layout: BufferLayout, y: Axis, x: Axis) -> int:
+    return 4 * IndirectionBuffer(layout, y, x).slot_count
 
 
 def _nearest_tap_inside(axis: Axis, coordinates: Array) -> Array:

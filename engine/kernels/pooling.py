@@ -1,6 +1,6 @@
 """Max, average and L2 pooling: one gather, then one reduction."""
 
-from functools import reduce
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,45 +13,69 @@ from .sheet import Sheet
 
 # For fewer values than this, a copy and one sum beat adding tap after tap.
 _FEW_VALUES = 1024
+_COPIES = 3  # the pixels, what was gathered, and the totals
 
 
 def pool(plan: Plan, image: int, taps: Taps, divisors: Array) -> Array:
     """Each window's maximum, sum or sum of squares: `[outputs, channels]`."""
     sheet = taps.sheet
-    divisors = divisors.reshape(*sheet.size, 1)
-    parts = [
-        _maximum(plan, image, sheet, rows)
-        if plan.case.op == "max_pool"
-        else _sum(plan, image, sheet, rows, divisors[rows])
-        for rows in blocks(plan, sheet)
-    ]
-    return (parts[0] if len(parts) == 1 else np.concatenate(parts)).reshape(len(taps.outputs), -1)
+    if plan.case.op == "max_pool":
+        totals = _maxima(plan, image, sheet)
+    else:
+        totals = _sums(plan, image, sheet, divisors.reshape(*sheet.size, 1))
+    return totals.reshape(len(taps.outputs), -1)
 
 
-def _maximum(plan: Plan, image: int, sheet: Sheet, rows: slice) -> Array:
+def _maxima(plan: Plan, image: int, sheet: Sheet) -> Array:
     """Order cannot change a maximum, so neighbours share each column's."""
     start = plan.max_start
     if plan.case.input.quantized:
         start = int(max(start, stored_range(plan.case.input.dtype)[0]))
-    values = gather(plan, image, sheet.under(rows), skipped_as=start)
     larger = np.fmax if plan.max_ignores_nan else np.maximum
-    columns = reduce(larger, (values[tap] for tap in sheet.y.taps(values.shape[0])))
-    largest = reduce(larger, (columns[:, tap] for tap in sheet.x.taps(values.shape[1])))
-    return larger(largest, start) if start > -np.inf or plan.max_ignores_nan else largest
+    starts = [start] if start > -np.inf or plan.max_ignores_nan else []
+    maxima = np.empty((*sheet.size, plan.input.shape[3]), plan.input.dtype)
+    for rows in blocks(plan, sheet, _COPIES):
+        values = gather(plan, image, sheet.under(rows), skipped_as=start)
+        columns = _fold(larger, [values[tap] for tap in sheet.y.taps(values.shape[0])])
+        taps = [columns[:, tap] for tap in sheet.x.taps(values.shape[1])]
+        _fold(larger, [*taps, *starts], out=maxima[rows])
+    return maxima
 
 
-def _sum(plan: Plan, image: int, sheet: Sheet, rows: slice, divisors: Array) -> Array:
+def _fold(larger: np.ufunc, terms: Sequence[Array | float], out: Array | None = None) -> Array:
+    """In place, since a new array for every tap would leave the cache."""
+    largest = larger(terms[0], terms[-1], out=out)
+    for term in terms[1:-1]:
+        larger(largest, term, out=largest)
+    return largest
+
+
+def _sums(plan: Plan, image: int, sheet: Sheet, divisors: Array) -> Array:
+    sums = None
+    for rows in blocks(plan, sheet, _COPIES):
+        terms = _terms(plan, image, sheet, rows, divisors[rows])
+        if sums is None:
+            dtype = plan.accumulator or (terms.dtype if terms.dtype.kind == "f" else np.int64)
+            sums = np.empty((*sheet.size, terms.shape[-1]), dtype)
+        _add_up(terms, sums[rows], in_order=bool(plan.accumulator))
+    assert sums is not None
+    return sums
+
+
+def _terms(plan: Plan, image: int, sheet: Sheet, rows: slice, divisors: Array) -> Array:
+    """`[kernel height, kernel width, rows, columns, channels]`"""
     pointers = sheet.under(rows)
     terms = plan.summand(plan, sheet.windows(gather(plan, image, pointers)), divisors)
     if (left_out := skipped(plan, pointers)).any():
         terms[sheet.windows(left_out)] = 0
-    if plan.case.op == "l2_pool":
-        terms = terms * terms
-    if terms[0, 0].size < _FEW_VALUES and not plan.accumulator:
-        return terms.copy().reshape(-1, *terms.shape[2:]).sum(axis=0)
-    whole = terms.dtype.kind != "f"
-    total = np.zeros(terms.shape[2:], plan.accumulator or (np.int64 if whole else terms.dtype))
+    return terms * terms if plan.case.op == "l2_pool" else terms
+
+
+def _add_up(terms: Array, sums: Array, in_order: bool) -> None:
+    if sums.size < _FEW_VALUES and not in_order:
+        terms.copy().reshape(-1, *sums.shape).sum(axis=0, out=sums)
+        return
+    sums[...] = 0
     for kernel_row in terms:
         for term in kernel_row:
-            np.add(total, term, out=total)
-    return total
+            np.add(sums, term, out=sums)

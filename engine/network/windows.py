@@ -102,7 +102,7 @@ def _widened(axis: Axis, before: int, after: int) -> Axis:
     if not (before or after):
         return axis
     widened = axis.padded(axis.before + before, axis.after + after).sized(axis.output_size)
-    return replace(widened, size=axis.size - before - after)
+    return widened.but(size=axis.size - before - after)
 
 
 def _dims(call: Call) -> Dims:

@@ -1,7 +1,6 @@
 """ONNX Runtime's CPU kernels, at opset 22."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -38,7 +37,7 @@ def _is_same(case: Case) -> bool:
 
 
 def _same(axis: Axis, case: Case) -> Axis:
-    total = replace(axis, dilation=1).same_total
+    total = axis.but(dilation=1).same_total
     lean = (case.padding == "same_lower") + (case.op == "conv" and total < 0)
     before = truncated_quotient(total + lean, 2)
     return axis.padded(before, total - before)

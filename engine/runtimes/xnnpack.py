@@ -1,7 +1,5 @@
 """XNNPACK: every operator reads its taps out of an indirection buffer."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from .. import arithmetic, limits
@@ -72,7 +70,7 @@ def _sized(y: Axis, x: Axis, pooling: bool) -> tuple[Axis, Axis]:
         if min(y.output_size, x.output_size) < 1:
             raise Undefined("the padding crops the whole output, and the operator divides by 0")
     elif pooling:
-        return replace(y, size_rule=_pool_size), replace(x, size_rule=_pool_size)
+        return y.but(size_rule=_pool_size), x.but(size_rule=_pool_size)
     else:
         refuse_if(min(y.room, x.room) < 0, common.too_large(y, x))
     return y, x

@@ -1,7 +1,6 @@
 """Edits and questions that several faults share."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ...case import POOLS, Operator
 from ...divisors import CLIPPED_AREA, PADDED_TAPS, WHOLE_KERNEL, Divisor
@@ -34,10 +33,10 @@ def _with_pad_folded_in(plan: Plan) -> Plan:
     size_rule = plan.y.size_rule
 
     def padded_size(axis: Axis) -> int:
-        return size_rule(replace(axis.padded(0, 0), size=axis.before + axis.size + axis.after))
+        return size_rule(axis.padded(0, 0).but(size=axis.before + axis.size + axis.after))
 
     y, x = (
-        replace(axis.padded(*plan.pads[index::2]), size=plan.case.input_size[index])
+        axis.padded(*plan.pads[index::2]).but(size=plan.case.input_size[index])
         for index, axis in enumerate(plan.axes)
     )
     return plan.but(

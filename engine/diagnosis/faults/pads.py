@@ -1,7 +1,6 @@
 """The wrong amount of padding, or the right amount on the wrong side."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from ...case import NamedPadding, Pads
 from ...geometry import Axis, axes_of, pads_of
@@ -25,7 +24,7 @@ def _padded(plan: Plan, choices: Iterable[Pads], keep_size: bool = False) -> Ite
 
 def _same_pads(y: Axis, x: Axis, name: NamedPadding) -> list[Pads]:
     """Libraries disagree on whether a transposed SAME takes in the output padding."""
-    bare = replace(y, output_padding=0), replace(x, output_padding=0)
+    bare = y.but(output_padding=0), x.but(output_padding=0)
     return [pads_of(*(axis.padded_as(name) for axis in axes)) for axes in ((y, x), bare)]
 
 
@@ -39,7 +38,7 @@ def _same_names(plan: Plan) -> list[NamedPadding]:
 
 def _same_with_dilation(plan: Plan, dilation_y: int, dilation_x: int) -> Iterator[Variant]:
     if (dilation_y, dilation_x) != plan.case.dilation:
-        y, x = replace(plan.y, dilation=dilation_y), replace(plan.x, dilation=dilation_x)
+        y, x = plan.y.but(dilation=dilation_y), plan.x.but(dilation=dilation_x)
         choices = (pads for name in _same_names(plan) for pads in _same_pads(y, x, name))
         yield from _padded(plan, choices)
 

@@ -1,7 +1,6 @@
 """The wrong number of windows, or windows in the wrong place."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -26,7 +25,7 @@ _MOST_STALE_COLUMNS = 3
 )
 def ceil_mode_flipped(plan: Plan) -> Iterator[Variant]:
     ceil_mode = not plan.case.ceil_mode
-    y, x = (replace(axis, ceil_mode=ceil_mode) for axis in plan.axes)
+    y, x = (axis.but(ceil_mode=ceil_mode) for axis in plan.axes)
     flipped = plan.but(y=y, x=x, buffer_layout=None)
     # A runtime without ceil mode has a size rule that never looks at the flag.
     by_size = {one.output_size: one for one in (flipped.with_size_rule(textbook_size), flipped)}
@@ -69,7 +68,7 @@ def ceil_extra_window(plan: Plan) -> Iterator[Plan]:
 )
 def dilation_ignored(plan: Plan) -> Iterator[Plan]:
     if any(axis.span > axis.kernel for axis in plan.axes):
-        y, x = (replace(axis, dilation=1) for axis in plan.axes)
+        y, x = (axis.but(dilation=1) for axis in plan.axes)
         # Of a runtime's own tap rules, only that of the pad mode does not stem from dilation.
         rules = () if plan.case.pad_mode == "zeros" else plan.tap_rules
         yield keeping_size(plan.but(y=y, x=x, tap_rules=rules), plan)
@@ -109,7 +108,7 @@ def stale_indirection(plan: Plan) -> Iterator[Variant]:
 
 def _written_for(output_width: int, taps: Taps) -> Taps:
     earlier = Taps.of(taps.y_axis, taps.x_axis.sized(output_width), taps.outputs)
-    return replace(earlier, x_axis=taps.x_axis)
+    return earlier.but(x_axis=taps.x_axis)
 
 
 @fault(
