@@ -11,7 +11,9 @@ from .gather import blocks, gather, row_blocks, skipped
 
 # Up to this many multiply-adds, OpenBLAS can multiply matrices without first repacking them.
 _UNPACKED_WORK = 10**6
-_SHORTEST_STRIP = 32
+_STRIP_VALUES = 1024  # so that a depthwise strip and its weights stay in the nearest cache
+_TOO_SHORT = 27  # outputs; a BLAS that always repacks its weights would lose too much
+_CACHE_LINE = 64
 
 
 def convolve(plan: Plan, image: int, taps: Taps) -> Array:
@@ -58,7 +60,15 @@ def packed_weights(plan: Plan) -> tuple[Array, Array]:
     else:
         weights, bias = plan.weights.astype(np.float32, copy=False), bias.astype(np.float32)
     grouped = weights.reshape(plan.groups, -1, *plan.weights.shape[1:])
-    return np.ascontiguousarray(grouped.transpose(0, 2, 3, 4, 1)), bias
+    return _aligned(grouped.transpose(0, 2, 3, 4, 1)), bias
+
+
+def _aligned(values: Array) -> Array:
+    """A contiguous copy that starts a cache line, so that no vector load straddles two."""
+    memory = np.empty(values.nbytes + _CACHE_LINE, np.uint8)
+    copy = np.ndarray(values.shape, values.dtype, memory, -memory.ctypes.data % _CACHE_LINE)
+    copy[...] = values
+    return copy
 
 
 # Below, windows are `[kernel height, kernel width, rows, columns, groups, group inputs]`, and
@@ -70,7 +80,7 @@ def _matrix_product(windows: Array, weights: Array, totals: Array) -> None:
     groups, group_outputs = totals.shape[2:]
     matrices = weights.reshape(groups, -1, group_outputs)
     by_output, terms = windows.transpose(4, 2, 3, 0, 1, 5), matrices.shape[1]
-    strip = _strip(totals.shape[1], terms * group_outputs)
+    strip = _strip(totals.shape[1], _UNPACKED_WORK // (terms * group_outputs))
     strips = (-1, strip) if strip else (1, -1)
     # Room for four times the values: the product packs a copy, and needs weights and totals too.
     for rows in row_blocks(totals.shape[:2], 4 * groups * terms):
@@ -80,10 +90,9 @@ def _matrix_product(windows: Array, weights: Array, totals: Array) -> None:
 
 
 @lru_cache(maxsize=64)
-def _strip(width: int, weights: int) -> int | None:
-    """An even part of a row that is quicker to multiply alone than with the rest of its block."""
-    longest = min(_UNPACKED_WORK // weights, width)
-    return next((n for n in range(longest, _SHORTEST_STRIP - 1, -1) if width % n == 0), None)
+def _strip(width: int, most: int) -> int | None:
+    """The longest even part of a row with at most that many outputs, unless it is too short."""
+    return next((n for n in range(min(most, width), _TOO_SHORT, -1) if width % n == 0), None)
 
 
 def _im2col(windows: Array) -> Array:
@@ -95,11 +104,17 @@ def _im2col(windows: Array) -> Array:
 
 
 def _depthwise(windows: Array, weights: Array, totals: Array) -> None:
-    """Each channel meets only its own weights. Repeating them makes a whole row one loop."""
-    rows = windows.reshape(*windows.shape[:3], -1)
-    repeated = weights.transpose(1, 2, 3, 4, 0).repeat(totals.shape[1], axis=2)
-    repeated = repeated.reshape(*windows.shape[:2], -1)
-    np.einsum("yxrn,yxn->rn", rows, repeated, out=totals.reshape(len(totals), -1))
+    """Each channel meets only its own weights. Repeating them makes a whole strip one loop."""
+    height, width, channels, _ = totals.shape
+    strip = _strip(width, _STRIP_VALUES // channels) or width
+    strips = height, width // strip, strip * channels
+    repeated = weights.transpose(1, 2, 3, 4, 0).repeat(strip, axis=2)
+    np.einsum(
+        "yxrsn,yxn->rsn",
+        windows.reshape(*windows.shape[:2], *strips),
+        repeated.reshape(*windows.shape[:2], -1),
+        out=totals.reshape(strips),
+    )
 
 
 def _tap_by_tap(windows: Array, weights: Array, left_out: Array, totals: Array) -> None:

@@ -1,7 +1,5 @@
 """Max, average and L2 pooling: one gather, then one reduction."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..plan import Plan
@@ -21,36 +19,44 @@ def pool(plan: Plan, image: int, taps: Taps, divisors: Array) -> Array:
     sheet = taps.sheet
     if plan.case.op == "max_pool":
         totals = _maxima(plan, image, sheet)
+    elif plan.buffer_layout and not plan.accumulator:  # XNNPACK's order varies by micro-kernel
+        totals = _by_column(np.add, plan, image, sheet)
     else:
         totals = _sums(plan, image, sheet, divisors.reshape(*sheet.size, 1))
     return totals.reshape(len(taps.outputs), -1)
 
 
 def _maxima(plan: Plan, image: int, sheet: Sheet) -> Array:
-    """Order cannot change a maximum, so neighbours share each column's."""
     start = plan.max_start
     if plan.case.input.quantized:
         start = int(max(start, stored_range(plan.case.input.dtype)[0]))
     larger = np.fmax if plan.max_ignores_nan else np.maximum
-    starts = [start] if start > -np.inf or plan.max_ignores_nan else []
-    maxima = np.empty((*sheet.size, plan.input.shape[3]), plan.input.dtype)
+    maxima = _by_column(larger, plan, image, sheet, skipped_as=start)
+    return larger(maxima, start, out=maxima) if start > -np.inf or plan.max_ignores_nan else maxima
+
+
+def _by_column(
+    combine: np.ufunc, plan: Plan, image: int, sheet: Sheet, skipped_as: float = 0
+) -> Array:
+    """Where the order is free, neighbouring windows share the total of each column."""
+    totals = np.empty((*sheet.size, plan.input.shape[3]), plan.input.dtype)
     for rows in blocks(plan, sheet, _COPIES):
-        values = gather(plan, image, sheet.under(rows), skipped_as=start)
-        columns = _fold(larger, [values[tap] for tap in sheet.y.taps(values.shape[0])])
-        taps = [columns[:, tap] for tap in sheet.x.taps(values.shape[1])]
-        _fold(larger, [*taps, *starts], out=maxima[rows])
-    return maxima
+        values = gather(plan, image, sheet.under(rows), skipped_as)
+        columns = _fold(combine, [values[tap] for tap in sheet.y.taps(values.shape[0])])
+        _fold(combine, [columns[:, tap] for tap in sheet.x.taps(values.shape[1])], totals[rows])
+    return totals
 
 
-def _fold(larger: np.ufunc, terms: Sequence[Array | float], out: Array | None = None) -> Array:
+def _fold(combine: np.ufunc, terms: list[Array], out: Array | None = None) -> Array:
     """In place, since a new array for every tap would leave the cache."""
-    largest = larger(terms[0], terms[-1], out=out)
-    for term in terms[1:-1]:
-        larger(largest, term, out=largest)
-    return largest
+    total = combine(*terms[:2], out=out) if terms[1:] else np.positive(terms[0], out=out)
+    for term in terms[2:]:
+        combine(total, term, out=total)
+    return total
 
 
 def _sums(plan: Plan, image: int, sheet: Sheet, divisors: Array) -> Array:
+    """Tap after tap, row by row, as a plain loop adds them."""
     sums = None
     for rows in blocks(plan, sheet, _COPIES):
         terms = _terms(plan, image, sheet, rows, divisors[rows])

@@ -122,3 +122,12 @@ def test_a_buffer_too_large_to_keep_is_written_once_for_all_passes(monkeypatch):
         {"op": "max_pool", "runtime": "xnnpack", "input": integers(1, 300, 301, 32), "kernel": 3}
     )
     assert len(written) == 1
+
+
+@pytest.mark.parametrize("width", [56, 59, 96], ids="{} wide".format)
+@pytest.mark.parametrize(("groups", "channels"), [(1, 96), (2, 6), (32, 32)])
+def test_rows_that_are_multiplied_in_strips(width, groups, channels):
+    image, weights = integers(4, width, 32), integers(channels, *KERNEL, 32 // groups)
+    case = {"op": "conv", "input": image[None], "weights": weights, "groups": groups}
+    expected = naive(image, (1, 1, 0, 0), (1, 1), weighted_sum(weights, groups))
+    np.testing.assert_array_equal(engine.run(case | {"padding": (1, 1, 0, 0)}).output[0], expected)
