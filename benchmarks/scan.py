@@ -8,8 +8,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from engine import limits
-from engine.comparison import pair
-from engine.network import windows
+from engine.network import hazards, windows
 from engine.network.scan import scan
 from engine.readers.cases import read_file
 from engine.readers.models import read_model
@@ -60,7 +59,7 @@ def main() -> None:
         onnx.save(resnet50(), path)
 
         def first_scan() -> None:
-            pair._disagreements.cache_clear()
+            hazards._judged.cache_clear()
             windows._resolved.cache_clear()
             scan(read_model(read_file(path, limits.MODEL_BYTES))).to_json()
 

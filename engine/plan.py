@@ -116,7 +116,7 @@ class Plan(Record):
     def taps(self, outputs: Array) -> Taps:
         """The table for any flat output positions. Kernels and pictures both go through it."""
         if self.buffer is None and len(outputs) * self.kernel_taps <= _FEW_TAPS:
-            return self._after_rules(_small_table(self.y, self.x, tuple(outputs.tolist())))
+            return _small_table(self.y, self.x, tuple(outputs.tolist()), self.tap_rules)
         return self._after_rules(_table(self.y, self.x, outputs, self.buffer))
 
     def all_taps(self, per_pass: int) -> Iterator[Taps]:
@@ -181,8 +181,10 @@ def _table(y: Axis, x: Axis, outputs: Array, buffer: IndirectionBuffer | None = 
 
 
 @lru_cache(maxsize=128)
-def _small_table(y: Axis, x: Axis, outputs: tuple[int, ...]) -> Taps:
+def _small_table(y: Axis, x: Axis, outputs: tuple[int, ...], rules: tuple[TapRule, ...]) -> Taps:
     """A diagnosis screens hundreds of plans on the same few outputs."""
+    if rules:
+        return rules[-1](_small_table(y, x, outputs, rules[:-1]))
     return _table(y, x, np.array(outputs, int))
 
 

@@ -1,8 +1,6 @@
 """Two runtimes held against each other."""
 
-import json
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 from .. import runtimes
@@ -10,7 +8,7 @@ from ..case import Case
 from ..schema import Array
 from .closeness import Agreement
 from .groups import Outcome, outcome_of
-from .miniature import miniature, revealing
+from .miniature import revealing
 from .rules import Difference, differences
 
 
@@ -52,24 +50,18 @@ def _reception(outcome: Outcome) -> str:
     return f"{'refuses it' if outcome.refused else 'leaves it undefined'}: {reason}"
 
 
-def disagreements(case: Case, runtimes: Iterable[str] = runtimes.RUNTIMES) -> list[Disagreement]:
+def disagreements(case: Case, among: Iterable[str] = runtimes.RUNTIMES) -> list[Disagreement]:
     """Who accepts the layer, yet is undefined or differs by more than rounding on some input.
 
     Each is held against the case's own runtime or, if that has no result, the textbook.
     Only shapes, options and quantization are read.
     """
-    outline = json.dumps(miniature(case).to_json())
-    return list(_disagreements(outline, case.runtime, tuple(runtimes)))
-
-
-@lru_cache(maxsize=256)  # a network repeats a few geometries many times
-def _disagreements(outline: str, own: str, others: tuple[str, ...]) -> tuple[Disagreement, ...]:
-    small = revealing(Case.parse(json.loads(outline)))
-    base = outcome_of(small, own)
+    small = revealing(case)
+    base = outcome_of(small, case.runtime)
     if base.sample is None:
         base = outcome_of(small, runtimes.TEXTBOOK)
     found = []
-    for other in (outcome_of(small, name) for name in others if name != base.runtime):
+    for other in (outcome_of(small, name) for name in among if name != base.runtime):
         if other.undefined:
             found.append(Disagreement(other.runtime, f"{other.title} {_reception(other)}."))
         if not (base.sample and other.sample):
@@ -79,4 +71,4 @@ def _disagreements(outline: str, own: str, others: tuple[str, ...]) -> tuple[Dis
             rule = max(rules, key=lambda difference: difference.effect)
             reason = f"{other.title} {rule.first}, where {base.title} {rule.second}."
             found.append(Disagreement(other.runtime, reason))
-    return tuple(found)
+    return found

@@ -1,6 +1,6 @@
 """The observed cells, laid on an output of one shape, and how a plan fares against them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from ..case import to_nhwc
 from ..execute import execute
 from ..plan import Plan
+from ..record import Record
 from ..schema import Array
 from ..tensor import stored_range
 from .tolerance import Tolerance
@@ -23,7 +24,7 @@ class Check(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Evidence(Record):
     tolerance: Tolerance
     outputs: Array  # the flat positions at which any cell is known, in order
     values: Array  # [batch, outputs, channels]
@@ -56,8 +57,7 @@ class Evidence:
 
     def part(self, places: Array) -> Self:
         """Only some of the outputs, given by their places in `outputs`."""
-        return replace(
-            self,
+        return self.but(
             outputs=self.outputs[places],
             values=self.values[:, places],
             known=self.known[:, places],

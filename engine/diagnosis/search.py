@@ -6,7 +6,7 @@ there adds its failing output to the screen, which then stops its like.
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import combinations, islice
+from itertools import combinations, compress, islice
 from math import prod
 
 import numpy as np
@@ -16,6 +16,7 @@ from ..plan import Plan, check_limits
 from ..runtimes import RUNTIMES
 from ..runtimes.common import requantizes
 from ..schema import Array
+from .bundle import Bundle
 from .evidence import Check, Evidence
 from .fault import Fault, Stage
 from .faults import FAULTS
@@ -26,7 +27,7 @@ from .tolerance import Tolerance
 Progress = Callable[[float, str], None]
 
 _SPREAD = 5
-_KEPT_VARIANTS = 4
+_KEPT_VARIANTS, _KEPT_ELEMENTS = 4, 2**22
 _WITNESSES = 2  # one cell gives a solved value, and a further one has to confirm it
 
 
@@ -36,6 +37,7 @@ class Search:
         self._evidence: dict[tuple[int, ...], Evidence] = {}
         self._screens: dict[tuple[int, ...], Evidence] = {}
         self._kept: dict[Fault, list[Hypothesis]] = {}
+        self._bundles: dict[Fault, Bundle | None] = {}
         self.evidence = self._evidence_for(intended)
         self.check = self.evidence.check(intended) if self.evidence else None
         if self.check:
@@ -57,7 +59,8 @@ class Search:
 
         @cache
         def is_right_inside(*group: Fault) -> bool:
-            return any(map(self._could_be_right_inside, self._hypotheses(*group)))
+            hypotheses = self._sifted(group[0], inside=True) if group else [self._start]
+            return any(map(self._could_be_right_inside, hypotheses))
 
         groups = [*combinations(self._faults, 1), *combinations(self._faults, 2)]
         for done, group in enumerate(groups):
@@ -78,19 +81,41 @@ class Search:
     def _hypotheses(self, *group: Fault) -> Iterator[Hypothesis]:
         """Every variant of no fault, one fault or two."""
         if len(group) < 2:
-            yield from self._singles(*group) if group else [self._start]
+            yield from self._sifted(group[0]) if group else [self._start]
             return
         either_order = group[0].stage == group[1].stage and group[0].stage.either_order
         for first, second in (group, group[::-1]) if either_order else (group,):
-            for single in self._singles(first):
+            for single in self._sifted(first, second):
                 if second.stage <= Stage.SIZE or self._evidence_for(single.plan):
                     yield from single.with_fault(second)
 
+    def _sifted(
+        self, first: Fault, second: Fault | None = None, inside: bool = False
+    ) -> Iterable[Hypothesis]:
+        """A fault's variants, less those that one run rules out, alone or with a second fault."""
+        singles, bundle = self._singles(first), self._bundles[first]
+        if bundle is None:
+            return singles
+        trials = [(bundle.members[0], bundle.together)]
+        if second:
+            trials = list(zip(*(one.with_fault(second) for one in trials[0]), strict=True))
+        passing = np.zeros(len(bundle.members), bool)
+        for one, together in trials:
+            if one.causes[-1].unknown:
+                return singles
+            if self._evidence_for(one.plan):
+                screen = self._screen(one.plan, inside)
+                for plan in (together.plan, *with_other_sum(together.plan)):
+                    passing |= bundle.passing(plan, screen, self._rounding_steps)
+        return compress(singles, passing)
+
     def _singles(self, fault: Fault) -> Iterable[Hypothesis]:
-        """Kept where they are few, since each may hold a rearranged copy of the input."""
+        """Kept where they are few or small, since each may hold a rearranged copy of the input."""
+        most = max(_KEPT_VARIANTS, _KEPT_ELEMENTS // self._start.plan.input.size)
         if fault not in self._kept:
-            self._kept[fault] = list(islice(self._start.with_fault(fault), _KEPT_VARIANTS + 1))
-        few = len(self._kept[fault]) <= _KEPT_VARIANTS
+            kept = self._kept[fault] = list(islice(self._start.with_fault(fault), most + 1))
+            self._bundles[fault] = Bundle.of(kept) if _KEPT_VARIANTS < len(kept) <= most else None
+        few = len(self._kept[fault]) <= most
         return self._kept[fault] if few else self._start.with_fault(fault)
 
     def _reproducing(self, hypotheses: Iterable[Hypothesis], may_round: bool) -> list[Hypothesis]:
@@ -139,12 +164,18 @@ class Search:
         plan = hypothesis.plan
         if not self._evidence_for(plan):
             return False
-        screen = self._screens[plan.output_shape]
-        if not len(screen.outputs) or any(cause.unknown for cause in hypothesis.causes):
+        if any(cause.unknown for cause in hypothesis.causes):
             return True
+        return not self._screen(plan, inside=True).glance(plan, self._rounding_steps).wrong.any()
+
+    def _screen(self, plan: Plan, inside: bool) -> Evidence:
+        """With `inside`, only the outputs whose windows hold nothing but pixels are known."""
+        screen = self._screens[plan.output_shape]
+        if not (inside and len(screen.outputs)):
+            return screen
         taps = plan.taps(screen.outputs)
-        inside = (np.minimum(taps.pointers, taps.aimed) >= 0).all(axis=(0, 1))
-        return not screen.glance(plan, self._rounding_steps).wrong[:, inside].any()
+        all_pixels = np.minimum(taps.pointers, taps.aimed).min(axis=(0, 1)) >= 0
+        return screen.but(known=screen.known & all_pixels[:, None])
 
     def _passes_screen(self, plan: Plan, steps: int = 0) -> bool:
         return not self._screens[plan.output_shape].glance(plan, steps).wrong.any()

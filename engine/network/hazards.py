@@ -1,6 +1,8 @@
 """What can go wrong at a layer's border. Each check reads the layer's own taps."""
 
+import json
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -83,19 +85,26 @@ def _both(phrases: list[str]) -> str:
     return " and ".join(phrases)
 
 
-def _runtimes(layer: Layer) -> Iterator[Hazard]:
+def _runtimes(layer: Layer) -> tuple[Hazard, ...]:
     try:
         case = Case.parse(layer.outline(channels=1))
-        if found := disagreements(case):
-            yield Hazard("error", "runtimes_differ", " ".join(one.reason for one in found))
-        # In floats, since a runtime that lacks a quantized kernel dequantizes around it.
-        small = miniature(case)
-        shapes = {key: {"shape": one.shape} for key in _TENSORS if (one := getattr(small, key))}
-        runtimes.plan(small.replace(**shapes), layer.runtime)
-    except (Refused, Undefined) as error:
-        yield Hazard("error", "refused", str(error))
+        return _judged(json.dumps(miniature(case).to_json()), layer.runtime)
     except CaseError as error:
-        yield Hazard("info", "not_compared", str(error))
+        return (Hazard("info", "not_compared", str(error)),)
+
+
+@lru_cache(maxsize=256)  # a network repeats a few geometries many times
+def _judged(outline: str, runtime: str) -> tuple[Hazard, ...]:
+    small, hazards = Case.parse(json.loads(outline) | {"runtime": runtime}), []
+    if found := disagreements(small):
+        hazards.append(Hazard("error", "runtimes_differ", " ".join(one.reason for one in found)))
+    # In floats, since a runtime that lacks a quantized kernel dequantizes around it.
+    shapes = {key: {"shape": one.shape} for key in _TENSORS if (one := getattr(small, key))}
+    try:
+        runtimes.plan(small.replace(**shapes))
+    except (Refused, Undefined) as error:
+        hazards.append(Hazard("error", "refused", str(error)))
+    return tuple(hazards)
 
 
 def _asymmetric_same(layer: Layer) -> Iterator[Hazard]:

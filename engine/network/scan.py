@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..errors import CaseError
@@ -48,8 +49,17 @@ class Report:
     input_size: Size | None
     findings: list[Finding]  # in the file's order
     skipped: list[Skipped]
-    uneven: int  # strided layers that do not use their padding evenly
-    suggestions: list[Suggestion]
+    # It walks the graph at many sizes, so it waits until it is asked for.
+    try_sizes: Callable[[], tuple[int, list[Suggestion]]]
+
+    @property
+    def uneven(self) -> int:
+        """Strided layers that do not use their padding evenly."""
+        return self.try_sizes()[0]
+
+    @property
+    def suggestions(self) -> list[Suggestion]:
+        return self.try_sizes()[1]
 
     @property
     def flagged(self) -> list[tuple[Layer, Hazard]]:
@@ -104,9 +114,9 @@ def scan(
         rows, columns = touched[layer.plane]
         share = 1 - float((~rows).mean() * (~columns).mean())
         findings.append(Finding(layer, hazards_of(layer), share))
-    progress(1, "Trying other input sizes")
-    uneven, suggestions = evenness(graph, picture, size, layers)
-    return Report(graph.format, size, findings, skipped, uneven, suggestions)
+    progress(1, "Every layer is checked")
+    try_sizes = cache(partial(evenness, graph, picture, size, layers))
+    return Report(graph.format, size, findings, skipped, try_sizes)
 
 
 def _check_for_layers(graph: Graph) -> None:

@@ -1,6 +1,7 @@
 """The wrong amount of padding, or the right amount on the wrong side."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from ...case import NamedPadding, Pads
 from ...geometry import Axis, axes_of, pads_of
@@ -22,10 +23,11 @@ def _padded(plan: Plan, choices: Iterable[Pads], keep_size: bool = False) -> Ite
             )
 
 
-def _same_pads(y: Axis, x: Axis, name: NamedPadding) -> list[Pads]:
+@lru_cache(maxsize=64)
+def _same_pads(y: Axis, x: Axis, name: NamedPadding) -> tuple[Pads, ...]:
     """Libraries disagree on whether a transposed SAME takes in the output padding."""
     bare = y.but(output_padding=0), x.but(output_padding=0)
-    return [pads_of(*(axis.padded_as(name) for axis in axes)) for axes in ((y, x), bare)]
+    return tuple(pads_of(*(axis.padded_as(name) for axis in axes)) for axes in ((y, x), bare))
 
 
 def _same_names(plan: Plan) -> list[NamedPadding]:

@@ -1,14 +1,14 @@
 """The wrong number of windows, or windows in the wrong place."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache
 
 import numpy as np
 
 from ...divisors import PADDED_TAPS, REAL_TAPS
 from ...geometry import NoPixel, every_window, textbook_size
 from ...plan import Plan
-from ...taps import Taps
+from ...taps import TapRule, Taps
 from ...tensor import stored_range
 from ..fault import Stage, Variant, fault
 from .edits import SLIDING, counts_padding, keeping_size, retapped
@@ -99,16 +99,20 @@ def stale_indirection(plan: Plan) -> Iterator[Variant]:
     if height < 2:
         return
     for earlier in range(width + 1, width + _MOST_STALE_COLUMNS + 1):
-        rules = (partial(_written_for, earlier), *plan.tap_rules)
+        rules = (_written_for(earlier), *plan.tap_rules)
         yield Variant(
             plan.but(buffer_layout=None, tap_rules=rules),
             f"It was written for output rows of {earlier} pixels, not {width}.",
         )
 
 
-def _written_for(output_width: int, taps: Taps) -> Taps:
-    earlier = Taps.of(taps.y_axis, taps.x_axis.sized(output_width), taps.outputs)
-    return earlier.but(x_axis=taps.x_axis)
+@lru_cache(maxsize=64)  # plans with the very same rule share their tables
+def _written_for(output_width: int) -> TapRule:
+    def rule(taps: Taps) -> Taps:
+        earlier = Taps.of(taps.y_axis, taps.x_axis.sized(output_width), taps.outputs)
+        return earlier.but(x_axis=taps.x_axis)
+
+    return rule
 
 
 @fault(

@@ -8,6 +8,7 @@ import pytest
 
 import engine
 from engine.diagnosis import FAULTS
+from engine.diagnosis.bundle import Bundle
 from engine.diagnosis.fault import Stage
 from tests.engine.diagnosis.calls import causes_of, diagnosis_of, random_call
 from tests.engine.diagnosis.faulty_kernel import Kernel
@@ -80,3 +81,16 @@ def test_a_right_output_agrees_and_noise_is_never_explained(seed):
     towards_middle = np.where(output.flat[cells] > 100 * (output.dtype == np.uint8), -1, 1)
     output.flat[cells] = output.flat[cells] + noise * towards_middle
     assert diagnosis_of(case, output).verdict == "unexplained"
+
+
+@pytest.mark.parametrize(
+    "other",
+    ["pad_axes_swapped", "stale_indirection", "kernel_flipped", "pad_raw_zero", "avg_truncates"],
+)
+def test_screening_all_row_pitches_in_one_run_loses_no_explanation(other, monkeypatch):
+    random, pair = np.random.default_rng(crc32(other.encode())), ["row_pitch_ignored", other]
+    case, output = injection(random, pair, attempts=2000)
+    assert_found(case, output, pair)
+    bundled = causes_of(case, output)
+    monkeypatch.setattr(Bundle, "of", lambda members: None)
+    assert causes_of(case, output) == bundled
