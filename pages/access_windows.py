@@ -6,7 +6,7 @@ from pages.views.access.controls import access_controls
 from pages.views.access.details import show_details
 from pages.views.board import current_view, show_board
 from pages.views.presets import presets_of
-from pages.views.shell import edit_access_case, header, show_problem
+from pages.views.shell import edited_access_case, header, show_problem
 
 header(
     "Access windows",
@@ -15,9 +15,10 @@ header(
     ("AccessWindowRectangle", "update_window_and_padding", "adjust_up", "adjust_down"),
 )
 presets = presets_of("access_windows")
-study = Study.of(edit_access_case(presets[0].case, access_controls, presets))
-for problem in study.problems:
-    show_problem(problem)
-if study.stages:
-    show_board(study_board(study, current_view()))
+with edited_access_case(presets[0].case, access_controls, presets) as case:
+    study = Study.of(case)
+    for problem in study.problems:
+        show_problem(problem)
+    if study.stages:
+        show_board(study_board(study, current_view()))
 show_details(study)

@@ -7,7 +7,7 @@ from pages.views.details.common import show_notes, show_upstream
 from pages.views.details.convolution import show_requantization
 from pages.views.pictures import pinned_scene, show_plan
 from pages.views.presets import presets_of
-from pages.views.shell import edit_case, explained, header
+from pages.views.shell import edited_case, header
 
 header(
     "Convolution",
@@ -17,11 +17,11 @@ header(
 )
 presets = presets_of("convolution")
 able = [name for name, runtime in runtimes.RUNTIMES.items() if "conv" in runtime.operators]
-case = edit_case(presets[0].case, operators=CONVOLUTIONS, runtimes=able, presets=presets)
-with explained():
+with edited_case(presets[0].case, operators=CONVOLUTIONS, runtimes=able, presets=presets) as case:
     plan = runtimes.plan(case)
     show_plan(plan, "convolution")
-    show_notes(plan)
-    if case.input.quantized:
-        show_requantization(pinned_scene(plan, current_view()))
-    show_upstream(plan)
+
+show_notes(plan)
+if case.input.quantized:
+    show_requantization(pinned_scene(plan, current_view()))
+show_upstream(plan)

@@ -13,18 +13,17 @@ from pages.views.diagnosis.observation import (
 from pages.views.diagnosis.probes import show_doubt, show_next_steps
 from pages.views.diagnosis.verdict import show_evidence, show_verdict
 from pages.views.pictures import show_plan
-from pages.views.shell import edit_case, explained, header
+from pages.views.shell import edited_case, explained, header
 
 header(
     "Diagnose",
     "Set the intended layer and its input in the sidebar, then paste what came out. "
     "A cause is named only if it gives every value that you saw.",
 )
-case = edit_case(examples()[0].case, presets=examples(), extra=tolerance_control)
-verdict, paste = st.columns([5, 3])
-with paste, st.container(gap="xxsmall"):
-    observed_input(case)
-with explained():
+with edited_case(examples()[0].case, presets=examples(), extra=tolerance_control) as case:
+    verdict, paste = st.columns([5, 3])
+    with paste, st.container(gap="xxsmall"):
+        observed_input(case)
     if case.observed is None:
         verdict.info(
             "This is your layer. Paste what your kernel gave for it: a print, even one with "
@@ -40,4 +39,6 @@ with explained():
                 st.caption("This output is still the example's. Paste yours in its place.")
         show_doubt(diagnosis)
         show_evidence(diagnosis, explanation)
+
+with explained():
     show_next_steps(case)

@@ -6,7 +6,7 @@ from engine import runtimes
 from engine.case import Case
 from pages.views.board import current_view, show_board
 from pages.views.pictures import Side, pair_board, show_plan
-from pages.views.shell import CASE, downloads, edit_case, explained, header
+from pages.views.shell import CASE, downloads, edited_case, header
 from pages.views.shell.navigation import PAGES
 
 NINES = {
@@ -45,8 +45,7 @@ def show_example() -> Case:
 
 def show_linked_case() -> None:
     header("Your case", "It follows you to every page below.")
-    case = edit_case(NINES)
-    with explained():
+    with edited_case(NINES) as case:
         show_plan(runtimes.plan(case), "convolution" if case.weights else "pooling")
 
 

@@ -6,7 +6,7 @@ from pages.views.details.common import show_notes
 from pages.views.details.indirection import buffer_controls, show_buffer_facts
 from pages.views.pictures import show_plan
 from pages.views.presets import presets_of
-from pages.views.shell import edit_case, explained, header
+from pages.views.shell import edited_case, header
 
 header(
     "Indirection",
@@ -15,15 +15,15 @@ header(
     XNNPACK.upstream,
 )
 presets = presets_of("indirection")
-case = edit_case(
+with edited_case(
     presets[0].case,
     operators=XNNPACK.operators,
     runtimes=["xnnpack"],
     presets=presets,
     extra=buffer_controls,
-)
-with explained():
+) as case:
     plan = runtimes.plan(case)
     show_plan(plan, "indirection")
-    show_notes(plan)
-    show_buffer_facts(plan)
+
+show_notes(plan)
+show_buffer_facts(plan)

@@ -7,7 +7,7 @@ from pages.views.network import opened as model
 from pages.views.network.layer import show_fields, show_layer
 from pages.views.network.overview import show_layers, show_skipped, show_spread
 from pages.views.network.sidebar import show_sidebar
-from pages.views.shell import header, show_problem
+from pages.views.shell import header, picture_first, show_problem
 
 header(
     "Model",
@@ -20,10 +20,12 @@ with st.container():  # always there, so that what follows keeps its place
         show_problem(error)
 model.save_address()
 opened = model.current()
-show_sidebar(opened)
-if finding := opened.chosen:
-    show_layer(opened, finding)
-    show_fields(opened, finding.layer)
+finding = opened.chosen
+with picture_first(lambda: show_sidebar(opened)):
+    if finding:
+        show_layer(opened, finding)
+        show_fields(opened, finding.layer)
+if finding:
     show_spread(opened.report, finding.layer.number)
     show_layers(opened)
 show_skipped(opened.report)

@@ -15,15 +15,21 @@ from pages.views.details.pooling import (
 )
 from pages.views.pictures import pinned_scene, show_plan
 from pages.views.presets import presets_of
-from pages.views.shell import edit_case, explained, header
+from pages.views.shell import bound, edited_case, explained, header
 
 PICTURES = {"Window": "pooling", "Bounds checks": "bounds"}
 
 
+def shown() -> str:
+    name = st.query_params.get("show", "")
+    return name if name in PICTURES else "Window"
+
+
 def controls(draft: Json) -> None:
-    st.segmented_control(
-        "Show", PICTURES, default="Window", required=True, key="show", bind="query-params"
-    )
+    def show(name: str) -> None:
+        st.query_params["show"] = name
+
+    bound(st.segmented_control, "Show", "show", shown(), show, options=PICTURES, required=True)
     bounds_control(draft)
 
 
@@ -34,10 +40,11 @@ header(
     ("pooling_layer", "calculate_avg_scale", "GetAccumulationLimits"),
 )
 presets = presets_of("pooling")
-case = edit_case(presets[0].case, operators=POOLS, presets=presets, extra=controls)
-with explained():
+with edited_case(presets[0].case, operators=POOLS, presets=presets, extra=controls) as case:
     plan = runtimes.plan(case)
-    show_plan(plan, PICTURES[st.session_state["show"]])
+    show_plan(plan, PICTURES[shown()])
+
+with explained():
     show_notes(plan)
     pinned = pinned_scene(plan, current_view())
     show_every_runtime(pinned)

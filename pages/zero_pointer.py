@@ -7,7 +7,7 @@ from pages.views.details.common import show_notes
 from pages.views.details.zero_pointer import show_comparisons, show_damage, tampering_controls
 from pages.views.pictures import pinned_scene, show_plan
 from pages.views.presets import presets_of
-from pages.views.shell import edit_case, explained, header
+from pages.views.shell import edited_case, explained, header
 
 header(
     "Zero pointer",
@@ -16,16 +16,17 @@ header(
     XNNPACK.upstream,
 )
 presets = presets_of("zero_pointer")
-case = edit_case(
+with edited_case(
     presets[0].case,
     operators=XNNPACK.operators,
     runtimes=["xnnpack"],
     presets=presets,
     extra=tampering_controls,
-)
-with explained():
+) as case:
     plan = runtimes.plan(case)
     show_plan(plan, "zero_pointer")
+
+with explained():
     pinned = pinned_scene(plan, current_view())
     show_damage(plan, pinned)
     show_notes(plan)

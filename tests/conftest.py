@@ -6,6 +6,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
+from pages.views.board import component
+
 
 @pytest.fixture
 def open_page():
@@ -21,3 +23,9 @@ def open_page():
         return app.run()
 
     return open_page
+
+
+@pytest.fixture(autouse=True)
+def no_head_start(monkeypatch):
+    """Without a browser there is nothing to wait for. A real server is not affected."""
+    monkeypatch.setattr(component, "HEAD_START_SECONDS", 0)

@@ -1,5 +1,6 @@
 """The board as a Streamlit component."""
 
+import time
 from functools import partial
 
 import streamlit as st
@@ -14,6 +15,10 @@ from .view import current_view, record_view
 
 _KEY = "board"
 _ANIMATION = "board_animation"
+_SHOWN = "board_shown"
+# Streamlit renders all that has arrived before a component may draw. So the rest of the page
+# holds back while the browser draws a new picture.
+HEAD_START_SECONDS = 0.15
 
 _register = partial(
     st.components.v2.component,
@@ -26,11 +31,12 @@ _register = partial(
 
 def show_board(board: Board, *, autoplay: bool = False) -> None:
     """Only a pin, a jump or a change of channel comes back to the server."""
+    source = encode(board)
     _register()(
         key=_KEY,
         data={
             "script": script_url(),
-            "board": encode(board),
+            "board": source,
             "pin": current_view().pin,
             "autoplay": autoplay,
             "gif": st.session_state.pop(_ANIMATION, None),
@@ -38,6 +44,10 @@ def show_board(board: Board, *, autoplay: bool = False) -> None:
         on_view_change=lambda: record_view(st.session_state[_KEY]["view"] or {}),
         on_frames_change=_animate,
     )
+    replaces_another = st.session_state.get(_SHOWN, hash(source)) != hash(source)
+    st.session_state[_SHOWN] = hash(source)
+    if replaces_another:
+        time.sleep(HEAD_START_SECONDS)
 
 
 def _animate() -> None:

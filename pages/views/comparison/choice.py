@@ -17,22 +17,25 @@ _REMEMBERED = "comparison_results"
 
 def chosen_pair(comparison: Comparison, runtime: str) -> tuple[Outcome, Outcome]:
     """The case's own runtime, and the one in the address bar or else the most different."""
-    others = {name: other.title for name, other in comparison.outcomes.items() if name != runtime}
     against = st.query_params.get(_AGAINST, "")
-    if against not in others:
+    if against == runtime or against not in comparison.outcomes:
         against = comparison.rival_of(runtime)
+    return comparison.outcomes[runtime], comparison.outcomes[against]
+
+
+def against_control(comparison: Comparison, first: Outcome, second: Outcome) -> None:
+    others = {name: one.title for name, one in comparison.outcomes.items() if one is not first}
     bound(
         st.selectbox,
         "Against",
         _AGAINST,
-        against,
+        second.runtime,
         lambda name: st.query_params.update({_AGAINST: name}),
         options=list(others),
         format_func=others.get,
         filter_mode=None,
         help="The second runtime on the board. Until you pick one, it is one that differs most.",
     )
-    return comparison.outcomes[runtime], comparison.outcomes[against]
 
 
 def remembered(work: Callable[..., T], case: Case, *arguments: object) -> T:

@@ -1,7 +1,5 @@
 """Taking in what the user's kernel gave, and diagnosing it once for each change."""
 
-import time
-
 import numpy as np
 import streamlit as st
 
@@ -10,12 +8,11 @@ from engine.diagnosis import Diagnosis, diagnose
 from engine.observed import Observed
 from engine.readers.tensors import Choices, Reading, read_observed
 from engine.schema import Json
-from pages.views.shell import case_link, case_widget, tensor_input, update_case
+from pages.views.shell import case_link, case_widget, progress_bar, tensor_input, update_case
 
 from .examples import examples
 
 _KEPT = "diagnosis"
-_PATIENCE_SECONDS = 0.4
 
 
 def tolerance_control(draft: Json) -> None:
@@ -64,14 +61,6 @@ def _is_same(pasted: Observed, held: Observed | None) -> bool:
 def diagnosis_of(case: Case) -> Diagnosis:
     """Kept in the user's own session, so that moving about the board searches nothing again."""
     if _KEPT not in st.session_state or st.session_state[_KEPT].case is not case:
-        bar, shown_at = st.empty(), time.monotonic()
-
-        def show(share: float, work: str) -> None:
-            nonlocal shown_at
-            if time.monotonic() - shown_at > _PATIENCE_SECONDS:
-                shown_at = time.monotonic()
-                bar.progress(share, f"{work}…")
-
-        st.session_state[_KEPT] = diagnose(case, show)
-        bar.empty()
+        with progress_bar() as progress:
+            st.session_state[_KEPT] = diagnose(case, progress)
     return st.session_state[_KEPT]

@@ -17,6 +17,7 @@ from engine.readers.models import read_model
 from engine.readers.models.graph import Graph, printable
 from pages.views.board.model import Panel
 from pages.views.board.view import VIEW_KEYS
+from pages.views.shell import progress_bar
 
 UPLOAD = "model_upload"
 _OPENED = "opened_model"
@@ -122,17 +123,8 @@ def _read(name: str, data: bytes) -> Opened:
 
 
 def _scanned(graph: Graph, size: Size | None) -> Report:
-    bar, shown = st.empty(), set()
-
-    def progress(done: float, doing: str) -> None:
-        if (tenth := int(done * 10)) not in shown:  # each update is a message to the browser
-            shown.add(tenth)
-            bar.progress(done, doing)
-
-    try:
+    with progress_bar() as progress:
         return scan(graph, size, progress)
-    finally:
-        bar.empty()
 
 
 def _leave_view() -> None:

@@ -91,8 +91,10 @@ def _input_size(opened: Opened, size: Size) -> None:
             **options,
         )
     if opened.report.findings:
+        with st.spinner("Trying other input sizes"):
+            advice = wording.size_advice(opened.report)
         st.caption(
-            wording.size_advice(opened.report),
+            advice,
             help="A layer is even if its last window reaches as far past the input as its first "
             "starts before it. Otherwise one border meets more padding than the other.",
         )

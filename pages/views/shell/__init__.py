@@ -1,9 +1,11 @@
 """What all pages share: the header, the case that follows the user, and its controls."""
 
 from .downloads import downloads
-from .editor import edit_access_case, edit_case
+from .editor import edited_access_case, edited_case
 from .links import case_link
+from .pacing import picture_first
 from .presets import Preset
+from .progress import progress_bar
 from .slot import ACCESS_CASE, CASE, open_case
 from .tensor_input import tensor_input
 from .text import explained, header, plain, show_problem
@@ -20,12 +22,14 @@ __all__ = [
     "case_link",
     "case_widget",
     "downloads",
-    "edit_access_case",
-    "edit_case",
+    "edited_access_case",
+    "edited_case",
     "explained",
     "header",
     "open_case",
+    "picture_first",
     "plain",
+    "progress_bar",
     "section",
     "show_problem",
     "tensor_input",

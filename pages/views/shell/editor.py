@@ -1,6 +1,7 @@
 """The presets and the sidebar of a page, around the case that it shows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import cast
 
 import streamlit as st
@@ -16,6 +17,7 @@ from .controls import geometry_controls, operator_controls
 from .downloads import downloads
 from .links import AnyCase
 from .options import option_sections
+from .pacing import picture_first
 from .presets import Preset, show_presets
 from .runnable import adaptation, adaptation_in_words
 from .slot import ACCESS_CASE, CASE, Slot
@@ -25,17 +27,19 @@ from .values import values_section
 Controls = Callable[[Json], None]
 
 
-def edit_case(
+@contextmanager
+def edited_case(
     default: Json,
     *,
     operators: Sequence[str] = OPERATORS,
     runtimes: Sequence[str] | None = None,
     presets: Sequence[Preset] = (),
     extra: Controls | None = None,
-) -> Case:
+) -> Iterator[Case]:
     """The linked case, else the one that the user brought, else `default`, as now edited.
 
-    `extra` draws the page's own controls, given the draft. A malformed case ends the page.
+    The block draws the picture, and `extra` the page's own controls, given the draft. A case
+    that is malformed or has no result ends the page with the reason.
     """
     allowed = list(runtimes or RUNTIMES)
     CASE.arrive(default)
@@ -54,28 +58,35 @@ def edit_case(
         values_section("weights", "Weights", "apps")
         option_sections()
 
-    return cast(Case, _edit(CASE, controls, presets))
+    with _editing(CASE, controls, presets) as case:
+        yield cast(Case, case)
 
 
-def edit_access_case(
+@contextmanager
+def edited_access_case(
     default: Json, controls: Controls, presets: Sequence[Preset] = ()
-) -> AccessCase:
+) -> Iterator[AccessCase]:
     """The same for an `access_window` case, whose `controls` use `ACCESS_CASE.widget`."""
     ACCESS_CASE.arrive(default)
-    return cast(AccessCase, _edit(ACCESS_CASE, controls, presets))
+    with _editing(ACCESS_CASE, controls, presets) as case:
+        yield cast(AccessCase, case)
 
 
-def _edit(slot: Slot, controls: Controls, presets: Sequence[Preset]) -> AnyCase:
+@contextmanager
+def _editing(slot: Slot, controls: Controls, presets: Sequence[Preset]) -> Iterator[AnyCase]:
     slot.save()  # first, so that a run that is cut short has already told the browser
+    with explained(), picture_first(lambda: _show_sidebar(slot, controls)):
+        show_presets(slot, presets)
+        yield slot.result()
+
+
+def _show_sidebar(slot: Slot, controls: Controls) -> None:
     with st.sidebar, st.container(gap="xsmall"):
         controls(slot.draft)
         case_file_section(slot)
         if not isinstance(case := slot.held.version.case, CaseError):
             downloads(case)
     slot.save()
-    show_presets(slot, presets)
-    with explained():
-        return slot.result()
 
 
 def _first(preferred: str, choices: Sequence[str]) -> list[str]:

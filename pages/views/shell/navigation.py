@@ -6,7 +6,7 @@ from typing import NamedTuple
 import streamlit as st
 
 _HERE = Path(__file__).parent
-_CURRENT = "current_page"
+_CURRENT, _ARRIVED = "current_page", "just_arrived"
 
 
 class Entry(NamedTuple):
@@ -57,11 +57,17 @@ def show_requested_page() -> None:
         section: [entry.page() for entry in entries] for section, entries in SECTIONS.items()
     }
     page = st.navigation(sections, position="top")
+    st.session_state[_ARRIVED] = st.session_state.get(_CURRENT) != page.url_path
     st.session_state[_CURRENT] = page.url_path
     st.set_page_config(page_title=f"{page.title} · Padscope")
     st.logo(_HERE / "logo.svg")
     st.html(_HERE / "shell.css")
     page.run()
+
+
+def just_arrived() -> bool:
+    """The run before this one showed another page, or there was none."""
+    return st.session_state.get(_ARRIVED, False)
 
 
 def current_page() -> str:

@@ -23,11 +23,12 @@ CONV = {
 def page(default, options):
     import streamlit as st
 
-    from pages.views.shell import Preset, edit_case
+    from pages.views.shell import Preset, edited_case
 
     st.session_state["shown"] = None
     presets = [Preset("Strided", "It skips.", default | {"stride": 2})]
-    st.session_state["shown"] = edit_case(default, presets=presets, **options)
+    with edited_case(default, presets=presets, **options) as case:
+        st.session_state["shown"] = case
 
 
 def opened(link=None, default=CONV, parameters=(), **options):

@@ -113,11 +113,11 @@ export class Board {
     if (!force && looks === this.looks) return;
     [this.looks, this.theme] = [looks, theme];
     this.layout = layOut(data.panels, Math.max(width, 200), height, theme.font);
+    drawHeatmaps(this.plot, this.layout, theme); // first: it measures, and nothing has moved yet
     root.style.setProperty("--board-accent", theme.read);
     this.stage.style.height = `${this.layout.height}px`;
     this.stage.ariaLabel = `${data.title}. ${KEYS}`;
     this.line.style.minHeight = "";
-    drawHeatmaps(this.plot, this.layout, theme);
     this.cells.replaceChildren(...drawCells(this.layout, theme));
     this.drawControls();
     this.hovered = null;
