@@ -39,7 +39,7 @@ class Taps(Record):
             pointers = pointers_to(y_axis.pixels(y), x_axis.pixels(x), x_axis.size)
         return cls(y_axis, x_axis, outputs, y, x, pointers)
 
-    @property
+    @cached_property
     def aimed(self) -> Array:
         """What lies at each tap's own coordinates, wherever its pointer goes."""
         return pointers_to(self.y_axis.pixels(self.y), self.x_axis.pixels(self.x), self.x_axis.size)

@@ -1,6 +1,7 @@
 """Each output's arithmetic, written out from the taps and steps that produced it."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -100,26 +101,33 @@ def _expressions(scene: Scene) -> Iterator[str]:
     values, weights = _factors(scene)
     extras = _other_terms(scene, values, weights)
     padded = (scene.tap_kinds < 0) | (scene.pointers < 0)
-    for output, left_out in enumerate(scene.skipped.T):
-        visited = np.flatnonzero(~left_out)
-        pads = padded[visited, output]
-        brief = len(visited) > _MOST_TERMS
-        shown = visited[~pads][:_FIRST_TERMS] if brief else visited
-        if brief and plan.case.op == "max_pool":
-            shown = visited[np.argsort(-values[visited, output].astype(float))[:_FIRST_TERMS]]
-            pads = np.zeros_like(pads)
+    columns = (part.T.tolist() for part in (values, padded, scene.skipped))
+    for factors, pads, left_out, extra in zip(*columns, extras, strict=True):
+        visited = [tap for tap, skipped in enumerate(left_out) if not skipped]
+        shown, rest = _abridged(scene, visited, factors, pads)
         terms = []
-        for tap in shown.tolist():
-            term = _term(scene, values.item(tap, output), None if weights is None else weights[tap])
-            terms.append(_marked(term) if padded.item(tap, output) else term)
-        if brief and (more := int((~pads).sum()) - len(shown)):
-            terms.append(f"… {more} more")
-        if brief and pads.any():
-            terms.append(_marked(counted(int(pads.sum()), "padding tap")))
+        for tap in shown:
+            term = _term(plan.case.op, factors[tap], None if weights is None else weights[tap])
+            terms.append(_marked(term) if pads[tap] else term)
         if plan.case.op == "max_pool":
-            yield f"max({', '.join(terms) or 'no pixel'})"
+            yield f"max({', '.join(terms + rest) or 'no pixel'})"
         else:
-            yield " + ".join(terms + extras[output]) or "no pixel"
+            yield " + ".join(terms + rest + extra) or "no pixel"
+
+
+def _abridged(
+    scene: Scene, visited: list[int], values: list[float], pads: list[bool]
+) -> tuple[list[int], list[str]]:
+    """The taps to write out, and words for the others."""
+    if len(visited) <= _MOST_TERMS:
+        return visited, []
+    if scene.plan.case.op == "max_pool":
+        real = np.take(visited, np.argsort(-np.take(values, visited).astype(float))).tolist()
+    else:
+        real = [tap for tap in visited if not pads[tap]]
+    more, padding = len(real[_FIRST_TERMS:]), len(visited) - len(real)
+    rest = [f"… {more} more"] if more else []
+    return real[:_FIRST_TERMS], rest + [_marked(counted(padding, "padding tap"))] * bool(padding)
 
 
 def _factors(scene: Scene) -> tuple[Array, list[float] | None]:
@@ -152,14 +160,15 @@ def _other_terms(scene: Scene, values: Array, weights: Sequence[float] | None) -
     return [[f"{_factor(value)} from {others}", *biases] for value in rest.tolist()]
 
 
-def _term(scene: Scene, value: float, weight: float | None) -> str:
+def _term(op: str, value: float, weight: float | None) -> str:
     if weight is not None:
         return f"{_factor(value)}×{_factor(weight)}"
-    if scene.plan.case.op == "max_pool":
+    if op == "max_pool":
         return number(value, _TERM_DIGITS)
-    return _factor(value) + ("²" if scene.plan.case.op == "l2_pool" else "")
+    return _factor(value) + ("²" if op == "l2_pool" else "")
 
 
+@lru_cache(maxsize=4096)
 def _factor(value: float) -> str:
     text = number(value, _TERM_DIGITS)
     return f"({text})" if value < 0 else text

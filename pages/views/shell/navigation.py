@@ -1,5 +1,7 @@
 """The list of pages, and the frame that they all share."""
 
+from copy import copy
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,18 +16,19 @@ class Entry(NamedTuple):
     title: str
     icon: str
 
-    @property
-    def script(self) -> Path:
-        return _HERE.parents[1] / f"{self.path.replace('-', '_') or 'home'}.py"
-
     def page(self) -> st.Page:
-        return st.Page(
-            self.script,
-            title=self.title,
-            icon=f":material/{self.icon}:",
-            url_path=self.path or None,
-            default=not self.path,
-        )
+        return copy(_page(self))  # a run marks the one that it shows
+
+
+@cache  # each looks its script up on the disk
+def _page(entry: Entry) -> st.Page:
+    return st.Page(
+        _HERE.parents[1] / f"{entry.path.replace('-', '_') or 'home'}.py",
+        title=entry.title,
+        icon=f":material/{entry.icon}:",
+        url_path=entry.path or None,
+        default=not entry.path,
+    )
 
 
 SECTIONS = {
