@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 from engine import limits
 from engine.network import hazards, windows
 from engine.network.scan import scan
-from engine.readers.cases import read_file
+from engine.readers.files import read_file
 from engine.readers.models import read_model
 
 from .timing import print_table, seconds

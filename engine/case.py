@@ -18,6 +18,7 @@ BufferKind = Literal["dwconv", "igemm", "maxpool", "deconv"]
 Layout = Literal["NHWC", "NCHW"]
 Pads = tuple[int, int, int, int]
 
+SIDES = ("top", "left", "bottom", "right")
 OPERATORS: tuple[Operator, ...] = get_args(Operator)
 CONVOLUTIONS, POOLS = OPERATORS[:2], OPERATORS[2:]
 OPERATOR_TITLES = {
@@ -28,7 +29,7 @@ OPERATOR_TITLES = {
     "l2_pool": "L2 pool",
 }
 
-_SIDES: TypeAdapter[Pads] = TypeAdapter(Sides)
+_PADS: TypeAdapter[Pads] = TypeAdapter(Sides)
 _AS_THE_INPUT = Quantization()
 
 
@@ -71,7 +72,7 @@ class Case(CaseFile):
     @classmethod
     def _numbers_or_name(cls, padding: Any) -> Pads | NamedPadding:
         if not isinstance(padding, str) or is_digits(padding):
-            return _SIDES.validate_python(padding)
+            return _PADS.validate_python(padding)
         name = padding.strip().lower()
         if name == "same":
             return "same_upper"
@@ -139,6 +140,15 @@ class Case(CaseFile):
             cast(float, self.input.scale) if given.scale is None else given.scale,
             self.input.zero_point if given.zero_point is None else given.zero_point,
         )
+
+    @property
+    def real_zero(self) -> float:
+        """The stored value that means 0 in the input."""
+        return self.input.zero_point if self.input.quantized else 0.0
+
+    @property
+    def output_zero(self) -> float:
+        return self.output_quantization[1] if self.input.quantized else 0.0
 
     @cached_property
     def nhwc_input(self) -> Array:

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
+from math import prod
 from typing import Self
 
 import numpy as np
 
+from . import limits
 from .case import Case, NamedPadding, Pads
 from .record import Record
 from .schema import Array
@@ -86,6 +88,11 @@ class Axis(Record):
             return self.span + self.output_padding - self.stride
         return (self.size - 1) // self.stride * self.stride + self.span - self.size
 
+    @property
+    def past_end(self) -> int:
+        """How far the last sliding window reaches beyond the last pixel."""
+        return (self.output_size - 1) * self.stride - self.before + self.span - self.size
+
     def starts_past_input(self, output: int) -> bool:
         return output * self.stride - self.before >= self.size
 
@@ -157,3 +164,14 @@ def pads_of(y: Axis, x: Axis) -> Pads:
 def truncated_quotient(dividend: int, divisor: int) -> int:
     """Division as C does it, toward zero."""
     return dividend // divisor if dividend >= 0 else -(-dividend // divisor)
+
+
+def check_limits(case: Case, y: Axis, x: Axis) -> None:
+    """It needs only sizes, so it can come before any tensor is filled."""
+    shape = case.nhwc_shape[0], max(y.output_size, 0), max(x.output_size, 0), case.output_channels
+    taps = y.kernel * x.kernel
+    limits.ELEMENTS.check(prod(shape), f"An output of {' × '.join(map(str, shape))}")
+    limits.TAPS.check(prod(shape[:3]) * taps, "Output pixels × kernel size")
+    limits.WINDOW_TERMS.check(taps * case.channels, "Kernel size × channels")
+    terms = taps * (case.weights.shape[3] if case.weights else 1)
+    limits.WORK.check(prod(shape) * terms, "The work")

@@ -2,24 +2,22 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import prod
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from . import limits
-from .caching import SizedCache
 from .case import Case, Pads
 from .divisors import REAL_TAPS, Divisor
 from .geometry import Axis, NoPixel, pads_of
 from .kernels.indirection import BufferLayout, IndirectionBuffer, build_buffer
+from .kernels.pad import pad_separately
+from .kernels.tables import KEPT_PARTS, small_table, table_of
 from .record import Record
 from .schema import Array
 from .taps import TapRule, Taps, Trap
 
-# For each geometry, the parts of its table by their first output.
-_TABLES: SizedCache[dict[int, Taps]] = SizedCache(lambda *geometry: {})
 _FEW_TAPS = 1024
 
 
@@ -107,7 +105,17 @@ class Plan(Record):
 
     @property
     def groups(self) -> int:
-        return self.input.shape[3] // (1 if self.weights is None else self.weights.shape[3])
+        return self.input.shape[3] // self.group_inputs
+
+    @property
+    def group_inputs(self) -> int:
+        """The input channels that feed one output channel."""
+        return 1 if self.weights is None else self.weights.shape[3]
+
+    @property
+    def terms(self) -> int:
+        """The values that go into one output."""
+        return self.kernel_taps * self.group_inputs
 
     @cached_property
     def buffer(self) -> IndirectionBuffer | None:
@@ -116,18 +124,18 @@ class Plan(Record):
     def taps(self, outputs: Array) -> Taps:
         """The table for any flat output positions. Kernels and pictures both go through it."""
         if self.buffer is None and len(outputs) * self.kernel_taps <= _FEW_TAPS:
-            return _small_table(self.y, self.x, tuple(outputs.tolist()), self.tap_rules)
-        return self._after_rules(_table(self.y, self.x, outputs, self.buffer))
+            return small_table(self.y, self.x, tuple(outputs.tolist()), self.tap_rules)
+        return self._after_rules(table_of(self.y, self.x, outputs, self.buffer))
 
     def all_taps(self, per_pass: int) -> Iterator[Taps]:
         """The table for every output, in parts that are kept for later inputs if they fit."""
         count = prod(self.output_size)
         size_in_bytes = 8 * count * (self.kernel_taps + self.y.kernel + self.x.kernel + 1)
         for first in range(0, count, per_pass):
-            kept = _TABLES.get(size_in_bytes, self.y, self.x, self.buffer_layout, per_pass)
+            kept = KEPT_PARTS.get(size_in_bytes, self.y, self.x, self.buffer_layout, per_pass)
             if first not in kept:
                 outputs = np.arange(first, min(first + per_pass, count))
-                kept[first] = _table(self.y, self.x, outputs, self.buffer)
+                kept[first] = table_of(self.y, self.x, outputs, self.buffer)
             yield self._after_rules(kept[first])
 
     def _after_rules(self, taps: Taps) -> Taps:
@@ -164,44 +172,10 @@ class Plan(Record):
         if self.weights is None:
             return self.but(input=np.ascontiguousarray(self.input[..., chosen]))
         group = channel // (len(self.weights) // self.groups)
-        inputs = slice(group * self.weights.shape[3], (group + 1) * self.weights.shape[3])
+        inputs = slice(group * self.group_inputs, (group + 1) * self.group_inputs)
         return self.but(
             input=np.ascontiguousarray(self.input[..., inputs]),
             weights=self.weights[chosen],
             bias=None if self.bias is None else self.bias[chosen],
             weight_scales=np.broadcast_to(self.weight_scales, len(self.weights))[chosen],
         )
-
-
-def _table(y: Axis, x: Axis, outputs: Array, buffer: IndirectionBuffer | None = None) -> Taps:
-    """The taps before any rule has changed them."""
-    table = Taps.of(y, x, outputs, buffer.read(outputs) if buffer else None)
-    table.pointers.flags.writeable = False  # plans of one geometry share it
-    return table
-
-
-@lru_cache(maxsize=128)
-def _small_table(y: Axis, x: Axis, outputs: tuple[int, ...], rules: tuple[TapRule, ...]) -> Taps:
-    """A diagnosis screens hundreds of plans on the same few outputs."""
-    if rules:
-        return rules[-1](_small_table(y, x, outputs, rules[:-1]))
-    return _table(y, x, np.array(outputs, int))
-
-
-def check_limits(case: Case, y: Axis, x: Axis) -> None:
-    """It needs only sizes, so it can come before any tensor is filled."""
-    shape = case.nhwc_shape[0], max(y.output_size, 0), max(x.output_size, 0), case.output_channels
-    taps = y.kernel * x.kernel
-    limits.ELEMENTS.check(prod(shape), f"An output of {' × '.join(map(str, shape))}")
-    limits.TAPS.check(prod(shape[:3]) * taps, "Output pixels × kernel size")
-    limits.WINDOW_TERMS.check(taps * case.channels, "Kernel size × channels")
-    terms = taps * (case.weights.shape[3] if case.weights else 1)
-    limits.WORK.check(prod(shape) * terms, "The work")
-
-
-def pad_separately(nhwc: Array, pads: Pads, value: float) -> Array:
-    top, left, bottom, right = pads
-    batch, height, width, channels = nhwc.shape
-    elements = batch * (top + height + bottom) * (left + width + right) * channels
-    limits.ELEMENTS.check(elements, "The padded input")
-    return np.pad(nhwc, ((0, 0), (top, bottom), (left, right), (0, 0)), constant_values=value)

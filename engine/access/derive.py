@@ -9,17 +9,16 @@ from ..access_case import AccessCase, Window
 from ..case import Case
 from ..geometry import Axis, axes_of
 from ..kernels.access_window import Reach, reaches
+from ..runtimes.arm import VECTOR_BYTES
 from ..runtimes.common import refuse_empty_output, textbook_plan
 from ..tensor import Tensor
-
-_VECTOR_BYTES = 16
 
 
 def derived_accesses(case: Case) -> AccessCase:
     """Each step makes one vector of neighbouring outputs in a row of one channel."""
     refuse_empty_output(textbook_plan(case))
     y, x = map(_as_sliding, axes_of(case))
-    lanes = _VECTOR_BYTES // np.dtype(case.input.dtype).itemsize
+    lanes = VECTOR_BYTES // np.dtype(case.input.dtype).itemsize
     steps = -(-x.output_size // lanes)
     load = {
         "tensor": {"size": (y.size, x.size)},

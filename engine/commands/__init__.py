@@ -8,11 +8,11 @@ from importlib import import_module
 
 from ..errors import CaseError
 from ..version import __version__
+from .output import UNUSABLE_INPUT, complain
 
 # Each is a module with a docstring, `add_arguments(parser)` and `main(arguments) -> int`.
 COMMANDS = ("serve", "run", "diagnose", "suite", "scan")
 
-UNUSABLE_INPUT = 2
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
@@ -31,15 +31,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit flushes again
         return _PIPE_CLOSED
     return status
-
-
-def complain(error: CaseError) -> None:
-    print(f"error: {printable(str(error))}", file=sys.stderr)
-
-
-def printable(text: str) -> str:
-    """A user's text, without the control characters that a terminal would obey."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _parser(words: list[str]) -> ArgumentParser:

@@ -9,10 +9,11 @@ from .. import limits
 from ..access_case import AccessCase
 from ..case import Case
 from ..errors import CaseError
-from ..readers.cases import read_cases, read_file
+from ..readers.cases import read_cases
+from ..readers.files import read_file
 from ..readers.tensors import CHOICES, Ambiguous, Reading, read_input, read_observed, read_weights
 from ..schema import Json
-from . import printable
+from ..words import printable
 
 
 def add_case_arguments(parser: ArgumentParser, *tensors: str) -> None:

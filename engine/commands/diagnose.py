@@ -2,7 +2,6 @@
 
 import json
 import sys
-import time
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
@@ -14,11 +13,11 @@ from ..diagnosis import Diagnosis, diagnose
 from ..diagnosis.exports import probe_files
 from ..diagnosis.probes import Probe, most_revealing
 from ..diagnosis.report import call_text, markdown, plain_lines
-from ..diagnosis.search import Progress
 from ..errors import CaseError
-from . import UNUSABLE_INPUT, complain, printable
+from ..progress import at_most_every
+from ..words import printable
 from .case_files import add_case_arguments, cases_of
-from .suite import write_files
+from .output import UNUSABLE_INPUT, complain, write_files
 
 _DISAGREES = 1
 _PATIENCE_SECONDS = 1.0
@@ -77,7 +76,8 @@ def _diagnosed(case: Case | AccessCase | CaseError, arguments: Namespace) -> Dia
         raise CaseError("Only convolutions and pools can be diagnosed, not access_window.")
     if arguments.tolerance is not None:
         case = case.replace(tolerance=arguments.tolerance)
-    diagnosis = diagnose(case, _progress()) if case.observed or not arguments.probe else None
+    progress = at_most_every(_PATIENCE_SECONDS, _tell)
+    diagnosis = diagnose(case, progress) if case.observed or not arguments.probe else None
     if arguments.probe:
         _write((diagnosis and diagnosis.probe) or most_revealing(case)[0], arguments.probe)
     return diagnosis
@@ -111,14 +111,5 @@ def _tally(verdicts: Counter[str], causes: Counter[str]) -> Iterator[str]:
         yield f"Common to all that are explained: {', '.join(common)}."
 
 
-def _progress() -> Progress:
-    """Silent while the work is short, then a line a second on standard error."""
-    last = time.monotonic()
-
-    def tell(share: float, work: str) -> None:
-        nonlocal last
-        if time.monotonic() - last > _PATIENCE_SECONDS:
-            last = time.monotonic()
-            print(f"{share:4.0%} {work}", file=sys.stderr)
-
-    return tell
+def _tell(share: float, work: str) -> None:
+    print(f"{share:4.0%} {work}", file=sys.stderr)

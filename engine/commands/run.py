@@ -13,8 +13,9 @@ from ..case import Case, to_nhwc
 from ..errors import CaseError
 from ..result import Result, run
 from ..schema import Array, Json
-from . import UNUSABLE_INPUT, complain, printable
+from ..words import printable
 from .case_files import add_case_arguments, cases_of
+from .output import UNUSABLE_INPUT, complain
 
 _MOST_PLANES = 4
 _MOST_CELLS_A_SIDE = 16

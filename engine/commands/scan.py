@@ -14,9 +14,9 @@ from ..network import wording
 from ..network.hazards import SEVERITIES
 from ..network.inputs import NeedsSize, parse_size
 from ..network.scan import Report, scan
-from ..readers.cases import read_file
+from ..readers.files import read_file
 from ..readers.models import read_model
-from . import printable
+from ..words import printable
 
 _LONGEST_NAME = 32
 

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..errors import CaseError
+from ..lessons.library import FOLDER_SETTING
 
 # Streamlit reads the theme and the settings from the `.streamlit` folder beside it.
 _APP = Path(__file__).parents[2] / "app.py"
@@ -27,7 +28,7 @@ def main(arguments: Namespace) -> int:
     if arguments.lessons:
         if not arguments.lessons.is_dir():
             raise CaseError(f"--lessons: {arguments.lessons} is not a folder.")
-        os.environ["PADSCOPE_LESSONS"] = str(arguments.lessons.resolve())
+        os.environ[FOLDER_SETTING] = str(arguments.lessons.resolve())
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(_APP), *_settings(arguments)]
     # A fresh interpreter: the pages import `engine`, which here may be `padscope.engine`.
     os.execv(sys.executable, command)

@@ -6,15 +6,14 @@ the header print the lines, and hand the file to diagnose.
 
 import json
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
 from pathlib import Path
 
 from ..case import OPERATORS
 from ..diagnosis.exports import suite_header
 from ..diagnosis.suite import suite
-from ..errors import CaseError
 from ..runtimes import RUNTIMES, TEXTBOOK
-from . import printable
+from ..words import printable
+from .output import write_files
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -61,18 +60,3 @@ def main(arguments: Namespace) -> int:
     print('Set each line\'s "observed" to {"shape": [...], "values": [...]}, or let the header')
     print("print the lines, and then run diagnose on that file.")
     return 0
-
-
-def write_files(folder: Path, contents: Mapping[str, bytes], overwrite: bool) -> list[Path]:
-    """A file that differs may hold what the user filled in, so it is kept unless told."""
-    files = {folder / name: data for name, data in contents.items()}
-    try:
-        for path, data in files.items():
-            if not overwrite and path.exists() and path.read_bytes() != data:
-                raise CaseError(f"{path} exists and differs. Pass --force to overwrite it.")
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, data in files.items():
-            path.write_bytes(data)
-    except OSError as error:
-        raise CaseError(f"{error.filename} cannot be written: {error.strerror}.") from None
-    return list(files)

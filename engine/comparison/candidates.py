@@ -7,7 +7,6 @@ from itertools import product
 from ..case import Case, PadMode, Pads
 from ..geometry import Axis, pads_of
 from ..plan import Plan
-from ..runtimes.common import real_zero
 from ..schema import Json
 from .placement import axes_on_own_input, padding_value, reach
 from .rewrite import NO_PADS, Rewrite
@@ -89,4 +88,4 @@ def _transposed(target: Plan) -> Iterator[_Padding]:
         yield NO_PADS, 0, {"padding": padding, "output_padding": output_padding, "ceil_mode": False}
     more_pixels = (0, 0, -(-extra[0] // y.stride), -(-extra[1] // x.stride))
     whole = {"padding": NO_PADS, "output_padding": (0, 0), "ceil_mode": False}
-    yield more_pixels, real_zero(case), whole
+    yield more_pixels, case.real_zero, whole

@@ -24,10 +24,9 @@ def allowances(plan: Plan, outputs: Array) -> tuple[Array, Array]:
     if case.input.quantized or case.op == "max_pool":
         none = np.zeros((len(plan.input), len(outputs), plan.nhwc_output_shape[3]))
         return none, none + case.input.quantized
-    terms = plan.kernel_taps * (1 if plan.weights is None else plan.weights.shape[3])
     scale, stored_step = magnitudes(plan, outputs), float(np.finfo(case.input.dtype).eps)
-    order = terms * _FLOAT32_STEP + stored_step
-    rounding = order + _ESTIMATE_ERROR + 2 * np.sqrt(terms) * stored_step
+    order = plan.terms * _FLOAT32_STEP + stored_step
+    rounding = order + _ESTIMATE_ERROR + 2 * np.sqrt(plan.terms) * stored_step
     return order * scale, rounding * scale
 
 

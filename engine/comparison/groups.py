@@ -7,8 +7,8 @@ from typing import NamedTuple
 from .. import runtimes
 from ..case import Case
 from ..errors import CaseError, Refused, Undefined
-from ..geometry import axes_of
-from ..plan import Plan, check_limits
+from ..geometry import axes_of, check_limits
+from ..plan import Plan
 from .closeness import Agreement
 from .sample import Sample
 

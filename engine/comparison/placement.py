@@ -4,7 +4,6 @@ import numpy as np
 
 from ..geometry import Axis, NoPixel
 from ..plan import Plan
-from ..runtimes.common import real_zero
 from ..tensor import stored_range
 
 
@@ -34,13 +33,12 @@ def axes_on_own_input(plan: Plan) -> tuple[Axis, Axis]:
 
 def reach(axis: Axis) -> Axis:
     """Padded at the end just as far as the last window reaches."""
-    end = (axis.output_size - 1) * axis.stride + axis.span - axis.before
-    return axis.padded(axis.before, max(end - axis.size, 0))
+    return axis.padded(axis.before, max(axis.past_end, 0))
 
 
 def padding_value(plan: Plan) -> float:
     """The stored value that acts as this plan's padding does."""
     case = plan.case
     if case.op != "max_pool":
-        return plan.stand_ins.get(NoPixel.PADDING, real_zero(case))
+        return plan.stand_ins.get(NoPixel.PADDING, case.real_zero)
     return stored_range(case.input.dtype)[0] if case.input.quantized else plan.max_start

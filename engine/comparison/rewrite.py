@@ -11,9 +11,9 @@ from ..case import Case, PadMode, Pads
 from ..errors import Undefined, refuse_if
 from ..execute import execute
 from ..geometry import axes_of
-from ..plan import Plan, pad_separately
+from ..kernels.pad import pad_separately
+from ..plan import Plan
 from ..schema import Array, Json
-from ..taps import NUMPY_PAD_MODES
 from ..tensor import Tensor
 from . import wording
 from .sample import Sample
@@ -41,7 +41,7 @@ class Rewrite:
         """The operator in the middle, on the padded input."""
         case, changes = self.case, {**self.options, "runtime": self.runtime}
         if any(self.pad):
-            padded = _padded(case.nhwc_input, self.pad, self.fill)
+            padded = pad_separately(case.nhwc_input, self.pad, self.fill)
             changes |= {"input": _with_values(case.input, padded), "layout": None}
         if self.plain_weights:
             groups = 1 if case.transposed else case.groups  # only these ever lack groups
@@ -101,19 +101,6 @@ class Rewrite:
         if self.rescaled:
             steps.append(wording.factor_step(self.case, self.factors))
         return steps
-
-
-def _padded(nhwc: Array, pads: Pads, fill: float | PadMode) -> Array:
-    top, left, bottom, right = (max(-side, 0) for side in pads)
-    kept = nhwc[:, top : nhwc.shape[1] - bottom, left : nhwc.shape[2] - right]
-    top, left, bottom, right = (max(side, 0) for side in pads)
-    if not isinstance(fill, str):
-        return pad_separately(kept, (top, left, bottom, right), fill)
-    batch, height, width, channels = kept.shape
-    elements = batch * (top + height + bottom) * (left + width + right) * channels
-    limits.ELEMENTS.check(elements, "The padded input")
-    widths = ((0, 0), (top, bottom), (left, right), (0, 0))
-    return np.pad(kept, widths, NUMPY_PAD_MODES.get(fill, fill))  # type: ignore[call-overload]
 
 
 def _plain_weights(case: Case, groups: int) -> Tensor:

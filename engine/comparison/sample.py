@@ -70,8 +70,7 @@ def telling_lines(
 ) -> tuple[Array, Array]:
     """Rows and columns whose crossings show every kind of window: corner, edge and inside."""
     batch, _, _, channels = plan.nhwc_output_shape
-    depth = 1 if plan.weights is None else plan.weights.shape[3]
-    small = batch * prod(size) * channels * plan.kernel_taps * depth <= _TERMS_RUN_IN_FULL
+    small = batch * prod(size) * channels * plan.terms <= _TERMS_RUN_IN_FULL
     if every_output or small or _has_lone_oddities(plan):
         return np.arange(size[0]), np.arange(size[1])
     return _lines(size[0]), _lines(size[1])

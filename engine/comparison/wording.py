@@ -7,6 +7,7 @@ import numpy as np
 from ..case import Case, PadMode, Pads
 from ..runtimes.spelling import Spelling
 from ..schema import Array, Json
+from ..words import with_and
 
 # Keys that a rewrite may only take back to their defaults.
 RESETS = {
@@ -20,7 +21,7 @@ RESETS = {
 def edges(sides: Pads) -> str:
     """Such as "first row and last 2 columns"."""
     names = (("first", "row"), ("first", "column"), ("last", "row"), ("last", "column"))
-    return _joined(
+    return with_and(
         [
             f"{end} {line}" if count == 1 else f"{end} {count} {line}s"
             for (end, line), count in zip(names, sides, strict=True)
@@ -54,7 +55,7 @@ def weights_step(case: Case, call: Case) -> str:
     dropped = ["dilation"] * (case.dilation != (1, 1)) + ["groups"] * (case.groups != call.groups)
     height, width = call.kernel_size
     return (
-        f"Do without {_joined(dropped)}: spread the weights over a {height}×{width} kernel"
+        f"Do without {with_and(dropped)}: spread the weights over a {height}×{width} kernel"
         f"{' across all channels' * ('groups' in dropped)}, with zeros in the gaps."
     )
 
@@ -70,7 +71,7 @@ def option_steps(case: Case, spelling: Spelling, options: Json) -> Iterator[str]
     if "count_padding" in options:
         written.append(f"`{spelling.count_padding[options['count_padding']]}`")
     if written:
-        yield f"Call it with {_joined(written)}."
+        yield f"Call it with {with_and(written)}."
     yield from (sentence for key, sentence in RESETS.items() if key in options)
 
 
@@ -87,7 +88,3 @@ def factor_step(case: Case, factors: Array) -> str:
         f"Multiply by a constant map that corrects the divisor ({examples}){then}. The map is "
         "the wanted output for an input of ones, over what the steps so far give for it."
     )
-
-
-def _joined(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

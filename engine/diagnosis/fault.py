@@ -9,7 +9,6 @@ from ..case import OPERATORS, Case, Operator
 from ..geometry import axes_of, pads_of
 from ..plan import Plan
 from ..runtimes import runtime_named
-from ..runtimes.common import real_zero
 from .evidence import Evidence
 
 
@@ -87,7 +86,7 @@ class Fault:
             words["pads"] = "top {}, left {}, bottom {}, right {}".format(*pads)
         return self.fix.format(
             case=case,
-            fill=f"{real_zero(case) if case.pad_value is None else case.pad_value:g}",
+            fill=f"{case.real_zero if case.pad_value is None else case.pad_value:g}",
             **{name: f"`{code}`" for name, code in words.items()},
         )
 

@@ -13,7 +13,6 @@ from .. import arithmetic
 from ..execute import trace
 from ..geometry import NoPixel
 from ..plan import Plan
-from ..runtimes.common import real_zero
 from ..schema import Array
 from ..tensor import stored_range
 from .evidence import Evidence
@@ -48,7 +47,7 @@ def neutral_fill(plan: Plan) -> float:
     if plan.case.op == "max_pool":
         neutral = stored_range(plan.case.input.dtype)[0] if plan.case.input.quantized else -np.inf
     else:
-        neutral = 0 if plan.summand is arithmetic.stored else real_zero(plan.case)
+        neutral = 0 if plan.summand is arithmetic.stored else plan.case.real_zero
     return plan.stand_ins.get(NoPixel.PADDING, neutral)
 
 
@@ -73,7 +72,7 @@ def solve_fill(put: Put, plan: Plan, evidence: Evidence) -> Solution:
 def lines(put: Put, plan: Plan, evidence: Evidence) -> Lines:
     case = plan.case
     power = 2 if case.op == "l2_pool" else 1
-    zeros = real_zero(case), case.output_quantization[1] if case.input.quantized else 0
+    zeros = case.real_zero, case.output_zero
     low, high = stored_range(case.input.dtype)
     if case.input.quantized:
         far = low if zeros[0] - low > high - zeros[0] else high

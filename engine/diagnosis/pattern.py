@@ -6,23 +6,19 @@ from math import prod
 import numpy as np
 
 from .. import arithmetic
-from ..case import Layout
+from ..case import SIDES, Layout
 from ..execute import trace
 from ..geometry import Axis, NoPixel
 from ..observed import Observed
 from ..plan import Plan
 from ..schema import Array
+from ..words import size_text, with_and
 from .evidence import Check, Evidence
 from .faults.edits import editable, holding
 from .pad_value import lines
 
-_SIDES = ("top", "left", "bottom", "right")
 _MOST_OUTPUTS = 128
 _MOST_LISTED = 4
-
-
-def size_text(shape: tuple[int, ...]) -> str:
-    return "×".join(map(str, shape))
 
 
 def shape_findings(plan: Plan, observed: Observed) -> Iterator[str]:
@@ -90,7 +86,7 @@ def _where(plan: Plan, evidence: Evidence, places: Array) -> Iterator[str]:
         yield f"The errors lie at {_listed(cells)}."
     elif _is_border(depths, plan):
         sides = [
-            f"{side} ({depth} deep)" for side, depth in zip(_SIDES, depths, strict=True) if depth
+            f"{side} ({depth} deep)" for side, depth in zip(SIDES, depths, strict=True) if depth
         ]
         yield f"The errors lie along the border: {_listed(sides)}."
     else:
@@ -213,7 +209,7 @@ def _implied_pad_values(plan: Plan, evidence: Evidence, wrong: Array) -> Iterato
     )
     parts = [
         f"{_range(implied[chosen])} at the {name}"
-        for name, side in zip(_SIDES, sides, strict=True)
+        for name, side in zip(SIDES, sides, strict=True)
         if (chosen := usable & (side & (sides.sum(axis=0) == 1))[:, None]).any()
     ]
     if usable.any():
@@ -243,4 +239,4 @@ def _range(values: Array) -> str:
 def _listed(parts: list[str]) -> str:
     if len(parts) > _MOST_LISTED + 1:
         parts = [*parts[:_MOST_LISTED], f"{len(parts) - _MOST_LISTED} more"]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return with_and(parts)

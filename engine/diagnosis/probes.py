@@ -112,10 +112,9 @@ def most_revealing(case: Case, among: Sequence[Fault] | None = None) -> tuple[Pr
 def what_hides(case: Case) -> str:
     """The subject of a sentence: the property of the data that makes faults look alike."""
     values, traits = case.input.array, []
-    zero = case.input.zero_point if case.input.quantized else 0
     if values.min() == values.max():
         traits.append("an input that is the same everywhere")
-    elif values.min() >= zero and case.op == "max_pool":
+    elif values.min() >= case.real_zero and case.op == "max_pool":
         traits.append("an input with no negative value")
     weights = case.weights.array if case.weights else None
     if weights is not None and np.array_equal(weights, weights[:, ::-1, ::-1]):

@@ -9,7 +9,7 @@ import numpy as np
 from .. import runtimes
 from ..case import Case
 from ..version import __version__
-from .pattern import size_text
+from ..words import size_text
 from .verdict import Diagnosis
 
 _HEADLINES = {

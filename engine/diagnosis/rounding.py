@@ -13,7 +13,6 @@ from ..errors import Refused
 from ..geometry import NoPixel
 from ..plan import Finish, Plan, Step, Summand, Totals
 from ..quantization import add_zero_point, multiplier, round_half_away
-from ..runtimes.common import real_zero
 from ..runtimes.litert_reference import MEAN_TIES_AWAY
 from ..schema import Array
 from .fault import Fault, Stage, Variant
@@ -28,7 +27,7 @@ def summing(plan: Plan, summand: Summand) -> Plan:
     if was_stored == (summand is arithmetic.stored):
         return plan.but(summand=summand)
     # A skipped tap is the stored value 0 in a sum of stored values, and else the zero point.
-    meaning = 0 if was_stored else real_zero(plan.case)
+    meaning = 0 if was_stored else plan.case.real_zero
     stand_ins = dict.fromkeys(_counted(plan), meaning)
     return plan.but(summand=summand, stand_ins={**stand_ins, **plan.stand_ins})
 
@@ -38,7 +37,7 @@ def with_other_sum(plan: Plan) -> Iterator[Plan]:
 
     The two lie further apart than any rounding once the divisor is not the number of terms.
     """
-    if plan.case.op == "avg_pool" and real_zero(plan.case):
+    if plan.case.op == "avg_pool" and plan.case.real_zero:
         if plan.summand is arithmetic.stored:
             yield from rounding_as(plan, _CENTRED_MEAN, arithmetic.centred)
         else:
@@ -84,7 +83,7 @@ def centred_mean_rounded_by(
         yield shifted
         yield Step(action, rounding(shifted.value))
 
-    if real_zero(plan.case):
+    if plan.case.real_zero:
         finish = Finish(f"averages around the zero point ({action})", steps)
         for edited in rounding_as(plan, finish, arithmetic.centred):
             yield Variant(edited, "The kernel takes the zero point off before it sums.")

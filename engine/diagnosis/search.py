@@ -1,47 +1,31 @@
-"""Trying every fault, runtime and pair of faults against what was observed.
+"""Trying every fault, runtime and pair of faults against what was observed."""
 
-A hypothesis is first screened on a dozen outputs; few survive to be run in full. One that fails
-there adds its failing output to the screen, which then stops its like.
-"""
-
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import combinations, compress, islice
-from math import prod
 
 import numpy as np
 
-from ..errors import CaseError
-from ..plan import Plan, check_limits
+from ..plan import Plan
+from ..progress import Progress
 from ..runtimes import RUNTIMES
 from ..runtimes.common import requantizes
-from ..schema import Array
 from .bundle import Bundle
-from .evidence import Check, Evidence
 from .fault import Fault, Stage
 from .faults import FAULTS
 from .hypothesis import Hypothesis, another_runtime
 from .rounding import rounding_rules, with_other_sum
-from .tolerance import Tolerance
+from .screening import Screening
 
-Progress = Callable[[float, str], None]
-
-_SPREAD = 5
 _KEPT_VARIANTS, _KEPT_ELEMENTS = 4, 2**22
 _WITNESSES = 2  # one cell gives a solved value, and a further one has to confirm it
 
 
 class Search:
-    def __init__(self, intended: Plan, tolerance: Tolerance) -> None:
-        self._start, self._tolerance = Hypothesis(intended), tolerance
-        self._evidence: dict[tuple[int, ...], Evidence] = {}
-        self._screens: dict[tuple[int, ...], Evidence] = {}
+    def __init__(self, intended: Plan, screening: Screening) -> None:
+        self._start, self._screening = Hypothesis(intended), screening
         self._kept: dict[Fault, list[Hypothesis]] = {}
         self._bundles: dict[Fault, Bundle | None] = {}
-        self.evidence = self._evidence_for(intended)
-        self.check = self.evidence.check(intended) if self.evidence else None
-        if self.check:
-            self._learn(intended, self.check)
         case = intended.case
         catalogue = sorted(FAULTS.values(), key=lambda fault: fault.stage)
         self._faults = [f for f in catalogue if case.op in f.operators and not _rounds(f)]
@@ -86,7 +70,7 @@ class Search:
         either_order = group[0].stage == group[1].stage and group[0].stage.either_order
         for first, second in (group, group[::-1]) if either_order else (group,):
             for single in self._sifted(first, second):
-                if second.stage <= Stage.SIZE or self._evidence_for(single.plan):
+                if second.stage <= Stage.SIZE or self._screening.fits(single.plan):
                     yield from single.with_fault(second)
 
     def _sifted(
@@ -103,8 +87,8 @@ class Search:
         for one, together in trials:
             if one.causes[-1].unknown:
                 return singles
-            if self._evidence_for(one.plan):
-                screen = self._screen(one.plan, inside)
+            if self._screening.fits(one.plan):
+                screen = self._screening.screen(one.plan, inside)
                 for plan in (together.plan, *with_other_sum(together.plan)):
                     passing |= bundle.passing(plan, screen, self._rounding_steps)
         return compress(singles, passing)
@@ -123,22 +107,22 @@ class Search:
         steps = self._rounding_steps if may_round else 0
         near = []
         for hypothesis in hypotheses:
-            if not self._evidence_for(hypothesis.plan):
+            if not self._screening.fits(hypothesis.plan):
                 continue
             for solved in self._solved(hypothesis):
-                if self._passes_screen(solved.plan, steps):
-                    if self._reproduces(solved.plan):
+                if self._screening.passes(solved.plan, steps):
+                    if self._screening.reproduces(solved.plan):
                         return [solved]
                     near += [solved] if steps else []
             for other in with_other_sum(hypothesis.plan) if steps else ():
                 for solved in self._solved(Hypothesis(other, hypothesis.causes)):
-                    if self._passes_screen(solved.plan, steps):
+                    if self._screening.passes(solved.plan, steps):
                         near.append(self._start.replaying(solved.causes))
         found: list[Hypothesis] = []
         for rule in self._roundings:
             if not found or rule.id in FAULTS:
                 rounded = (one for solved in near for one in self._rounded(solved, rule))
-                exact = (one for one in rounded if self._reproduces(one.plan))
+                exact = (one for one in rounded if self._screening.reproduces(one.plan))
                 found += filter(None, [next(exact, None)])
         return found
 
@@ -150,10 +134,10 @@ class Search:
 
     def _solved(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
         """The hypothesis with each set of values that its unknowns could have, the last first."""
-        plan, evidence = hypothesis.plan, self._evidence[hypothesis.plan.output_shape]
+        plan, evidence = hypothesis.plan, self._screening.whole(hypothesis.plan)
         for place, cause in reversed(list(enumerate(hypothesis.causes))):
             if cause.unknown and cause.value is None:
-                if cause.unknown.solve(plan, self._screens[plan.output_shape]).values:
+                if cause.unknown.solve(plan, self._screening.screen(plan)).values:
                     values, witnesses = cause.unknown.solve(plan, evidence)
                     for value in values if witnesses >= _WITNESSES else ():
                         yield from self._solved(hypothesis.with_value(place, value))
@@ -161,56 +145,10 @@ class Search:
         yield hypothesis
 
     def _could_be_right_inside(self, hypothesis: Hypothesis) -> bool:
-        plan = hypothesis.plan
-        if not self._evidence_for(plan):
+        if not self._screening.fits(hypothesis.plan):
             return False
-        if any(cause.unknown for cause in hypothesis.causes):
-            return True
-        return not self._screen(plan, inside=True).glance(plan, self._rounding_steps).wrong.any()
-
-    def _screen(self, plan: Plan, inside: bool) -> Evidence:
-        """With `inside`, only the outputs whose windows hold nothing but pixels are known."""
-        screen = self._screens[plan.output_shape]
-        if not (inside and len(screen.outputs)):
-            return screen
-        taps = plan.taps(screen.outputs)
-        all_pixels = np.minimum(taps.pointers, taps.aimed).min(axis=(0, 1)) >= 0
-        return screen.but(known=screen.known & all_pixels[:, None])
-
-    def _passes_screen(self, plan: Plan, steps: int = 0) -> bool:
-        return not self._screens[plan.output_shape].glance(plan, steps).wrong.any()
-
-    def _reproduces(self, plan: Plan) -> bool:
-        evidence = self._evidence[plan.output_shape]
-        if self._screens[plan.output_shape].check(plan).wrong.any():
-            return False
-        check = evidence.check(plan)
-        if check.wrong.any():
-            self._learn(plan, check)
-            return False
-        # An undefined cell matches anything, so it is no evidence.
-        if not check.undefined.any():
-            return True
-        defined = evidence.known & ~check.undefined[..., None]
-        if evidence is self.evidence and self.check:
-            return bool((defined & self.check.wrong).any())
-        return bool(2 * defined.sum() >= evidence.known.sum())
-
-    def _evidence_for(self, plan: Plan) -> Evidence | None:
-        """None unless what was observed could be this plan's output."""
-        shape = plan.output_shape
-        if shape not in self._evidence:
-            if not self._tolerance.observed.fits(shape) or not _within_limits(plan):
-                return None
-            evidence = self._evidence[shape] = Evidence.of(self._tolerance, plan)
-            self._screens[shape] = evidence.part(_telling_places(evidence, plan))
-        return self._evidence[shape]
-
-    def _learn(self, plan: Plan, check: Check) -> None:
-        evidence, screen = self._evidence[plan.output_shape], self._screens[plan.output_shape]
-        failing = np.flatnonzero(check.wrong.any(axis=(0, 2)))
-        screened = np.searchsorted(evidence.outputs, screen.outputs)
-        self._screens[plan.output_shape] = evidence.part(np.union1d(screened, _spread(failing)))
+        unsolved = any(cause.unknown for cause in hypothesis.causes)
+        return unsolved or self._screening.passes(hypothesis.plan, self._rounding_steps, True)
 
 
 def _rounds(fault: Fault) -> bool:
@@ -219,22 +157,3 @@ def _rounds(fault: Fault) -> bool:
 
 def _faults_in(hypothesis: Hypothesis) -> set[Fault]:
     return {cause.fault for cause in hypothesis.causes if not _rounds(cause.fault)}
-
-
-def _within_limits(plan: Plan) -> bool:
-    try:
-        check_limits(plan.case, *plan.axes)
-    except CaseError:
-        return False
-    return True
-
-
-def _telling_places(evidence: Evidence, plan: Plan) -> Array:
-    """The corners, where every side's padding shows, and a few outputs between them."""
-    width, count = plan.output_size[1], prod(plan.output_size)
-    corners = np.flatnonzero(np.isin(evidence.outputs, [width - 1, count - width, width + 1]))
-    return np.union1d(corners, _spread(np.arange(len(evidence.outputs))))
-
-
-def _spread(places: Array) -> Array:
-    return places[np.linspace(0, len(places) - 1, min(len(places), _SPREAD)).astype(int)]

@@ -39,8 +39,7 @@ class Tolerance:
 
     def for_order(self, plan: Plan, outputs: Array) -> Array:
         """What the order of a sum can add: it grows with the terms, not with their total."""
-        sizes = {kind: abs(value) for kind, value in plan.stand_ins.items()}
-        return self._per_magnitude * magnitudes(plan.but(stand_ins=sizes), outputs)
+        return self._per_magnitude * magnitudes(plan, outputs)
 
     def most_for_order(self, plan: Plan) -> float:
         """A bound on `for_order` that costs nothing."""

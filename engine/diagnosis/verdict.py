@@ -11,16 +11,19 @@ import numpy as np
 from ..case import Case
 from ..errors import CaseError
 from ..plan import Plan
+from ..progress import Progress, silent
 from ..schema import Json
+from ..words import size_text
 from .evidence import Check, Evidence
 from .explanation import Explanation, is_runtime, worth_telling
 from .fault import Stage
 from .faults import FAULTS
 from .hypothesis import RUNTIME_PREFIX, Hypothesis, Intent, another_runtime, intent_of
-from .pattern import shape_findings, size_text, value_findings
+from .pattern import shape_findings, value_findings
 from .probes import Probe, distinct_results, exposed_faults, most_revealing, probes, what_hides
 from .rounding import rounding_rules
-from .search import Progress, Search
+from .screening import Screening
+from .search import Search
 from .tolerance import Tolerance
 
 Verdict = Literal["agrees", "explained", "unexplained"]
@@ -83,18 +86,17 @@ class Diagnosis:
         }
 
 
-def diagnose(case: Case, progress: Progress | None = None) -> Diagnosis:
-    """Why `case.observed` came out. `progress` is told the share done and the work in hand."""
+def diagnose(case: Case, progress: Progress = silent) -> Diagnosis:
+    """Why `case.observed` came out."""
     if case.observed is None:
         raise CaseError("There is nothing to diagnose: the case has no observed output.")
-    progress = progress or (lambda share, work: None)
     progress(0, "Running the intended layer")
     intent, tolerance = intent_of(case), Tolerance(case, case.observed)
-    search = Search(intent.plan, tolerance)
-    diagnosis = Diagnosis(intent, tolerance, search.evidence, search.check)
-    if search.check and not search.check.wrong.any():
+    screening = Screening(intent.plan, tolerance)
+    diagnosis = Diagnosis(intent, tolerance, screening.evidence, screening.check)
+    if diagnosis.verdict == "agrees":
         return diagnosis if case.observed.values is None else _with_hidden_faults(diagnosis)
-    if found := worth_telling(search.explanations(progress)):
+    if found := worth_telling(Search(intent.plan, screening).explanations(progress)):
         progress(1, "Telling the explanations apart")
         return _with_explanations(diagnosis, found)
     return replace(diagnosis, findings=tuple(_findings(diagnosis)))
@@ -113,7 +115,7 @@ def faulty_plan(case: Case, causes: Sequence[str]) -> Plan:
     if not hypotheses:
         raise CaseError(f"{' with '.join(causes)} cannot happen in this call.")
     if case.observed:
-        search = Search(intended, Tolerance(case, case.observed))
+        search = Search(intended, Screening(intended, Tolerance(case, case.observed)))
         if fitting := search.first_reproducing(hypotheses):
             return fitting.plan
     return hypotheses[0].with_examples().plan

@@ -11,6 +11,7 @@ from ..diagnosis import faulty_plan
 from ..plan import Plan
 from ..schema import Array, Schema
 
+# Links to a filtered gallery spell these out, so they cannot follow `OPERATOR_TITLES`.
 OPERATOR_NAMES = {
     "conv": "Convolution",
     "conv_transpose": "Transposed convolution",

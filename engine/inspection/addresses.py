@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..geometry import Axis
-from .numbers import number
+from ..words import number
 from .scene import Scene
 
 _SIZE_T = 2**64

@@ -165,7 +165,7 @@ def footprint(plan: Plan) -> Footprint:
     return Footprint(
         taps,
         buffer.slot_count,
-        wasted_slots=int(np.count_nonzero(buffer.pointers == UNWRITTEN)),
+        wasted_slots=buffer.unwritten_slots,
         filler_slots=buffer.slot_count - taps if buffer.layout.tiled else buffer.tail,
         pixel_bytes=pixel_bytes(plan),
     )

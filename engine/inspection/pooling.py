@@ -9,11 +9,11 @@ from ..errors import Refused, Undefined
 from ..execute import execute
 from ..kernels.bounds import loop_bounds
 from ..plan import Plan
-from .numbers import number
+from ..runtimes.arm import VECTOR_BYTES
+from ..words import number
 from .scene import Scene
 from .viewport import elided
 
-_VECTOR_BYTES = 16
 _OLD_MOST_LANES = 8  # before its bounds were hoisted, uint8 used half a vector
 _MOST_VECTORS = 4
 
@@ -61,7 +61,7 @@ class Lanes(NamedTuple):
 
 def lanes_of(scene: Scene) -> Lanes:
     plan = scene.whole
-    width = _VECTOR_BYTES // plan.input.itemsize
+    width = VECTOR_BYTES // plan.input.itemsize
     if plan.case.bounds == "per_tap":
         width = min(width, _OLD_MOST_LANES)
     values = execute(plan, scene.taps.outputs[:1]).values[scene.image, 0]

@@ -9,7 +9,7 @@ import numpy as np
 from ..geometry import NoPixel
 from ..plan import Step
 from ..schema import Array
-from .numbers import counted, number
+from ..words import counted, number
 from .scene import Scene
 
 # Terms that come from no real pixel stand between these, so that a page can set them apart.

@@ -20,13 +20,14 @@ def convolve(plan: Plan, image: int, taps: Taps) -> Array:
     """Each window's accumulator, bias included: `[outputs, out_channels]`."""
     sheet, (weights, bias) = taps.sheet, packed_weights(plan)
     groups, _, _, group_inputs, group_outputs = weights.shape
-    real_zero = plan.case.input.zero_point if plan.case.input.quantized else 0
     # Putting 0 in a skipped tap's place would turn an infinite weight into NaN.
     in_order = plan.accumulator or not np.isfinite(weights).all()
     totals = np.empty((*sheet.size, groups, group_outputs), plan.accumulator or weights.dtype)
     for rows in blocks(plan, sheet):
         pointers = sheet.under(rows)
-        values = gather(plan, image, pointers, real_zero).astype(weights.dtype, copy=False)
+        values = gather(plan, image, pointers, plan.case.real_zero).astype(
+            weights.dtype, copy=False
+        )
         windows = sheet.windows(values.reshape(*pointers.shape, groups, group_inputs))
         if in_order:
             _tap_by_tap(windows, weights, sheet.windows(skipped(plan, pointers)), totals[rows])

@@ -100,6 +100,10 @@ class IndirectionBuffer:
         pointers.flags.writeable = False
         return pointers
 
+    @property
+    def unwritten_slots(self) -> int:
+        return int(np.count_nonzero(self.pointers == UNWRITTEN))
+
     def written_for(self, places: Array) -> Array:
         """The output whose window fills each place of the buffer."""
         if self.layout.tiled:

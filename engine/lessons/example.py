@@ -41,8 +41,7 @@ class Example:
         taps = prod(plan.nhwc_output_shape[:3]) * plan.kernel_taps
         slots = plan.buffer.slot_count if plan.buffer else 0
         limits.LESSON_ELEMENTS.check(max(outputs, taps, slots, plan.input.size), "The layer")
-        terms = plan.kernel_taps * (1 if plan.weights is None else plan.weights.shape[3])
-        limits.LESSON_WORK.check(outputs * terms, "The work")
+        limits.LESSON_WORK.check(outputs * plan.terms, "The work")
         return plan
 
     @cached_property

@@ -10,7 +10,8 @@ from .. import limits
 from ..access_case import AccessCase
 from ..errors import CaseError, Refused, Undefined
 from ..kernels.access_window import configure
-from ..readers.cases import decode, parse_case
+from ..readers.cases import parse_case
+from ..readers.files import decode
 from ..schema import Json
 from .example import Example
 from .facts.fact import Secret, Size

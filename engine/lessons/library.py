@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .. import limits
 from ..errors import CaseError
-from ..readers.cases import read_file
+from ..readers.files import read_file
 from .lesson import Lesson, read_lesson
 
 FOLDER_SETTING = "PADSCOPE_LESSONS"

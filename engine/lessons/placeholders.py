@@ -7,7 +7,7 @@ from inspect import signature
 from numbers import Integral
 
 from ..errors import CaseError, Refused, Undefined
-from ..inspection.numbers import number
+from ..words import number
 from .example import Example
 from .facts import FACTS
 from .facts.fact import Fact, Size, Value

@@ -15,6 +15,7 @@ from ..errors import CaseError, Refused, Undefined
 from ..geometry import Axis, NoPixel, pads_of
 from ..schema import Array
 from ..tensor import stored_range
+from ..words import counted, with_and
 from .layer import Layer
 
 Severity = Literal["error", "warning", "info"]
@@ -63,7 +64,7 @@ class _Sweep(NamedTuple):
         return cls(axis, line, ends, coordinates, axis.pixels(coordinates))
 
     def lines(self, count: int) -> str:
-        return f"{count} {self.line}{'s' * (count != 1)}"
+        return counted(count, self.line)
 
     @property
     def left_over(self) -> int:
@@ -79,10 +80,6 @@ def hazards_of(layer: Layer) -> list[Hazard]:
         found += [*_empty_windows(layer, sweeps), *_overhang(sweeps), *_unread(sweeps)]
     order = list(TITLES)
     return sorted(found, key=lambda one: (SEVERITIES.index(one.severity), order.index(one.id)))
-
-
-def _both(phrases: list[str]) -> str:
-    return " and ".join(phrases)
 
 
 def _runtimes(layer: Layer) -> tuple[Hazard, ...]:
@@ -134,7 +131,7 @@ def _empty_windows(layer: Layer, sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Haza
     lines = [sweep.lines(count) for sweep, count in counts if count]
     if not lines or (layer.pad and layer.pad.mode != "zeros" and not any(layer.window.pads)):
         return
-    where = f"The windows of {_both(lines)} of the output hold no pixel"
+    where = f"The windows of {with_and(lines)} of the output hold no pixel"
     if layer.window.op in CONVOLUTIONS or layer.pad:
         yield Hazard("warning", "empty_windows", f"{where}, so no input changes those outputs.")
     else:
@@ -151,7 +148,7 @@ def _overhang(sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Hazard]:
         yield Hazard(
             "warning",
             "ceil_overhang",
-            f"Ceil mode adds a last window that hangs over by {_both(over)}. "
+            f"Ceil mode adds a last window that hangs over by {with_and(over)}. "
             "A runtime without it gives a smaller output, or needs more padding.",
         )
 
@@ -172,13 +169,15 @@ def _unread(sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Hazard]:
         if skipped := axis.size - last - read:
             stepped_over.append(f"{skipped} of {sweep.lines(axis.size)}")
     if dropped:
-        reason = f"No window reads {_both(dropped)} of the input: the stride leaves a remainder."
+        reason = f"No window reads {with_and(dropped)} of the input: the stride leaves a remainder."
         yield Hazard("warning", "unread_pixels", reason)
     if padding:
-        reason = f"No window reaches {_both(padding)}, so opposite borders are not treated alike."
+        reason = (
+            f"No window reaches {with_and(padding)}, so opposite borders are not treated alike."
+        )
         yield Hazard("warning", "unread_padding", reason)
     if stepped_over:
-        reason = f"The stride steps over {_both(stepped_over)}, which no window reads."
+        reason = f"The stride steps over {with_and(stepped_over)}, which no window reads."
         yield Hazard("info", "skipped_pixels", reason)
 
 

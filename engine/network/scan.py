@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from ..errors import CaseError
+from ..progress import Progress, silent
 from ..readers.models.graph import Graph, Node
 from ..schema import Json, json_value
 from .hazards import SEVERITIES, Hazard, Severity, hazards_of
@@ -19,9 +20,6 @@ from .rules.resampling import GLOBAL_POOLS
 from .sizes import Suggestion, evenness
 from .values import MALFORMED, Call, Unknown
 from .walk import Walk
-
-# How far the work has come, from 0 to 1, and what it is doing.
-Progress = Callable[[float, str], None]
 
 _SLIDES_A_WINDOW = re.compile(r"conv(?!ert)|pool|reduce_window|roialign", re.IGNORECASE)
 
@@ -98,9 +96,7 @@ class Report:
         )
 
 
-def scan(
-    graph: Graph, input_size: Size | None = None, progress: Progress = lambda done, doing: None
-) -> Report:
+def scan(graph: Graph, input_size: Size | None = None, progress: Progress = silent) -> Report:
     progress(0, "Working out shapes")
     _check_for_layers(graph)
     picture = find_picture(graph)

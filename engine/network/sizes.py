@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from .. import limits
 from ..case import POOLS
 from ..geometry import Axis
@@ -24,10 +22,7 @@ class Suggestion(NamedTuple):
 
 def is_even(axis: Axis) -> bool:
     """The last window reaches as far past the last pixel as the first starts before the first."""
-    if axis.stride == 1 or axis.transposed:
-        return True
-    last = int(axis.coordinates(np.array([axis.output_size - 1])).max())
-    return last - (axis.size - 1) == axis.before
+    return axis.stride == 1 or axis.transposed or axis.past_end == axis.before
 
 
 def _global_pools(graph: Graph, picture: Picture, size: Size) -> set[Node]:

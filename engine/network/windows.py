@@ -215,8 +215,8 @@ def _with_stated_output(
 
 def _cropped(axis: Axis, before: int, size: int) -> Axis:
     after = axis.padded(before, 0).output_size - size
-    return replace(
-        axis.padded(before, max(after, 0)), output_padding=axis.output_padding - min(after, 0)
+    return axis.padded(before, max(after, 0)).but(
+        output_padding=axis.output_padding - min(after, 0)
     )
 
 

@@ -1,18 +1,12 @@
 """A report in words, as the command line and the page both put it."""
 
-from collections.abc import Iterable
-
 from ..case import OPERATOR_TITLES
-from ..inspection.numbers import counted
+from ..words import counted, size_text
 from .hazards import SEVERITIES
 from .layer import Layer
 from .scan import Report
 
 NOUNS = {"error": "error", "warning": "warning", "info": "note"}
-
-
-def by(sizes: Iterable[int]) -> str:
-    return "×".join(map(str, sizes))
 
 
 def shortened(name: str, most: int) -> str:
@@ -25,7 +19,7 @@ def summary(report: Report) -> str:
     found = [
         counted(counts[severity], NOUNS[severity]) for severity in SEVERITIES if counts[severity]
     ]
-    size = f" at {by(report.input_size)}" if report.input_size else ""
+    size = f" at {size_text(report.input_size)}" if report.input_size else ""
     unchecked = sum(one.unchecked for one in report.skipped)
     return (
         f"{report.format}, {counted(len(report.findings), 'layer')}{size}: "
@@ -40,7 +34,7 @@ def size_advice(report: Report) -> str:
     now = f"{counted(report.uneven, 'strided layer')} {uses} padding unevenly."
     if not report.suggestions:
         return f"{now} No nearby input size mends that."
-    sizes = " or ".join(by(one.size) for one in report.suggestions)
+    sizes = " or ".join(size_text(one.size) for one in report.suggestions)
     left = max(one.uneven for one in report.suggestions)
     if left:
         return f"{now} No size mends all, but {sizes} leaves only {left}."
@@ -53,10 +47,10 @@ def columns(layer: Layer) -> dict[str, str]:
     options = window.options
     depthwise = window.groups == window.channels > 1
     kind = OPERATOR_TITLES[window.op] + " (depthwise)" * depthwise
-    steps = [by(options["kernel"])]
+    steps = [size_text(options["kernel"])]
     for word, pair in (("stride", options["stride"]), ("dilation", options["dilation"])):
         if pair != (1, 1):
-            steps.append(f"{word} {pair[0] if pair[0] == pair[1] else by(pair)}")
+            steps.append(f"{word} {pair[0] if pair[0] == pair[1] else size_text(pair)}")
     padding = [",".join(map(str, window.pads))]
     if window.named in ("same_upper", "same_lower"):
         padding.append("SAME")
@@ -71,8 +65,8 @@ def columns(layer: Layer) -> dict[str, str]:
         stored = f" scale {quantization.scale[0]:.3g}, zero {quantization.zero_point[0]}"
     return {
         "Operator": kind,
-        "Input": by((window.y.size, window.x.size, window.channels)),
-        "Output": by((window.y.output_size, window.x.output_size, window.output_channels)),
+        "Input": size_text((window.y.size, window.x.size, window.channels)),
+        "Output": size_text((window.y.output_size, window.x.output_size, window.output_channels)),
         "Window": " ".join(steps),
         "Padding": " ".join(padding),
         "Type": layer.dtype + stored,

@@ -4,8 +4,9 @@ from difflib import get_close_matches
 
 from ..case import Case
 from ..errors import CaseError, Refused, Undefined, refuse_if
-from ..geometry import axes_of, pads_of
-from ..plan import Plan, check_limits, pad_separately
+from ..geometry import axes_of, check_limits, pads_of
+from ..kernels.pad import pad_separately
+from ..plan import Plan
 from ..tensor import Tensor
 from .acl import ACL
 from .acl_neon import ACL_NEON

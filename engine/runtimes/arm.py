@@ -8,6 +8,8 @@ from ..geometry import Axis, every_window
 from ..plan import Plan
 from . import common
 
+VECTOR_BYTES = 16  # of a NEON register
+
 
 def drop_last_window(axis: Axis) -> int:
     """Drop one window that starts past the input, in floor mode too."""

@@ -10,8 +10,8 @@ from .. import arithmetic
 from ..case import Case, Operator
 from ..divisors import PADDED_TAPS, REAL_TAPS, Divisor
 from ..errors import Refused, refuse_if
-from ..geometry import Axis, NoPixel, axes_of
-from ..plan import Finish, Plan, check_limits
+from ..geometry import Axis, NoPixel, axes_of, check_limits
+from ..plan import Finish, Plan
 from ..quantization import FLOAT_REQUANTIZATION
 from ..schema import Array
 from ..taps import pad_mode_rule
@@ -72,11 +72,6 @@ def stored_activation(
     return float(bounds[0]) + zero_point, float(bounds[1]) + zero_point
 
 
-def real_zero(case: Case) -> float:
-    """The stored value that means 0."""
-    return case.input.zero_point if case.input.quantized else 0.0
-
-
 def requantizes(case: Case) -> bool:
     same = case.output_quantization == (case.input.scale, case.input.zero_point)
     return case.input.quantized and not same
@@ -87,7 +82,7 @@ def multiplying_padding(plan: Plan) -> Plan:
     if plan.case.op != "conv":
         return plan
     kinds = (NoPixel.PADDING, NoPixel.OVERHANG) if plan.case.ceil_mode else (NoPixel.PADDING,)
-    return plan.but(stand_ins=dict.fromkeys(kinds, real_zero(plan.case)))
+    return plan.but(stand_ins=dict.fromkeys(kinds, plan.case.real_zero))
 
 
 def skipping_padding(plan: Plan) -> Plan:

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from math import isfinite
 from typing import get_args
 
-from ..case import NamedPadding, PadMode, Pads
+from ..case import SIDES, NamedPadding, PadMode, Pads
 from ..taps import NUMPY_PAD_MODES
-
-_SIDES = ("top", "left", "bottom", "right")
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class Spelling:
 
 
 def _filled(template: str, pads: Pads, filling: str = "") -> str:
-    return template.format(filling=filling, **dict(zip(_SIDES, pads, strict=True)))
+    return template.format(filling=filling, **dict(zip(SIDES, pads, strict=True)))
 
 
 CASE_FORMAT = Spelling(

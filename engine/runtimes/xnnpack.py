@@ -43,10 +43,10 @@ def delegated(plan: Plan) -> Plan:
     )
     if case.op == "max_pool":
         return _max_pool(plan)
-    held = common.real_zero(case) if case.zero_buffer is None else case.zero_buffer
+    held = case.real_zero if case.zero_buffer is None else case.zero_buffer
     plan = plan.but(stand_ins={NoPixel.PADDING: held}).noting(
-        f"The zero buffer holds {held:g}, where padding should be {common.real_zero(case):g}.",
-        when=held != common.real_zero(case),
+        f"The zero buffer holds {held:g}, where padding should be {case.real_zero:g}.",
+        when=held != case.real_zero,
     )
     return _average_pool(plan) if case.op == "avg_pool" else _convolution(plan)
 

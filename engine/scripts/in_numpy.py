@@ -13,7 +13,7 @@ from ..divisors import PADDED_TAPS, REAL_TAPS, WHOLE_KERNEL
 from ..errors import Refused, refuse_if
 from ..geometry import NoPixel, pads_of
 from ..plan import Plan
-from ..runtimes.common import at_least_one, real_zero, textbook_plan
+from ..runtimes.common import at_least_one, textbook_plan
 from . import frame
 from .numpy_steps import finishing
 from .tensors import number
@@ -104,7 +104,7 @@ def _ring_and_overhang(plan: Plan) -> tuple[Pads, Pads]:
 
 def _padding(plan: Plan) -> Iterator[str]:
     case, (ring, overhang) = plan.case, _ring_and_overhang(plan)
-    fill = padding_value(plan) - (0 if case.op == "max_pool" else real_zero(case))
+    fill = padding_value(plan) - (0 if case.op == "max_pool" else case.real_zero)
     if case.pad_mode != "zeros":
         yield from frame.padding("x", ring, case.pad_mode, "NHWC")
     else:

@@ -9,7 +9,6 @@ from ...divisors import PADDED_TAPS, REAL_TAPS, WHOLE_KERNEL, Divisor
 from ...geometry import NoPixel
 from ...plan import Plan
 from ...quantization import round_half_away
-from ...runtimes.common import real_zero
 from ...runtimes.litert_reference import MEAN_TIES_AWAY
 from ...schema import Array
 from ...taps import Taps
@@ -37,7 +36,7 @@ _TRUNCATED_MEAN = mean_rounded_by("truncate", np.trunc)
 def divisor_counts_padding(plan: Plan) -> Iterator[Variant]:
     if counts_padding(plan):
         return
-    counted, zero = dividing_by(plan, PADDED_TAPS), real_zero(plan.case)
+    counted, zero = dividing_by(plan, PADDED_TAPS), plan.case.real_zero
     if plan.summand is arithmetic.stored and zero and NoPixel.PADDING not in plan.stand_ins:
         yield Variant(counted, "Padding counts as the stored value 0, not as the zero point.")
         counted = holding(counted, (NoPixel.PADDING,), zero)

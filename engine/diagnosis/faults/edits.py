@@ -75,13 +75,8 @@ def counts_padding(plan: Plan) -> bool:
     return plan.divisor.counts in (PADDED_TAPS.counts, WHOLE_KERNEL.counts)
 
 
-def past_end(axis: Axis) -> int:
-    """How far the last window reaches beyond the last pixel."""
-    return (axis.output_size - 1) * axis.stride - axis.before + axis.span - axis.size
-
-
 def overhangs(plan: Plan) -> bool:
-    return not plan.case.transposed and any(past_end(axis) > axis.after for axis in plan.axes)
+    return not plan.case.transposed and any(axis.past_end > axis.after for axis in plan.axes)
 
 
 def padding_kinds(plan: Plan) -> Iterator[Kinds]:

@@ -9,7 +9,6 @@ from ...case import CONVOLUTIONS
 from ...divisors import PADDED_TAPS, WHOLE_KERNEL
 from ...geometry import NoPixel
 from ...plan import Plan
-from ...runtimes.common import real_zero
 from ...tensor import stored_range
 from ..fault import Stage, Unknown, Variant, fault
 from ..pad_value import neutral_fill, solve_fill
@@ -27,7 +26,7 @@ _EXAMPLE_CONSTANT = 37
     border_only=True,
 )
 def max_pad_zero(plan: Plan) -> Iterator[Variant]:
-    for zero in dict.fromkeys((real_zero(plan.case), 0)):
+    for zero in dict.fromkeys((plan.case.real_zero, 0)):
         for kinds in padding_kinds(plan):
             yield Variant(holding(plan, kinds, zero), including(kinds))
 
@@ -40,7 +39,7 @@ def max_pad_zero(plan: Plan) -> Iterator[Variant]:
     border_only=True,
 )
 def pad_raw_zero(plan: Plan) -> Iterator[Variant]:
-    if real_zero(plan.case):
+    if plan.case.real_zero:
         for kinds in padding_kinds(plan):
             yield Variant(holding(plan, kinds, 0), including(kinds))
 
@@ -90,7 +89,7 @@ def pad_taps_skipped(plan: Plan) -> Iterator[Plan]:
     fix="Start the running maximum from the type's lowest value, or from the first pixel.",
 )
 def max_init_zero(plan: Plan) -> Iterator[Plan]:
-    for zero in dict.fromkeys((real_zero(plan.case), 0)):
+    for zero in dict.fromkeys((plan.case.real_zero, 0)):
         yield plan.but(max_start=zero)
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from ...case import CONVOLUTIONS, Layout, from_nhwc, to_nhwc
 from ...plan import Plan
-from ...runtimes.common import real_zero
 from ..fault import Stage, Variant, fault
 
 _WIDEST_GAP = 32
@@ -40,7 +39,7 @@ def row_pitch_ignored(plan: Plan) -> Iterator[Variant]:
     if channels > 1 or height == 1:
         return
     memory = plan.input.reshape(batch, -1, 1)
-    for spare in dict.fromkeys((0, real_zero(plan.case))):
+    for spare in dict.fromkeys((0, plan.case.real_zero)):
         for pitch in range(width + 1, width + _WIDEST_GAP + 1):
             addresses = np.arange(height)[:, None] * pitch + np.arange(width)
             misread = memory.take(addresses, axis=1, mode="clip")

@@ -21,7 +21,6 @@ from .edits import (
     including,
     overhangs,
     padding_kinds,
-    past_end,
     retapped,
 )
 
@@ -42,7 +41,7 @@ def _nearest_pixel(axis: Axis, coordinates: Array) -> Array:
 
 
 def _leaves_input(axis: Axis) -> bool:
-    return axis.before > 0 or past_end(axis) > 0
+    return axis.before > 0 or axis.past_end > 0
 
 
 @fault(

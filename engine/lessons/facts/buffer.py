@@ -2,10 +2,9 @@
 
 from math import prod
 
-import numpy as np
-
 from ...errors import CaseError
-from ...kernels.indirection import POINTER_BYTES, UNWRITTEN
+from ...inspection.memory import pixel_bytes
+from ...kernels.indirection import POINTER_BYTES
 from ..example import Example
 from .fact import Secret, facts, pick
 
@@ -26,7 +25,7 @@ def _address(example: Example, image: int, row: int, column: int) -> int:
 
 
 def _pixel_bytes(example: Example) -> int:
-    return example.plan.input[0, 0, 0].nbytes
+    return pixel_bytes(example.plan)
 
 
 def _im2col_values(example: Example) -> int:
@@ -47,7 +46,7 @@ FACTS = facts(
     slot=_slot,
     address=_address,
     slot_count=lambda example: example.buffer.slot_count,
-    unwritten_slots=lambda example: int(np.count_nonzero(example.buffer.pointers == UNWRITTEN)),
+    unwritten_slots=lambda example: example.buffer.unwritten_slots,
     step_width=lambda example: example.buffer.step_width,
     step_height=lambda example: example.buffer.step_height,
     tile=lambda example: example.buffer.layout.tile,

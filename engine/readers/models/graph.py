@@ -9,6 +9,7 @@ import numpy as np
 from ...case import Layout
 from ...errors import CaseError
 from ...schema import Array
+from ...words import printable
 
 Shape = tuple[int, ...]
 
@@ -83,11 +84,10 @@ class Graph:
     infer: Callable[[Node, Sequence[Operand]], Sequence[Operand]] = lambda node, operands: ()
 
 
-def printable(name: str | bytes | None) -> str:
+def clean_name(name: str | bytes | None) -> str:
     """A name from the file, short and without control characters."""
     start = (name or "")[:_LONGEST_NAME]
-    text = start.decode(errors="replace") if isinstance(start, bytes) else start
-    return "".join(character if character.isprintable() else " " for character in text)
+    return printable(start.decode(errors="replace") if isinstance(start, bytes) else start)
 
 
 def damaged(format: str) -> CaseError:

@@ -15,7 +15,7 @@ from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, TensorProto,
 
 from ... import limits
 from ...errors import CaseError
-from .graph import DYNAMIC, Constant, Graph, Node, Operand, damaged, printable
+from .graph import DYNAMIC, Constant, Graph, Node, Operand, clean_name, damaged
 
 _STANDARD_DOMAINS = ("", "ai.onnx")
 _KNOWN_DOMAINS = (*_STANDARD_DOMAINS, "com.microsoft")
@@ -130,10 +130,10 @@ def _count_nodes(model: ModelProto) -> int:
 
 
 def _node(proto: NodeProto) -> Node:
-    op = printable(proto.op_type)
+    op = clean_name(proto.op_type)
     kind, taken = _SPELLINGS.get(op, (op, slice(None)))
     if proto.domain not in _KNOWN_DOMAINS:
-        kind = op = f"{printable(proto.domain)}.{op}"
+        kind = op = f"{clean_name(proto.domain)}.{op}"
     attributes = {attribute.name: _attribute(attribute) for attribute in proto.attribute}
     if op == "NhwcMaxPool":
         attributes["channels_last"] = 1
@@ -144,7 +144,7 @@ def _node(proto: NodeProto) -> Node:
     if op == "FusedConv":
         clamps = {"Relu": (0, np.inf), "Clip": attributes.get("activation_params")}
         attributes["activation"] = clamps.get(attributes.get("activation", ""))
-    name = printable(proto.name or "".join(map(printable, proto.output[:1])))
+    name = clean_name(proto.name or "".join(map(clean_name, proto.output[:1])))
     return Node(kind, op, name, tuple(proto.input)[taken], tuple(proto.output), attributes)
 
 
@@ -154,7 +154,7 @@ def _attribute(attribute: AttributeProto) -> Any:
     value = helper.get_attribute_value(attribute)
     if isinstance(value, GraphProto):
         return None
-    return printable(value) if isinstance(value, bytes) else value
+    return clean_name(value) if isinstance(value, bytes) else value
 
 
 def _dtype(code: int) -> str:
@@ -184,7 +184,7 @@ def _constant(attribute: AttributeProto) -> Operand:
         return _sparse(attribute.sparse_tensor)
     if isinstance(value := _attribute(attribute), Operand):
         return value
-    array = np.array(value, np.float32 if "float" in printable(attribute.name) else None)
+    array = np.array(value, np.float32 if "float" in clean_name(attribute.name) else None)
     return Operand(array.shape, array.dtype.name, Constant(lambda: array))
 
 

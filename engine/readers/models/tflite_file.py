@@ -16,8 +16,8 @@ from .graph import (
     Node,
     Operand,
     Quantized,
+    clean_name,
     damaged,
-    printable,
 )
 from .tflite_operators import translate
 
@@ -51,7 +51,7 @@ def _graph(model: tflite.Model, data: bytes) -> Graph:
         outputs=_names(main.OutputsAsNumpy()),
         declared={name: _declared(model, _tensor(main, name), data) for name in names},
         nested=[
-            (node, f"the subgraph '{printable(subgraph.Name()) or number}'")
+            (node, f"the subgraph '{clean_name(subgraph.Name()) or number}'")
             for number, subgraph in enumerate(others, 1)
             for node in _nodes(model, subgraph)
         ],
@@ -88,11 +88,11 @@ def _nodes(model: tflite.Model, subgraph: tflite.SubGraph) -> list[Node]:
         operator = subgraph.Operators(index)
         code = model.OperatorCodes(range(model.OperatorCodesLength())[operator.OpcodeIndex()])
         builtin = tflite.BUILTIN_OPCODE2NAME.get(code.BuiltinCode(), f"#{code.BuiltinCode()}")
-        op = printable(code.CustomCode()) if builtin == "CUSTOM" else builtin
+        op = clean_name(code.CustomCode()) if builtin == "CUSTOM" else builtin
         inputs, outputs = _names(operator.InputsAsNumpy()), _names(operator.OutputsAsNumpy())
         kind, inputs, attributes = translate(op, inputs, operator)
         # The converter joins the names of all the operators that it fused with semicolons.
-        name = printable(_tensor(subgraph, outputs[0]).Name()).split(";")[0] if outputs else ""
+        name = clean_name(_tensor(subgraph, outputs[0]).Name()).split(";")[0] if outputs else ""
         nodes.append(Node(kind, op, name or f"#{index}", inputs, outputs, attributes))
     return nodes
 

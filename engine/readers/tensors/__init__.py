@@ -151,7 +151,7 @@ def _given(fields: Json) -> Json:
 
 
 def _output_shape(case: Case) -> tuple[int, ...] | None:
-    for runtime in (case.runtime, "generic"):
+    for runtime in (case.runtime, runtimes.TEXTBOOK):
         with suppress(Refused, Undefined):
             shape = runtimes.plan(case, runtime).output_shape
             return None if 0 in shape else shape

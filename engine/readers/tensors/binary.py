@@ -14,8 +14,9 @@ from numpy.lib import format as npy
 from ... import limits
 from ...errors import CaseError
 from ...tensor import DTYPES
+from ...words import size_text
 from .dump import Dump, checked_shape
-from .request import Request, shortened, spelled
+from .request import Request, shortened
 
 _LONGEST_HEADER = 2**14
 _ZIP_ENTRY = b"PK\x01\x02"
@@ -30,7 +31,7 @@ def read_npy(file: IO[bytes]) -> Dump:
     data = file.read(size)
     if len(data) < size:
         raise CaseError(
-            f"The .npy file is cut short: {spelled(shape)} {dtype.name} values take "
+            f"The .npy file is cut short: {size_text(shape)} {dtype.name} values take "
             f"{size:,} bytes, but it holds {len(data):,}."
         )
     values = np.frombuffer(data, dtype).reshape(shape, order="F" if fortran_order else "C")

@@ -8,10 +8,11 @@ import numpy as np
 
 from ... import limits
 from ...errors import CaseError
+from ...words import size_text
 from .declarations import STATED_SHAPE, declared_name, with_declarations
 from .dump import Dump, checked_shape
 from .numbers import is_number, read_numbers
-from .request import Request, spelled
+from .request import Request
 
 # Not a subscript, and with a number after its opening brackets.
 _OPENING = re.compile(
@@ -111,7 +112,7 @@ def _planes(arrays: list[_Array], request: Request) -> Dump | None:
         return None
     if stacked.count != request.count:
         return None
-    request.assume(f"The {len(arrays)} arrays were stacked into one of {spelled(stacked.shown)}.")
+    request.assume(f"The {len(arrays)} arrays were stacked into one of {size_text(stacked.shown)}.")
     return stacked.but(origin="planes" if re.search(r"(?i)\bch", names.pop()) else None)
 
 

@@ -6,9 +6,10 @@ from math import prod
 import numpy as np
 
 from ...errors import CaseError
+from ...words import size_text
 from .dump import Dump, Origin, checked_shape
 from .numbers import read_numbers
-from .request import Request, spelled
+from .request import Request
 
 _SIZE = r"(?:[0-9]{1,18}+|None|\?|-1)"
 _SIZES = rf"{_SIZE}(?:(?: ?[,x×X*] ?| ){_SIZE}){{0,8}}+,?"
@@ -65,10 +66,10 @@ def _four_numbers(sizes: list[int], bracket: str, request: Request) -> str:
     batch, channels = request.shape_in("OI" if request.role == "weights" else "NC")
     likely = sizes[0] == batch and channels in (sizes[1], sizes[3])
     if request.count == 4 and likely:
-        options = {"shape": f"The shape {spelled(sizes)}", "whole": "Its four values"}
+        options = {"shape": f"The shape {size_text(sizes)}", "whole": "Its four values"}
         return request.ask("extent", "Are these four numbers a shape, or values?", options)
     if request.count != 4 and (likely or bracket == "(" or (bracket and sizes[0] == batch)):
-        request.assume(f"The four numbers were read as the shape {spelled(sizes)}.")
+        request.assume(f"The four numbers were read as the shape {size_text(sizes)}.")
         return "shape"
     return "whole"
 
@@ -111,7 +112,7 @@ def with_stated_shape(dump: Dump, shape: tuple[int, ...]) -> Dump:
         return dump  # a buffer's capacity, or the shape of the tensor that this is a slice of
     if dump.count > prod(shape):
         raise CaseError(
-            f"The stated shape {spelled(shape)} holds {prod(shape):,} values, "
+            f"The stated shape {size_text(shape)} holds {prod(shape):,} values, "
             f"but there are {dump.count:,}."
         )
     return dump.reshaped((dump.count,)).but(full_shape=shape, partial=True)

@@ -1,13 +1,14 @@
 """What a file or a paste says of a tensor, before the case fills in the rest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import prod
 from typing import Any, Literal, Self
 
 from ... import limits
 from ...errors import CaseError
+from ...record import Record
 from ...schema import Array
-from .request import spelled
+from ...words import size_text
 
 Origin = Literal["pytorch", "tensorflow", "picture", "planes"]
 
@@ -15,7 +16,7 @@ _MOST_DIMENSIONS = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Dump:
+class Dump(Record):
     values: Array | None = None
     full_shape: tuple[int, ...] | None = None  # of a bare shape, or of values with gaps
     gaps: tuple[int | None, ...] | None = None  # per axis, the index at which `...` stood
@@ -44,13 +45,10 @@ class Dump:
     def count(self) -> int:
         return prod(self.shown)
 
-    def but(self, **changes: Any) -> Self:
-        return replace(self, **changes)
-
     def reshaped(self, shape: tuple[int, ...]) -> Self:
         if self.values is None:
-            return replace(self, full_shape=shape)
-        return replace(self, values=self.values.reshape(shape), full_shape=None, loose=False)
+            return self.but(full_shape=shape)
+        return self.but(values=self.values.reshape(shape), full_shape=None, loose=False)
 
     def with_axes(self, named: str, wanted: str) -> Self:
         """Reorder its `named` axes as `wanted`, with a size of 1 for each that it lacks."""
@@ -62,8 +60,7 @@ class Dump:
         if values is not None:
             values = values.transpose([named.index(axis) for axis in wanted if axis in named])
             values = values.reshape(reordered(self.shown, 1))
-        return replace(
-            self,
+        return self.but(
             values=values,
             full_shape=self.full_shape and reordered(self.full_shape, 1),
             gaps=self.gaps and reordered(self.gaps, None),
@@ -76,5 +73,5 @@ def checked_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
         raise CaseError(f"A tensor here has up to 4 dimensions, not {len(shape)}.")
     if not all(0 <= size < 2**63 for size in shape):
         raise CaseError("The shape has a size that no tensor can have.")
-    limits.ELEMENTS.check(prod(max(size, 1) for size in shape), f"A shape of {spelled(shape)}")
+    limits.ELEMENTS.check(prod(max(size, 1) for size in shape), f"A shape of {size_text(shape)}")
     return shape

@@ -11,7 +11,7 @@ from ... import limits
 from ...errors import CaseError
 from ...observed import Observed
 from ...tensor import Tensor, as_numbers
-from ..cases import decode, load_json
+from ..files import decode, load_json
 from .binary import read_npy, read_npz, read_picture, read_raw
 from .brackets import read_brackets
 from .declarations import bare_shape

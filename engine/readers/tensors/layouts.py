@@ -2,8 +2,9 @@
 
 from itertools import combinations
 
+from ...words import size_text
 from .dump import Dump
-from .request import Request, spelled
+from .request import Request
 
 _ORDERS = {
     "NHWC": ("NHWC", "NCHW"),
@@ -37,7 +38,7 @@ def with_four_axes(dump: Dump, request: Request) -> tuple[Dump, str]:
     order, axes = _likeliest(dump, list(readings.values()), request)
     if "layout" not in request.choices and (order != request.axes or len(readings) > 1):
         whose = "the case's " if order == request.axes else ""
-        request.assume(f"The sizes {spelled(dump.shape)} were read in {whose}{order} order.")
+        request.assume(f"The sizes {size_text(dump.shape)} were read in {whose}{order} order.")
     full = dump.with_axes(axes, order)
     left_out = [axis not in axes and request.size(axis) > 1 for axis in order]
     if request.role == "observed" and any(left_out):
@@ -101,5 +102,5 @@ def _likeliest(dump: Dump, readings: list[tuple[str, str]], request: Request) ->
     }
     if len(options) == 1:
         return first
-    order = request.ask("layout", f"In which order are the sizes {spelled(dump.shape)}?", options)
+    order = request.ask("layout", f"In which order are the sizes {size_text(dump.shape)}?", options)
     return order, offered[order]

@@ -106,7 +106,3 @@ def shortened(text: str) -> str:
     """A piece of the user's text, quoted for a message."""
     text = text.strip()
     return repr(text if len(text) <= 40 else f"{text[:40]}…")
-
-
-def spelled(shape: Collection[int]) -> str:
-    return "×".join(map(str, shape))

@@ -7,10 +7,11 @@ from math import isqrt, prod
 from operator import mul
 
 from ...errors import CaseError
+from ...words import size_text
 from .declarations import stated_sizes
 from .dump import Dump
 from .layouts import orders_for, with_four_axes
-from .request import Ambiguous, Request, shortened, spelled
+from .request import Ambiguous, Request, shortened
 
 _USUAL_WRAPS = (8, 16, 32)  # values on a line, where a loop breaks lines by count
 
@@ -27,7 +28,7 @@ def arranged(dump: Dump, request: Request) -> tuple[Dump, str]:
     while len(dump.shape) > 4 and 1 in dump.shape:
         dump = _without_axis(dump, dump.shape.index(1))
     if len(dump.shape) > 4:
-        raise CaseError(f"A tensor here has up to 4 dimensions, not {spelled(dump.shape)}.")
+        raise CaseError(f"A tensor here has up to 4 dimensions, not {size_text(dump.shape)}.")
     if dump.loose and (1 in dump.shape or request.choices.get("extent") == "first"):
         dump = dump.reshaped((dump.count,))
     if len(dump.shape) < 2:
@@ -66,12 +67,12 @@ def _as_answered(dump: Dump, answer: str, request: Request) -> tuple[Dump, str]:
         return dump.reshaped(shape).but(partial=False), order
     if dump.count < prod(shape) and request.role == "observed":
         return dump.reshaped((dump.count,)).but(full_shape=shape, partial=True), order
-    raise CaseError(f"{spelled(shape)} holds {prod(shape):,} values, not {dump.count:,}.")
+    raise CaseError(f"{size_text(shape)} holds {prod(shape):,} values, not {dump.count:,}.")
 
 
 def _shaped_like_case(dump: Dump, order: str, request: Request) -> tuple[Dump, str]:
     shape = request.shape_in(order)
-    request.assume(f"The shape was taken from the case: {spelled(shape)}, in {order} order.")
+    request.assume(f"The shape was taken from the case: {size_text(shape)}, in {order} order.")
     return dump.reshaped(shape).but(partial=False), order
 
 
@@ -108,7 +109,7 @@ def _wrapped(dump: Dump, request: Request) -> tuple[Dump, str]:
         assert request.shape
         shapes = [dump.with_axes("HW", request.axes).shape, request.shape]
         raise _which_shape(
-            f"The rows make {spelled(dump.shape)}, the case's size turned.", shapes, request
+            f"The rows make {size_text(dump.shape)}, the case's size turned.", shapes, request
         )
     return _flat(dump.reshaped((dump.count,)), request)
 
@@ -206,5 +207,5 @@ def _shapes_of(count: int, order: str, request: Request) -> list[tuple[int, ...]
 
 def _which_shape(finding: str, shapes: Sequence[tuple[int, ...]], request: Request) -> Ambiguous:
     order = orders_for(request)[0]
-    options = {"x".join(map(str, shape)): f"{spelled(shape)} ({order})" for shape in shapes}
+    options = {"x".join(map(str, shape)): f"{size_text(shape)} ({order})" for shape in shapes}
     return Ambiguous("shape", f"{finding} What is the shape?", options)

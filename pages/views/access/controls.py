@@ -6,14 +6,14 @@ import streamlit as st
 
 from engine.access.derive import derived_accesses, max_window
 from engine.access_case import AccessCase
-from engine.case import Case
+from engine.case import SIDES, Case
 from engine.errors import CaseError, Refused, Undefined
 from engine.schema import Json
 from pages.views.shell import ACCESS_CASE, CASE, bound, plain, section, two_columns
 from pages.views.shell.draft import Place, spelled_out, value_at, with_value
 
 from .board import MOST_TENSORS
-from .words import SIDES, tensor_names
+from .words import tensor_names
 
 # Label, key and default of an access's controls along x, each beside its twin along y.
 _ACCESS_CONTROLS = (

@@ -8,9 +8,9 @@ import numpy as np
 import streamlit as st
 
 from engine.access.study import Study
-from engine.inspection.numbers import number
 from engine.kernels.access_window import Adjustment, Configuration, Dimension, given_window
 from engine.result import run
+from engine.words import number
 from pages.views.details.common import show_table
 
 from . import words

@@ -7,9 +7,9 @@ import numpy as np
 from engine.access.box_filter import Filtered, Outcome, Source
 from engine.access.frames import Frame
 from engine.access.stages import PaddedTensor, Stage
-from engine.inspection.numbers import counted, number
 from engine.kernels.access_window import Adjustment
 from engine.schema import Array
+from engine.words import counted, number
 from pages.views.board.model import Flag, Kind, Outline, Panel
 from pages.views.pictures.parts import texts_where
 

@@ -5,12 +5,11 @@ from math import prod
 
 from engine.access.box_filter import Filtered, Outcome
 from engine.access.stages import PaddedTensor, Stage, Track
-from engine.case import Pads
-from engine.inspection.numbers import counted, number
+from engine.case import SIDES, Pads
 from engine.kernels.access_window import Adjustment
 from engine.schema import Array
+from engine.words import counted, number
 
-SIDES = ("top", "left", "bottom", "right")
 OUTCOME_NAMES = {
     Outcome.RIGHT: "right",
     Outcome.STRAY: "overrun",

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.inspection.numbers import number
 from engine.schema import Array, Json
+from engine.words import number
 
 from .model import Board, ColourScale, Link, Overview, Panel
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from engine.comparison import Agreement, Comparison, Contrast, Group, Outcome
 from engine.errors import Refused
+from engine.words import size_text
 from pages.views.pictures import Side, show_pair, show_plan
 from pages.views.shell import plain, show_problem
 
@@ -31,7 +32,7 @@ def show_groups(comparison: Comparison, first: Outcome, second: Outcome) -> None
 def _heading(index: int, group: Group, first: Group) -> str:
     size = group.sample.plan.output_size
     if group is first or size != first.sample.plan.output_size:
-        remark = "{}×{}".format(*size)
+        remark = size_text(size)
     else:
         remark = "other rounding" if group.against_first == Agreement.ROUNDING else "other values"
     return f"**Result {index + 1}** · {remark}"

@@ -3,10 +3,10 @@
 import numpy as np
 import streamlit as st
 
-from engine.inspection.numbers import number
 from engine.inspection.scene import Scene
 from engine.inspection.working import step_texts
 from engine.quantization import multiplier
+from engine.words import number
 from pages.views.shell import plain
 
 from .common import pinned_heading, show_table

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from engine.inspection.memory import buffer_of, footprint
-from engine.inspection.numbers import counted, number
 from engine.kernels.indirection import POINTER_BYTES, IndirectionBuffer
 from engine.plan import Plan
 from engine.schema import Json
+from engine.words import counted, number
 from pages.views.shell import case_widget, two_columns
 
 from .common import show_table

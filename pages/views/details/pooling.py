@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from engine.inspection.numbers import counted, number
 from engine.inspection.pooling import in_every_runtime, lanes_of
 from engine.inspection.scene import Scene
 from engine.kernels.bounds import count_checks
 from engine.plan import Plan
 from engine.schema import Json
+from engine.words import counted, number
 from pages.views.shell import case_widget, plain
 
 from .common import pinned_heading, show_table

@@ -4,11 +4,11 @@ import streamlit as st
 
 from engine.inspection.addresses import comparisons
 from engine.inspection.memory import Memory
-from engine.inspection.numbers import counted, number
 from engine.inspection.scene import Scene
 from engine.inspection.tampering import damage
 from engine.plan import Plan
 from engine.schema import Json
+from engine.words import counted, number
 from pages.views.shell import case_widget, two_columns, update_case
 
 from .common import MOST_TABLE_ROWS, pinned_heading, show_table

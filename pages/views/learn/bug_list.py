@@ -3,7 +3,7 @@
 import streamlit as st
 
 from engine.gallery import Bug, bugs, search
-from engine.inspection.numbers import counted
+from engine.words import counted
 from pages.views.board.view import VIEW_KEYS
 from pages.views.shell import bound, plain
 

@@ -6,9 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from engine.inspection.numbers import number
 from engine.lessons.facts.fact import Secret
 from engine.schema import Array
+from engine.words import number
 from pages.views.board.encoding import cell_text
 from pages.views.board.model import Board, Kind, Panel, Pin
 

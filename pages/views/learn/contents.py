@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import streamlit as st
 
 from engine.errors import CaseError
-from engine.inspection.numbers import counted
 from engine.lessons.lesson import Lesson, read_lesson
 from engine.lessons.library import FOLDER_SETTING, course
+from engine.words import counted
 from pages.views.shell import plain, show_problem
 
 from .address import Place, folder_lessons

@@ -12,9 +12,9 @@ from engine.network.inputs import NeedsSize, parse_size
 from engine.network.layer import Layer
 from engine.network.planes import Size
 from engine.network.scan import Finding, Report, scan
-from engine.network.wording import by
 from engine.readers.models import read_model
-from engine.readers.models.graph import Graph, printable
+from engine.readers.models.graph import Graph, clean_name
+from engine.words import size_text
 from pages.views.board.model import Panel
 from pages.views.board.view import VIEW_KEYS
 from pages.views.shell import progress_bar
@@ -81,7 +81,7 @@ def catch_up() -> None:
     opened = current()
     try:
         if opened.uploaded and (file := st.session_state.get(f"{UPLOAD}{upload_round()}")):
-            st.session_state[_OPENED] = _read(printable(file.name), file.getvalue())
+            st.session_state[_OPENED] = _read(clean_name(file.name), file.getvalue())
             _leave_view()
         elif opened.wanted_size:
             opened.report, opened.guessed_size = _scanned(opened.graph, opened.wanted_size), False
@@ -96,7 +96,10 @@ def save_address() -> None:
     opened = current()
     size = opened.report.input_size
     resized = size and size != _example()[1].input_size
-    wanted = {"layer": opened.number, "size": size and resized and by(size).replace("×", "x")}
+    wanted = {
+        "layer": opened.number,
+        "size": size and resized and size_text(size).replace("×", "x"),
+    }
     for key, value in wanted.items():
         if opened.name is not None or not value:
             st.query_params.pop(key, None)

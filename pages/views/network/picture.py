@@ -4,15 +4,14 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from engine.inspection.numbers import counted, number
 from engine.inspection.viewport import Viewport, thumbnail_positions
 from engine.network.blocks import Blocks, rectangles
 from engine.network.fields import Fields, receptive_fields
 from engine.network.layer import Layer
 from engine.network.paths import path_counts
 from engine.network.planes import Size, touched_by_padding
-from engine.network.wording import by
 from engine.schema import Array, Json
+from engine.words import counted, number, size_text
 from pages.views.board import View
 from pages.views.board.model import Board, Flag, Kind, Link, Overview, Panel
 
@@ -106,7 +105,7 @@ def _input_panel(rows: Blocks, columns: Blocks, size: Size) -> Panel:
             place + kinds[real]
             for place, real in zip(_places(rows, columns), inside.ravel().tolist(), strict=True)
         ],
-        subtitle=f"on the {by(size)} input" + f", in blocks of {step}" * (step > 1),
+        subtitle=f"on the {size_text(size)} input" + f", in blocks of {step}" * (step > 1),
         text=[""] * inside.size,
         kinds=np.where(inside, Kind.PIXEL, Kind.PADDING),
         **_coordinates(rows, columns),
@@ -119,7 +118,7 @@ def _output_panel(layer: Layer, viewport: Viewport, fields: Fields) -> Panel:
     captions = []
     for (i, y), (j, x) in product(enumerate(viewport.rows), enumerate(viewport.columns)):
         real, whole = int(fields.real.areas[i, j]), int(fields.endless.areas[i, j])
-        span = by((hull.rows.length(i), hull.columns.length(j))) if hull else "0×0"
+        span = size_text((hull.rows.length(i), hull.columns.length(j))) if hull else "0×0"
         captions.append(
             f"Output ({y}, {x}) has a field of {span}: {counted(real, 'pixel')} and "
             f"⟦{max(whole - real, 0):,} of padding⟧, so {_percent(share[i, j])}% is padding\n"
@@ -130,7 +129,7 @@ def _output_panel(layer: Layer, viewport: Viewport, fields: Fields) -> Panel:
         f"Output of layer {layer.number}",
         share,
         captions,
-        subtitle=f"{by(layer.plane.size)}, % padding in each field",
+        subtitle=f"{size_text(layer.plane.size)}, % padding in each field",
         text=[_percent(value) for value in share.flat],
         rows=viewport.rows,
         columns=viewport.columns,

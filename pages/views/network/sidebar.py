@@ -7,6 +7,7 @@ import streamlit as st
 from engine.network import wording
 from engine.network.hazards import Hazard
 from engine.network.planes import Size
+from engine.words import size_text
 from pages.views.shell import bound, plain, two_columns
 
 from .layer import badge
@@ -101,5 +102,5 @@ def _input_size(opened: Opened, size: Size) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         for suggestion in opened.report.suggestions:
             st.button(
-                f"Try {wording.by(suggestion.size)}", on_click=opened.resize, args=[suggestion.size]
+                f"Try {size_text(suggestion.size)}", on_click=opened.resize, args=[suggestion.size]
             )

@@ -8,7 +8,6 @@ from math import prod
 import numpy as np
 
 from engine.errors import Refused
-from engine.inspection.numbers import number
 from engine.inspection.pairing import Sample, Side, difference, mismatches
 from engine.inspection.pooling import hoisted_lines, per_tap_lines, with_bounds
 from engine.inspection.scene import Scene
@@ -16,21 +15,12 @@ from engine.inspection.viewport import Viewport, cells_at, outputs_that_fit, thu
 from engine.inspection.working import censuses, workings
 from engine.plan import Plan
 from engine.schema import Array
+from engine.words import number, size_text
 from pages.views.board import View
 from pages.views.board.encoding import cell_text, reach_of
 from pages.views.board.model import Board, Flag, Jump, Kind, Link, Overview, Panel, Pin, Plane
 
-from .parts import (
-    channels_per_output,
-    input_links,
-    input_panel,
-    joined,
-    output_zero,
-    padding_of,
-    scene_within,
-    texts_where,
-    title_of,
-)
+from .parts import input_links, input_panel, joined, padding_of, scene_within, texts_where, title_of
 
 _CELLS_ACROSS = 9
 _MOST_OUTPUTS = 6
@@ -65,7 +55,7 @@ def pair_board(
     scenes = [_scene(side, view, viewport) for side in sides]
     lines = [_lines(*parts, viewport) for parts in zip(sides, scenes, remarks, strict=True)]
     captions = ["\n".join(filter(None, parts)) for parts in zip(gap.captions, *lines, strict=True)]
-    reach = max(reach_of(sample.values, output_zero(plan)) for sample in samples)
+    reach = max(reach_of(sample.values, plan.case.output_zero) for sample in samples)
 
     panels: list[Panel] = []
     results = "output", "other_output", "difference"
@@ -83,7 +73,7 @@ def pair_board(
                 gap,
                 key=output_key,
                 title=side.title,
-                subtitle="{}×{}".format(*side.shape[1:3]),
+                subtitle=size_text(side.shape[1:3]),
                 values=sample.values,
                 captions=captions,
                 text=texts_where(sample.values, sample.known),
@@ -92,14 +82,14 @@ def pair_board(
                 ),
                 flags=None if side is first else np.where(sample.present, np.asarray(gap.flags), 0),
                 scale="values",
-                centre=output_zero(plan),
+                centre=plan.case.output_zero,
                 reach=reach,
                 joint="→" if scene else "",
             )
         )
     partial = viewport.shape != (height, width) or (jump and not np.any(gap.flags))
     jumps = {label: jump} if jump else {}
-    inputs = channels_per_output(plan)
+    inputs = plan.group_inputs
     return Board(
         f"{title_of(plan)}: {first.title} beside {second.title}",
         (*panels, replace(gap, captions=captions)),
@@ -184,7 +174,7 @@ def _survey(
 ) -> tuple[Array, str, Jump | None]:
     """A thumbnail of the difference, and the way to a mismatch."""
     plan = _any_plan(first, second)
-    cheap = prod(size) * plan.kernel_taps * channels_per_output(plan) <= _SEARCHED_TERMS
+    cheap = prod(size) * plan.terms <= _SEARCHED_TERMS
     sampled = thumbnail_positions(size)
     rows, columns = map(np.arange, size) if cheap and wrong is None else sampled
     ours, theirs, differs = _samples(first, second, view.batch, view.channel, rows, columns, wrong)

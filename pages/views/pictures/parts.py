@@ -10,13 +10,12 @@ import numpy as np
 from engine.case import OPERATOR_TITLES
 from engine.errors import Refused
 from engine.geometry import NoPixel
-from engine.inspection.numbers import counted, number
 from engine.inspection.scene import Scene
 from engine.inspection.viewport import Viewport, outputs_that_fit
 from engine.inspection.working import censuses, output_names, workings
 from engine.plan import Plan
-from engine.runtimes.common import real_zero
 from engine.schema import Array
+from engine.words import counted, number, size_text
 from pages.views.board import View
 from pages.views.board.encoding import cell_text, reach_of
 from pages.views.board.model import Board, Flag, Kind, Link, Overview, Panel, Plane
@@ -45,7 +44,7 @@ def scene_within(plan: Plan, view: View, viewport: Viewport) -> Scene:
         viewport.within(plan.output_size),
         min(view.batch, batch - 1),
         min(view.channel, channels - 1),
-        min(view.input_channel, channels_per_output(plan) - 1),
+        min(view.input_channel, plan.group_inputs - 1),
     )
 
 
@@ -56,13 +55,9 @@ def pinned_scene(plan: Plan, view: View) -> Scene:
     return scene_of(plan, view, (1, 1))
 
 
-def channels_per_output(plan: Plan) -> int:
-    return 1 if plan.weights is None else plan.weights.shape[3]
-
-
 def planes_of(scene: Scene) -> tuple[Plane, ...]:
     batch, _, _, channels = scene.whole.nhwc_output_shape
-    inputs = channels_per_output(scene.whole)
+    inputs = scene.whole.group_inputs
     return (
         Plane("batch", "Image", scene.image, batch),
         Plane("input_channel", "Input channel", scene.input_channel, inputs),
@@ -72,14 +67,14 @@ def planes_of(scene: Scene) -> tuple[Plane, ...]:
 
 def title_of(plan: Plan) -> str:
     case = plan.case
-    kernel, size = "{}×{}".format(*case.kernel_size), "{}×{}".format(*case.input_size)
+    kernel, size = size_text(case.kernel_size), size_text(case.input_size)
     return case.name or f"{OPERATOR_TITLES[case.op]}, {kernel} over {size}"
 
 
 def board_of(scene: Scene, panels: Sequence[Panel], links: Sequence[Link], **more: Any) -> Board:
     plan, overview = scene.whole, None
     if scene.viewport.shape != plan.output_size:
-        overview = Overview(scene.thumbnail(), plan.output_size, centre=output_zero(plan))
+        overview = Overview(scene.thumbnail(), plan.output_size, centre=plan.case.output_zero)
     planes = planes_of(scene)
     return Board(
         title_of(plan), tuple(panels), tuple(links), overview=overview, planes=planes, **more
@@ -102,7 +97,7 @@ def padding_of(plan: Plan) -> str:
 
 def input_panel(scene: Scene, key: str = "input") -> Panel:
     values, held = scene.cell_values
-    zero = real_zero(scene.plan.case)
+    zero = scene.plan.case.real_zero
     kinds, unread = kinds_of(scene.cell_pixels), scene.unread_cells
     rows, columns = scene.rows - scene.ring[0], scene.columns - scene.ring[1]
     read = scene.read_cells[scene.read_cells >= 0]
@@ -136,10 +131,6 @@ def input_panel(scene: Scene, key: str = "input") -> Panel:
     )
 
 
-def output_zero(plan: Plan) -> float:
-    return plan.case.output_quantization[1] if plan.case.input.quantized else 0
-
-
 def output_panel(scene: Scene, remarks: Sequence[str] | None = None) -> Panel:
     """Under each output's arithmetic stands a remark: by default, where its taps fall."""
     undefined = np.array(scene.undefined, bool).reshape(scene.viewport.shape)
@@ -150,12 +141,12 @@ def output_panel(scene: Scene, remarks: Sequence[str] | None = None) -> Panel:
         "Output",
         values,
         [f"{name}:  {working}\n{remark}" for name, working, remark in lines],
-        subtitle="{}×{}".format(*scene.plan.output_size),
+        subtitle=size_text(scene.plan.output_size),
         text=texts_where(values, ~undefined),
         kinds=np.where(undefined, Kind.UNDEFINED, Kind.PIXEL),
         rows=scene.viewport.rows,
         columns=scene.viewport.columns,
-        centre=output_zero(scene.plan),
+        centre=scene.plan.case.output_zero,
         joint="→",
     )
 

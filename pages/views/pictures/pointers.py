@@ -9,7 +9,6 @@ import numpy as np
 from engine.geometry import NoPixel
 from engine.inspection.addresses import comparisons
 from engine.inspection.memory import Memory, buffer_of, pixel_bytes, window_grid
-from engine.inspection.numbers import counted, number
 from engine.inspection.pairing import Side
 from engine.inspection.scene import Scene
 from engine.inspection.tampering import untampered
@@ -18,6 +17,7 @@ from engine.inspection.working import censuses
 from engine.kernels.indirection import UNWRITTEN, ZERO_BUFFER
 from engine.plan import Plan
 from engine.schema import Array
+from engine.words import counted, number
 from pages.views.board import View
 from pages.views.board.model import Board, Flag, Kind, Link, Panel
 

@@ -4,12 +4,12 @@ from itertools import product
 
 import numpy as np
 
-from engine.inspection.numbers import counted, number
 from engine.inspection.pooling import limit_lines
 from engine.inspection.scene import Scene
 from engine.inspection.viewport import LEGIBLE_CELLS, cells_at, elided, outputs_that_fit
 from engine.inspection.working import censuses
 from engine.plan import Plan
+from engine.words import counted, number
 from pages.views.board import View
 from pages.views.board.model import Board, Link, Panel
 

@@ -7,7 +7,8 @@ from engine import limits
 from engine.access_case import AccessCase
 from engine.case import Case
 from engine.observed import Observed
-from engine.readers.cases import load_json, parse_case
+from engine.readers.cases import parse_case
+from engine.readers.files import load_json
 from engine.schema import Json
 from engine.tensor import Tensor
 

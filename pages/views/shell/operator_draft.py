@@ -10,6 +10,7 @@ from engine import limits
 from engine.case import CONVOLUTIONS, Case, from_nhwc, to_nhwc
 from engine.schema import Json
 from engine.tensor import Tensor, is_quantized
+from engine.words import size_text
 
 from . import conversion
 from .draft import Draft, spelled_out, without_none
@@ -76,7 +77,7 @@ class OperatorDraft(Draft):
 
     def remarks(self) -> list[str]:
         remarks = [
-            f"{name} cropped or repeated from {'×'.join(map(str, own['shape']))}"
+            f"{name} cropped or repeated from {size_text(own['shape'])}"
             for name in ("input", "weights")
             if "values" in self.case.get(name, {})
             and (own := self.entered(name))

@@ -10,6 +10,7 @@ from engine.case import OPERATOR_TITLES, Case
 from engine.errors import CaseError
 from engine.runtimes import RUNTIMES
 from engine.schema import Json
+from engine.words import counted, size_text
 
 from .downloads import case_file_button
 from .links import AnyCase, link_text, parsed
@@ -65,8 +66,8 @@ def _offer_file(case: AnyCase) -> None:
 
 def _summary(case: AnyCase) -> str:
     if not isinstance(case, Case):
-        return f"A window over {len(case.accesses)} tensor{'s' * (len(case.accesses) > 1)}"
-    kernel, shape = ("×".join(map(str, sizes)) for sizes in (case.kernel_size, case.input.shape))
+        return f"A window over {counted(len(case.accesses), 'tensor')}"
+    kernel, shape = size_text(case.kernel_size), size_text(case.input.shape)
     return (
         f"{OPERATOR_TITLES[case.op]} {kernel} of a {shape} {case.input.dtype} tensor "
         f"({case.layout}), {RUNTIMES[case.runtime].title} rules"

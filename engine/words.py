@@ -1,5 +1,6 @@
-"""Numbers as people write them."""
+"""Numbers, sizes and lists as people write them."""
 
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import isfinite, isnan
 
@@ -18,3 +19,17 @@ def number(value: float, digits: int = 6) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def size_text(sizes: Iterable[int]) -> str:
+    return "×".join(map(str, sizes))
+
+
+def with_and(parts: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def printable(text: str) -> str:
+    """A user's text, without the control characters that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

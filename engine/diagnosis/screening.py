@@ -1,0 +1,97 @@
+"""Holding plans against what was observed, on a dozen outputs first.
+
+Few plans survive that screen to be run in full. One that fails there adds its failing outputs to
+the screen, which then stops its like.
+"""
+
+from math import prod
+
+import numpy as np
+
+from ..errors import CaseError
+from ..geometry import check_limits
+from ..plan import Plan
+from ..schema import Array
+from .evidence import Check, Evidence
+from .tolerance import Tolerance
+
+_SPREAD = 5
+
+
+class Screening:
+    """Evidence is kept by output shape. Ask about a plan only once it `fits`."""
+
+    def __init__(self, intended: Plan, tolerance: Tolerance) -> None:
+        self._tolerance = tolerance
+        self._evidence: dict[tuple[int, ...], Evidence] = {}
+        self._screens: dict[tuple[int, ...], Evidence] = {}
+        self.evidence = self.whole(intended) if self.fits(intended) else None
+        self.check = self.evidence.check(intended) if self.evidence else None
+        if self.check:
+            self._learn(intended, self.check)
+
+    def fits(self, plan: Plan) -> bool:
+        """Could what was observed be this plan's output?"""
+        shape = plan.output_shape
+        if shape not in self._evidence:
+            if not self._tolerance.observed.fits(shape) or not _within_limits(plan):
+                return False
+            evidence = self._evidence[shape] = Evidence.of(self._tolerance, plan)
+            self._screens[shape] = evidence.part(_telling_places(evidence, plan))
+        return True
+
+    def whole(self, plan: Plan) -> Evidence:
+        return self._evidence[plan.output_shape]
+
+    def screen(self, plan: Plan, inside: bool = False) -> Evidence:
+        """With `inside`, only the outputs whose windows hold nothing but pixels are known."""
+        screen = self._screens[plan.output_shape]
+        if not (inside and len(screen.outputs)):
+            return screen
+        taps = plan.taps(screen.outputs)
+        all_pixels = np.minimum(taps.pointers, taps.aimed).min(axis=(0, 1)) >= 0
+        return screen.but(known=screen.known & all_pixels[:, None])
+
+    def passes(self, plan: Plan, steps: int, inside: bool = False) -> bool:
+        return not self.screen(plan, inside).glance(plan, steps).wrong.any()
+
+    def reproduces(self, plan: Plan) -> bool:
+        if self.screen(plan).check(plan).wrong.any():
+            return False
+        evidence = self.whole(plan)
+        check = evidence.check(plan)
+        if check.wrong.any():
+            self._learn(plan, check)
+            return False
+        # An undefined cell matches anything, so it is no evidence.
+        if not check.undefined.any():
+            return True
+        defined = evidence.known & ~check.undefined[..., None]
+        if evidence is self.evidence and self.check:
+            return bool((defined & self.check.wrong).any())
+        return bool(2 * defined.sum() >= evidence.known.sum())
+
+    def _learn(self, plan: Plan, check: Check) -> None:
+        evidence = self.whole(plan)
+        failing = np.flatnonzero(check.wrong.any(axis=(0, 2)))
+        screened = np.searchsorted(evidence.outputs, self.screen(plan).outputs)
+        self._screens[plan.output_shape] = evidence.part(np.union1d(screened, _spread(failing)))
+
+
+def _within_limits(plan: Plan) -> bool:
+    try:
+        check_limits(plan.case, *plan.axes)
+    except CaseError:
+        return False
+    return True
+
+
+def _telling_places(evidence: Evidence, plan: Plan) -> Array:
+    """The corners, where every side's padding shows, and a few outputs between them."""
+    width, count = plan.output_size[1], prod(plan.output_size)
+    corners = np.flatnonzero(np.isin(evidence.outputs, [width - 1, count - width, width + 1]))
+    return np.union1d(corners, _spread(np.arange(len(evidence.outputs))))
+
+
+def _spread(places: Array) -> Array:
+    return places[np.linspace(0, len(places) - 1, min(len(places), _SPREAD)).astype(int)]
