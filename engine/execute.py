@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .case import from_nhwc
 from .kernels.convolution import convolve
 from .kernels.pooling import pool
 from .plan import Plan, Step, Totals
@@ -45,6 +46,11 @@ def execute(plan: Plan, outputs: Array | None = None) -> Computed:
                     row, column = divmod(int(taps.outputs[caught.argmax()]), width)
                     reason = f"At output ({row}, {column}) {why}."
     return Computed(values, undefined, reason)
+
+
+def in_case_layout(plan: Plan, computed: Computed) -> Array:
+    """Every output, as a tensor."""
+    return from_nhwc(computed.values.reshape(plan.nhwc_output_shape), plan.case.layout)
 
 
 def _passes(plan: Plan, outputs: Array | None) -> Iterator[tuple[slice, Taps]]:

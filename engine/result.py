@@ -6,9 +6,9 @@ from typing import Any
 
 from . import runtimes
 from .access_case import AccessCase
-from .case import Case, from_nhwc
+from .case import Case
 from .errors import Refused, Undefined
-from .execute import execute
+from .execute import execute, in_case_layout
 from .kernels.access_window import configure
 from .kernels.indirection import UNWRITTEN
 from .readers.cases import parse_case
@@ -50,7 +50,7 @@ def _output(case: Case) -> Result:
     computed = execute(plan)
     if computed.reason:
         return Result(undefined=computed.reason, notes=plan.notes)
-    output = from_nhwc(computed.values.reshape(plan.nhwc_output_shape), case.layout)
+    output = in_case_layout(plan, computed)
     tensor: Json = {"shape": output.shape, "dtype": case.input.dtype, "values": output}
     if case.input.quantized:
         tensor["scale"], tensor["zero_point"] = case.output_quantization

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache, cached_property
+from io import BytesIO
 from itertools import chain
 from math import prod
 from typing import Annotated, Any, Literal, Self, get_args
@@ -172,3 +173,8 @@ class Tensor(Schema):
         if self.fill == "impulse":
             return fills.impulse(self.shape, self.dtype, self.zero_point if self.quantized else 0)
         return fills.ramp(self.shape, self.dtype)
+
+
+def npy_bytes(values: Array) -> bytes:
+    np.save(file := BytesIO(), values)
+    return file.getvalue()

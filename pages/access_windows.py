@@ -5,8 +5,9 @@ from pages.views.access import study_board
 from pages.views.access.controls import access_controls
 from pages.views.access.details import show_details
 from pages.views.board import current_view, show_board
+from pages.views.editor import edited_access_case
 from pages.views.presets import presets_of
-from pages.views.shell import edited_access_case, header, show_problem
+from pages.views.shell import header, show_problem
 
 header(
     "Access windows",

@@ -7,8 +7,9 @@ from engine.comparison import compare, contrast
 from pages.views.comparison.advice import show_rewrites, show_rules
 from pages.views.comparison.choice import against_control, chosen_pair, remembered
 from pages.views.comparison.results import show_both, show_groups, show_without_result
+from pages.views.editor import edited_case
 from pages.views.presets import presets_of
-from pages.views.shell import edited_case, explained, header
+from pages.views.shell import explained, header
 
 header(
     "Compare",

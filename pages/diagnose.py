@@ -12,8 +12,9 @@ from pages.views.diagnosis.observation import (
 )
 from pages.views.diagnosis.probes import show_doubt, show_next_steps
 from pages.views.diagnosis.verdict import show_evidence, show_verdict
+from pages.views.editor import edited_case
 from pages.views.pictures import show_plan
-from pages.views.shell import edited_case, explained, header
+from pages.views.shell import explained, header
 
 header(
     "Diagnose",

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from engine.gallery import bugs
-from pages.views.learn.bug import show_bug
-from pages.views.learn.bug_list import chosen_bug, matching_bugs
+from pages.views.gallery.bug import show_bug
+from pages.views.gallery.bug_list import chosen_bug, matching_bugs
 from pages.views.shell import header, plain
 
 header(

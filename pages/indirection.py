@@ -4,9 +4,10 @@ from engine import runtimes
 from engine.runtimes.xnnpack import XNNPACK
 from pages.views.details.common import show_notes
 from pages.views.details.indirection import buffer_controls, show_buffer_facts
+from pages.views.editor import edited_case
 from pages.views.pictures import show_plan
 from pages.views.presets import presets_of
-from pages.views.shell import edited_case, header
+from pages.views.shell import header
 
 header(
     "Indirection",

@@ -13,9 +13,10 @@ from pages.views.details.pooling import (
     show_every_runtime,
     show_lanes,
 )
+from pages.views.editor import edited_case
 from pages.views.pictures import pinned_scene, show_plan
 from pages.views.presets import presets_of
-from pages.views.shell import bound, edited_case, explained, header
+from pages.views.shell import bound, explained, header
 
 PICTURES = {"Window": "pooling", "Bounds checks": "bounds"}
 

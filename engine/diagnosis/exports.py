@@ -3,14 +3,12 @@
 import json
 from collections.abc import Sequence
 from importlib.resources import files
-from io import BytesIO
 from math import prod
 from string import Template
 from textwrap import fill, indent
 
-import numpy as np
-
 from ..schema import Array
+from ..tensor import npy_bytes
 from .probes import Probe
 from .suite import Edge
 
@@ -24,14 +22,9 @@ _PER_LINE = 8
 
 def probe_files(probe: Probe) -> dict[str, bytes]:
     """The probe as `.npy` files, as C arrays, and as a case to diagnose its output with."""
-    saved = {f"probe_{name}.npy": probe_array(probe, name) for name in probe.tensors}
+    saved = {f"probe_{name}.npy": npy_bytes(values) for name, values in probe.tensors.items()}
     case = json.dumps(probe.case.to_json())
     return saved | {"probe.h": probe_header(probe).encode(), "probe.json": case.encode()}
-
-
-def probe_array(probe: Probe, name: str) -> bytes:
-    np.save(file := BytesIO(), probe.tensors[name])
-    return file.getvalue()
 
 
 def probe_header(probe: Probe) -> str:

@@ -1,77 +1,22 @@
-"""Where the errors lie and what they imply, for when no known cause gives them."""
+"""Where the errors lie, for when no known cause gives them."""
 
 from collections.abc import Iterator
-from math import prod
 
 import numpy as np
 
-from .. import arithmetic
-from ..case import SIDES, Layout
-from ..execute import trace
-from ..geometry import Axis, NoPixel
-from ..observed import Observed
+from ..case import SIDES
 from ..plan import Plan
 from ..schema import Array
-from ..words import size_text, with_and
-from .evidence import Check, Evidence
-from .faults.edits import editable, holding
-from .pad_value import lines
+from ..words import with_and
+from .evidence import Evidence
 
-_MOST_OUTPUTS = 128
 _MOST_LISTED = 4
 
 
-def shape_findings(plan: Plan, observed: Observed) -> Iterator[str]:
-    """For an observation that cannot be the intended output, whatever its values."""
-    shape, layout = observed.full_shape or observed.shape, plan.case.layout
-    expected = f"{size_text(plan.output_shape)} ({layout})"
-    if shape is None:
-        count = 0 if observed.values is None else observed.values.size
-        yield f"There are {count:,} values, where {expected} has {prod(plan.output_shape):,}."
-        return
-    if observed.gaps and not observed.full_shape:
-        yield f"The print shows {size_text(shape)} cells, which are no part of {expected}."
-        return
-    yield f"The shape is {size_text(shape)}, where {expected} is expected."
-    other: Layout = "NCHW" if layout == "NHWC" else "NHWC"
-    sizes, wanted = dict(zip(layout, shape, strict=True)), plan.nhwc_output_shape
-    if tuple(shape[other.index(axis)] for axis in "NHWC") == wanted:
-        yield f"That is the expected shape in {other}: check the layout of the case."
-    elif (sizes["N"], sizes["C"]) != (wanted[0], wanted[3]):
-        yield "The number of images or channels differs, which no padding rule brings about."
-    elif plan.separate_pad is None:
-        for name, axis, size in (("height", plan.y, sizes["H"]), ("width", plan.x, sizes["W"])):
-            if size != axis.output_size and (total := _padding_for(axis, size)):
-                own = axis.before + axis.after
-                yield f"A {name} of {size} takes a total padding of {total} there, not {own}."
-
-
-def _padding_for(axis: Axis, size: int) -> str | None:
-    bare = axis.but(before=0, after=0)
-    if axis.transposed:
-        least = most = bare.output_size - size
-    else:
-        least = (size - 1) * axis.stride - bare.room - (axis.stride - 1) * axis.ceil_mode
-        least, most = max(least, 0), least + axis.stride - 1
-    return None if most < 0 else f"{least} to {most}" if least < most else str(most)
-
-
-def value_findings(plan: Plan, evidence: Evidence, check: Check) -> list[str]:
-    with np.errstate(all="ignore"):
-        return list(_value_findings(plan, evidence, check))
-
-
-def _value_findings(plan: Plan, evidence: Evidence, check: Check) -> Iterator[str]:
-    places = np.flatnonzero(check.wrong.any(axis=(0, 2)))
-    yield from _where(plan, evidence, places)
-    yield from _which(check.wrong, evidence.known, (0, 1), "channel")
-    yield from _which(check.wrong, evidence.known, (1, 2), "image")
-    some = places[:: len(places) // _MOST_OUTPUTS + 1]
-    part, wrong = evidence.part(some), check.wrong[:, some]
-    yield from _how_much(plan, part.values[wrong], check.computed[:, some][wrong])
-    if plan.case.op == "avg_pool":
-        yield from _implied_divisors(plan, part, wrong)
-    yield from _implied_pad_values(plan, part, wrong)
+def locations(plan: Plan, evidence: Evidence, wrong: Array) -> Iterator[str]:
+    yield from _where(plan, evidence, np.flatnonzero(wrong.any(axis=(0, 2))))
+    yield from _which(wrong, evidence.known, (0, 1), "channel")
+    yield from _which(wrong, evidence.known, (1, 2), "image")
 
 
 def _where(plan: Plan, evidence: Evidence, places: Array) -> Iterator[str]:
@@ -83,18 +28,18 @@ def _where(plan: Plan, evidence: Evidence, places: Array) -> Iterator[str]:
         yield "Every output pixel that is known has a wrong cell."
     elif len(places) <= _MOST_LISTED and sum(depths) != 1:
         cells = [f"({row}, {column})" for row, column in zip(rows, columns, strict=True)]
-        yield f"The errors lie at {_listed(cells)}."
+        yield f"The errors lie at {listed(cells)}."
     elif _is_border(depths, plan):
         sides = [
             f"{side} ({depth} deep)" for side, depth in zip(SIDES, depths, strict=True) if depth
         ]
-        yield f"The errors lie along the border: {_listed(sides)}."
+        yield f"The errors lie along the border: {listed(sides)}."
     else:
         yield (
             f"The errors reach inside: rows {rows.min()} to {rows.max()}, "
             f"columns {columns.min()} to {columns.max()}."
         )
-    top, left, bottom, right = _padded_sides(plan, evidence.outputs)
+    top, left, bottom, right = padded_sides(plan, evidence.outputs)
     padded = top | left | bottom | right
     inner = np.count_nonzero(~padded[places])
     if inner == 0:
@@ -126,7 +71,19 @@ def _is_border(depths: list[int], plan: Plan) -> bool:
     return all(depth <= min(axis.span, (axis.output_size + 1) // 2) for depth, axis in axes)
 
 
-def _padded_sides(plan: Plan, outputs: Array) -> list[Array]:
+def _which(wrong: Array, known: Array, other_axes: tuple[int, int], noun: str) -> Iterator[str]:
+    indices = np.flatnonzero(wrong.any(other_axes))
+    if len(indices) == np.count_nonzero(known.any(other_axes)):
+        return
+    if len(indices) > 2 and indices[-1] - indices[0] == len(indices) - 1:
+        yield f"Only {noun}s {indices[0]} to {indices[-1]} are wrong."
+    elif len(indices) == 1:
+        yield f"Only {noun} {indices[0]} is wrong."
+    else:
+        yield f"Only {noun}s {listed(list(map(str, indices)))} are wrong."
+
+
+def padded_sides(plan: Plan, outputs: Array) -> list[Array]:
     """For top, left, bottom and right, whether each output's window leaves the input there."""
     ring = plan.separate_pad or (0, 0, 0, 0)
     sides = []
@@ -140,103 +97,7 @@ def _padded_sides(plan: Plan, outputs: Array) -> list[Array]:
     return [sides[0][0], sides[1][0], sides[0][1], sides[1][1]]
 
 
-def _which(wrong: Array, known: Array, other_axes: tuple[int, int], noun: str) -> Iterator[str]:
-    indices = np.flatnonzero(wrong.any(other_axes))
-    if len(indices) == np.count_nonzero(known.any(other_axes)):
-        return
-    if len(indices) > 2 and indices[-1] - indices[0] == len(indices) - 1:
-        yield f"Only {noun}s {indices[0]} to {indices[-1]} are wrong."
-    elif len(indices) == 1:
-        yield f"Only {noun} {indices[0]} is wrong."
-    else:
-        yield f"Only {noun}s {_listed(list(map(str, indices)))} are wrong."
-
-
-def _how_much(plan: Plan, observed: Array, expected: Array) -> Iterator[str]:
-    errors = observed.astype(np.float64) - expected
-    if len(errors) > 1 and (_is_constant(observed) or np.isnan(observed).all()):
-        yield f"The wrong cells hold {observed[0]:.6g}."
-    elif len(errors) > 1 and _is_constant(errors):
-        yield f"The wrong cells are off by {errors[0]:+.4g}."
-    elif len(errors) > 1 and _is_constant(observed / expected):
-        yield f"The wrong cells are {observed[0] / expected[0]:.4g} times the expected value."
-    elif plan.case.input.quantized and (np.abs(errors) == 1).all():
-        yield "The wrong cells are off by one step. A tolerance of 1 accepts that."
-    elif np.isfinite(errors).any():
-        yield f"The errors are about {_range(errors[np.isfinite(errors)])}."
-
-
-def _implied_divisors(plan: Plan, evidence: Evidence, wrong: Array) -> Iterator[str]:
-    """The divisor that turns each window's sum into the observed mean."""
-    taps = plan.taps(evidence.outputs)
-    divisors = np.broadcast_to(plan.divisor.of(taps)[:, None], wrong.shape)
-    sums = np.array([trace(plan, image, taps)[0].value for image in range(len(plan.input))])
-    observed = evidence.values
-    if plan.case.input.quantized:
-        scale, zero_point = plan.case.output_quantization
-        centred = plan.but(summand=arithmetic.centred, accumulator=None)
-        sums = np.array([trace(centred, image, taps)[0].value for image in range(len(plan.input))])
-        observed = (observed - zero_point) * scale / plan.case.input.scale
-    usable = wrong & (observed != 0) & np.isfinite(observed) & np.isfinite(sums)
-    implied = {
-        divisor: _one_ratio(sums[chosen], observed[chosen], plan.case.input.quantized)
-        for divisor in np.unique(divisors[usable])
-        if (chosen := usable & (divisors == divisor)).any()
-    }
-    if None in implied.values():
-        ratios = _range(sums[usable] / observed[usable])
-        yield f"No one divisor gives the wrong cells: it would have to range from {ratios}."
-    elif implied:
-        parts = [f"{other} in place of {divisor}" for divisor, other in implied.items()]
-        yield f"The wrong cells imply a divisor of {_listed(parts)}."
-
-
-def _implied_pad_values(plan: Plan, evidence: Evidence, wrong: Array) -> Iterator[str]:
-    """What the padding of each side would have had to hold."""
-    sides = np.array(_padded_sides(plan, evidence.outputs))
-    if not sides.any() or not sides.any(axis=0).all():
-        return
-    plan = editable(plan)
-    if plan.case.op == "max_pool":
-        implied, weights = evidence.values, np.ones(wrong.shape)
-    else:
-        fit = lines(lambda plan, value: holding(plan, (NoPixel.PADDING,), value), plan, evidence)
-        implied, weights = fit.pad_value(fit.abscissa(evidence.values)), np.abs(fit.slope)
-    usable = wrong & np.isfinite(implied)
-    # Rounding blurs the value most where padding weighs least.
-    usable &= weights >= (
-        np.median(weights[usable]) if plan.case.input.quantized and usable.any() else 0
-    )
-    parts = [
-        f"{_range(implied[chosen])} at the {name}"
-        for name, side in zip(SIDES, sides, strict=True)
-        if (chosen := usable & (side & (sides.sum(axis=0) == 1))[:, None]).any()
-    ]
-    if usable.any():
-        implied_text = _listed(parts) if parts else _range(implied[usable])
-        yield f"To give the wrong cells, the padding would have to hold {implied_text}."
-
-
-def _one_ratio(sums: Array, means: Array, rounded: bool) -> str | None:
-    """The divisor that turns all these sums into their means, if there is one."""
-    if _is_constant(sums / means):
-        return f"{sums[0] / means[0]:.4g}"
-    divisor = sums @ sums / (sums @ means)
-    fits = rounded and (np.abs(sums / divisor - means) <= 1).all()
-    return f"about {divisor:.2g}" if fits else None
-
-
-def _is_constant(values: Array) -> bool:
-    return bool(np.allclose(values, values[0], rtol=1e-3, atol=0))
-
-
-def _range(values: Array) -> str:
-    if _is_constant(values):
-        return f"{values[0]:.4g}"
-    return f"{values.min():.4g} to {values.max():.4g}"
-
-
-def _listed(parts: list[str]) -> str:
+def listed(parts: list[str]) -> str:
     if len(parts) > _MOST_LISTED + 1:
         parts = [*parts[:_MOST_LISTED], f"{len(parts) - _MOST_LISTED} more"]
     return with_and(parts)

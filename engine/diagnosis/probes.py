@@ -8,10 +8,10 @@ from math import prod
 import numpy as np
 
 from .. import fills
-from ..case import Case, from_nhwc
+from ..case import Case
 from ..comparison import Agreement
 from ..comparison.sample import Sample
-from ..execute import execute
+from ..execute import execute, in_case_layout
 from ..plan import Plan
 from ..schema import Array
 from ..tensor import Tensor, stored_range
@@ -37,12 +37,12 @@ class Probe:
     @cached_property
     def tensors(self) -> dict[str, Array]:
         """What to feed the kernel and what must come out, in the case's layout."""
-        output = execute(self.plan).values.reshape(self.plan.nhwc_output_shape)
+        output = in_case_layout(self.plan, execute(self.plan))
         weights = self.case.weights if self.new_weights else None
         return {
             "input": self.case.input.array,
             **({"weights": weights.array} if weights else {}),
-            "expected": np.ascontiguousarray(from_nhwc(output, self.case.layout)),
+            "expected": np.ascontiguousarray(output),
         }
 
 

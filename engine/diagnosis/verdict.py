@@ -19,7 +19,8 @@ from .explanation import Explanation, is_runtime, worth_telling
 from .fault import Stage
 from .faults import FAULTS
 from .hypothesis import RUNTIME_PREFIX, Hypothesis, Intent, another_runtime, intent_of
-from .pattern import shape_findings, value_findings
+from .implications import implications, shape_findings
+from .pattern import locations
 from .probes import Probe, distinct_results, exposed_faults, most_revealing, probes, what_hides
 from .rounding import rounding_rules
 from .screening import Screening
@@ -122,9 +123,9 @@ def faulty_plan(case: Case, causes: Sequence[str]) -> Plan:
 
 
 def _findings(diagnosis: Diagnosis) -> Iterable[str]:
-    plan = diagnosis.intent.plan
-    if diagnosis.evidence and diagnosis.check:
-        return value_findings(plan, diagnosis.evidence, diagnosis.check)
+    plan, evidence, check = diagnosis.intent.plan, diagnosis.evidence, diagnosis.check
+    if evidence and check:
+        return [*locations(plan, evidence, check.wrong), *implications(plan, evidence, check)]
     return islice(shape_findings(plan, diagnosis.tolerance.observed), 1, None)
 
 

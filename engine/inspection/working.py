@@ -29,6 +29,11 @@ def output_names(scene: Scene, label: str = "Output") -> list[str]:
     return [f"{label} ({row}, {column})" for row, column in product(*scene.viewport)]
 
 
+def tap_name(scene: Scene, tap: int, output: int) -> str:
+    place = divmod(int(scene.taps.outputs[output]), scene.plan.x.output_size)
+    return f"Tap {divmod(tap, scene.plan.x.kernel)} of output {place}"
+
+
 def workings(scene: Scene) -> list[str]:
     """For each output in view: its terms, their total, and every step to the stored value."""
     totals = scene.steps[0].value[:, 0].tolist()

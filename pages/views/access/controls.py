@@ -9,8 +9,9 @@ from engine.access_case import AccessCase
 from engine.case import SIDES, Case
 from engine.errors import CaseError, Refused, Undefined
 from engine.schema import Json
-from pages.views.shell import ACCESS_CASE, CASE, bound, plain, section, two_columns
-from pages.views.shell.draft import Place, spelled_out, value_at, with_value
+from pages.views.editor import ACCESS_CASE, CASE
+from pages.views.editor.draft import Place, spelled_out, value_at, with_value
+from pages.views.shell import bound, plain, section, two_columns
 
 from .board import MOST_TENSORS
 from .words import tensor_names

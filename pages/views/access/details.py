@@ -1,17 +1,16 @@
 """Under the board: how the window shrank, how padding grew, and what the filter made of it."""
 
-import io
 import json
 from functools import partial
 
-import numpy as np
 import streamlit as st
 
 from engine.access.study import Study
 from engine.kernels.access_window import Adjustment, Configuration, Dimension, given_window
 from engine.result import run
+from engine.tensor import npy_bytes
 from engine.words import number
-from pages.views.details.common import show_table
+from pages.views.shell import download, show_table
 
 from . import words
 from .board import MOST_TENSORS
@@ -123,13 +122,7 @@ def _show_downloads(study: Study) -> None:
     def result() -> str:
         return json.dumps(run(study.case).to_json())
 
-    def output() -> bytes:
-        file = io.BytesIO()
-        np.save(file, study.filtered[-1].values)
-        return file.getvalue()
-
-    download = partial(st.download_button, on_click="ignore", icon=":material/download:")
     with st.container(horizontal=True):
         download("Result as JSON", result, "result.json")
         if study.filtered:
-            download("Output as .npy", output, "output.npy")
+            download("Output as .npy", partial(npy_bytes, study.filtered[-1].values), "output.npy")

@@ -10,8 +10,8 @@ from engine.access.stages import PaddedTensor, Stage
 from engine.kernels.access_window import Adjustment
 from engine.schema import Array
 from engine.words import counted, number
+from pages.views.board.encoding import texts_where
 from pages.views.board.model import Flag, Kind, Outline, Panel
-from pages.views.pictures.parts import texts_where
 
 from . import words
 

@@ -34,6 +34,12 @@ def cell_text(values: Array) -> list[str]:
     return [number(value, 2 if abs(value) < 1 else 3) for value in values.ravel().tolist()]
 
 
+def texts_where(values: Array, shown: Array) -> list[str]:
+    return [
+        text * held for text, held in zip(cell_text(values), shown.ravel().tolist(), strict=True)
+    ]
+
+
 def reach_of(values: Array, centre: float = 0) -> float:
     distances = np.abs(values.astype(np.float64) - centre)
     return float(distances[distances < _SENTINEL].max(initial=0))

@@ -10,7 +10,7 @@ from engine.inspection.viewport import Viewport, shown_range
 
 from .model import Pin
 
-VIEW_KEYS = ("pin", "origin", "batch", "channel", "input_channel")
+_VIEW_KEYS = ("pin", "origin", "batch", "channel", "input_channel")
 
 _NUMBER = r"(-?[0-9]{1,12})"
 
@@ -36,16 +36,22 @@ def current_view() -> View:
     return View(
         Pin(pin[1], int(pin[2]), int(pin[3])) if pin else None,
         (int(origin[1]), int(origin[2])) if origin else None,
-        *(_index(key) for key in VIEW_KEYS[2:]),
+        *(_index(key) for key in _VIEW_KEYS[2:]),
     )
 
 
 def record_view(changes: Mapping[str, object]) -> None:
-    for key in changes.keys() & VIEW_KEYS:
+    for key in changes.keys() & _VIEW_KEYS:
         if str(changes[key]) in ("0", "0,0"):
             st.query_params.pop(key, None)
         else:
             st.query_params[key] = str(changes[key])
+
+
+def forget_view() -> None:
+    """The next board opens on its own pin."""
+    for key in _VIEW_KEYS:
+        st.query_params.pop(key, None)
 
 
 def _index(key: str) -> int:

@@ -4,8 +4,7 @@ import streamlit as st
 
 from engine.case import Case
 from engine.comparison import Agreement, Contrast, Outcome, find_rewrite, why_no_rewrite
-from pages.views.details.common import show_table
-from pages.views.shell import plain
+from pages.views.shell import plain, show_table
 
 from .choice import remembered
 

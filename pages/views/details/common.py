@@ -1,6 +1,5 @@
-"""Tables, a runtime's notes, and the names of what it mirrors."""
+"""A runtime's notes, the names of what it mirrors, and the heading of the pinned output."""
 
-from collections.abc import Iterable, Sequence
 
 import streamlit as st
 
@@ -9,14 +8,6 @@ from engine.inspection.working import output_names
 from engine.plan import Plan
 from engine.runtimes import RUNTIMES
 from pages.views.shell import plain
-
-MOST_TABLE_ROWS = 50
-
-
-def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Cells are Markdown; a short row ends in blanks."""
-    lines = [header, ["---"] * len(header), *rows]
-    st.markdown("\n".join(f"| {' | '.join(map(str, line))} |" for line in lines))
 
 
 def pinned_heading(scene: Scene, subject: str) -> None:

@@ -7,9 +7,9 @@ from engine.inspection.scene import Scene
 from engine.inspection.working import step_texts
 from engine.quantization import multiplier
 from engine.words import number
-from pages.views.shell import plain
+from pages.views.shell import plain, show_table
 
-from .common import pinned_heading, show_table
+from .common import pinned_heading
 
 
 def show_requantization(scene: Scene) -> None:

@@ -7,9 +7,8 @@ from engine.kernels.indirection import POINTER_BYTES, IndirectionBuffer
 from engine.plan import Plan
 from engine.schema import Json
 from engine.words import counted, number
-from pages.views.shell import case_widget, two_columns
-
-from .common import show_table
+from pages.views.editor import CASE
+from pages.views.shell import show_table, two_columns
 
 _LAYOUTS = {
     "dwconv": "stores each window column by column, so overlapping windows share slots.",
@@ -24,12 +23,12 @@ def buffer_controls(draft: Json) -> None:
     if draft["op"] in ("conv", "conv_transpose"):
         with two_columns():
             tile = "Output pixels per micro-kernel call (`mr`), in `igemm` and `deconv`."
-            case_widget(st.number_input, "Tile", "tile", 1, min_value=1, help=tile)
+            CASE.widget(st.number_input, "Tile", "tile", 1, min_value=1, help=tile)
             primary = "Taps that a depthwise micro-kernel reads for each pixel."
             options = {"min_value": 1, "placeholder": "smallest", "help": primary}
-            case_widget(st.number_input, "Primary tile", "primary_tile", None, **options)
+            CASE.widget(st.number_input, "Primary tile", "primary_tile", None, **options)
     old = "The formula that XNNPACK first used was too large wherever `step_width` is above 1."
-    case_widget(st.toggle, "Old `step_height` formula", "old_step_height", False, help=old)
+    CASE.widget(st.toggle, "Old `step_height` formula", "old_step_height", False, help=old)
 
 
 def show_buffer_facts(plan: Plan) -> None:

@@ -8,9 +8,10 @@ from engine.kernels.bounds import count_checks
 from engine.plan import Plan
 from engine.schema import Json
 from engine.words import counted, number
-from pages.views.shell import case_widget, plain
+from pages.views.editor import CASE
+from pages.views.shell import plain, show_table
 
-from .common import pinned_heading, show_table
+from .common import pinned_heading
 
 
 def bounds_control(draft: Json) -> None:
@@ -18,7 +19,7 @@ def bounds_control(draft: Json) -> None:
     titles = {"hoisted": "Hoisted", "per_tap": "Per tap (old)"}
     if draft["runtime"] == "acl_neon":
         options = {"options": list(titles), "format_func": titles.get, "required": True}
-        case_widget(
+        CASE.widget(
             st.segmented_control, "NEON bounds", "bounds", "hoisted", help=per_tap, **options
         )
 

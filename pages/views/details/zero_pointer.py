@@ -9,9 +9,10 @@ from engine.inspection.tampering import damage
 from engine.plan import Plan
 from engine.schema import Json
 from engine.words import counted, number
-from pages.views.shell import case_widget, two_columns, update_case
+from pages.views.editor import CASE
+from pages.views.shell import MOST_TABLE_ROWS, show_table, two_columns
 
-from .common import MOST_TABLE_ROWS, pinned_heading, show_table
+from .common import pinned_heading
 
 _TWO_TESTS_IN_ONE = """\
 if (y >= 0 && y < height)   // signed: two tests
@@ -22,18 +23,18 @@ def tampering_controls(draft: Json) -> None:
     if draft["op"] != "max_pool":
         held = "Left empty, it holds real zero: 0.0, or the zero point of a quantized input."
         options = {"placeholder": "real zero", "step": 1.0, "format": "%g", "help": held}
-        case_widget(st.number_input, "The zero buffer holds", "zero_buffer", None, **options)
+        CASE.widget(st.number_input, "The zero buffer holds", "zero_buffer", None, **options)
     redirects = [list(pair) for pair in draft.get("redirects") or ()]
     with two_columns():
         slot = st.number_input("Redirect slot", 0, help="Hover a pointer to read its slot.")
         pointer = st.number_input("to pixel #", -1, value=0, help="−1 is the zero buffer.")
         changed = [*(pair for pair in redirects if pair[0] != slot), [slot, pointer]]
-        st.button("Redirect", width="stretch", on_click=update_case, kwargs={"redirects": changed})
+        st.button("Redirect", width="stretch", on_click=CASE.update, kwargs={"redirects": changed})
         st.button(
             "Restore",
             width="stretch",
             disabled=not redirects and draft.get("zero_buffer") is None,
-            on_click=update_case,
+            on_click=CASE.update,
             kwargs={"redirects": (), "zero_buffer": None},
         )
 

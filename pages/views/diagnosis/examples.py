@@ -2,11 +2,11 @@
 
 from functools import cache
 
-from engine.case import Case, from_nhwc
+from engine.case import Case
 from engine.diagnosis import faulty_plan
-from engine.execute import execute
+from engine.execute import execute, in_case_layout
 from engine.schema import Array, Json
-from pages.views.shell import Preset
+from pages.views.editor import Preset
 
 _WEIGHTS = {"shape": [1, 3, 3, 1], "seed": 2}
 _RESNET: Json = {
@@ -46,7 +46,7 @@ _CEIL: Json = {
 
 def _output(call: Json, *faults: str) -> Array:
     plan = faulty_plan(Case.parse(call), faults)
-    return from_nhwc(execute(plan).values.reshape(plan.nhwc_output_shape), plan.case.layout)
+    return in_case_layout(plan, execute(plan))
 
 
 def _with_fault(call: Json, fault: str) -> Json:

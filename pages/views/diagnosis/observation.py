@@ -8,7 +8,8 @@ from engine.diagnosis import Diagnosis, diagnose
 from engine.observed import Observed
 from engine.readers.tensors import Choices, Reading, read_observed
 from engine.schema import Json
-from pages.views.shell import case_link, case_widget, progress_bar, tensor_input, update_case
+from pages.views.editor import CASE, case_link, tensor_input
+from pages.views.shell import progress_bar
 
 from .examples import examples
 
@@ -16,7 +17,7 @@ _KEPT = "diagnosis"
 
 
 def tolerance_control(draft: Json) -> None:
-    case_widget(
+    CASE.widget(
         st.number_input,
         "Tolerance",
         "tolerance",
@@ -37,7 +38,7 @@ def observed_input(case: Case) -> None:
 
     reading = tensor_input("Paste your own output", "observed", read, file_label="Or its file")
     if reading and not _is_same(Observed.parse(reading.tensor), case.observed):
-        update_case(observed=reading.tensor)
+        CASE.update(observed=reading.tensor)
         st.rerun()
 
 

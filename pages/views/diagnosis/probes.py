@@ -6,9 +6,11 @@ import streamlit as st
 
 from engine.case import Case
 from engine.diagnosis import Diagnosis
-from engine.diagnosis.exports import probe_array, probe_header
+from engine.diagnosis.exports import probe_header
 from engine.diagnosis.probes import Probe, most_revealing
-from pages.views.shell import CASE, plain
+from engine.tensor import npy_bytes
+from pages.views.editor import CASE
+from pages.views.shell import download, plain
 
 _SHOWN_VALUES = 2_000
 
@@ -45,13 +47,12 @@ def show_next_steps(case: Case) -> None:
 
 
 def _offer(probe: Probe, key: str) -> None:
-    download = partial(st.download_button, on_click="ignore", icon=":material/download:")
     labels = {"input": "Input", "weights": "New weights", "expected": "Expected output"}
     if not probe.new_weights:
         del labels["weights"]
     with st.container(horizontal=True, gap="xsmall"):
         for name, label in labels.items():
-            data = partial(probe_array, probe, name)
+            data = partial(npy_bytes, probe.tensors[name])
             download(f"{label} as .npy", data, f"probe_{name}.npy", key=f"{key}_{name}")
         download("C arrays", partial(probe_header, probe), "probe.h", key=f"{key}_header")
         st.button("Use as the input", f"{key}_use", on_click=CASE.switch_to, args=(probe.case,))

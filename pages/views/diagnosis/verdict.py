@@ -7,9 +7,8 @@ import streamlit as st
 from engine.case import to_nhwc
 from engine.diagnosis import Diagnosis, Explanation
 from engine.diagnosis.report import headline, markdown
-from pages.views.learn.prose import prose
 from pages.views.pictures import Side, show_pair, show_plan
-from pages.views.shell import plain
+from pages.views.shell import download, plain, prose
 
 _BADGES = {
     "agrees": ":green-badge[:material/check: Agrees]",
@@ -22,14 +21,12 @@ def show_verdict(diagnosis: Diagnosis) -> Explanation | None:
     """Returns the explanation that the user has chosen to look at."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"{_BADGES[diagnosis.verdict]} {plain(diagnosis.summary)}")
-        st.download_button(
+        download(
             "Report",
             partial(markdown, diagnosis),
             "diagnosis.md",
-            "text/markdown",
-            on_click="ignore",
+            mime="text/markdown",
             help="Markdown, to paste into a bug tracker.",
-            icon=":material/download:",
             type="tertiary",
         )
     explanation = _chosen(diagnosis.explanations)

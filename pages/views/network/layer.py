@@ -9,7 +9,8 @@ from engine.network.hazards import Severity
 from engine.network.layer import Layer
 from engine.network.scan import Finding
 from pages.views.board import current_view, show_board
-from pages.views.shell import bound, open_case, plain, show_problem
+from pages.views.editor import open_case
+from pages.views.shell import bound, plain, show_problem
 from pages.views.shell.navigation import PAGES
 
 from .opened import Opened

@@ -15,8 +15,8 @@ from engine.network.scan import Finding, Report, scan
 from engine.readers.models import read_model
 from engine.readers.models.graph import Graph, clean_name
 from engine.words import size_text
+from pages.views.board import forget_view
 from pages.views.board.model import Panel
-from pages.views.board.view import VIEW_KEYS
 from pages.views.shell import progress_bar
 
 UPLOAD = "model_upload"
@@ -45,7 +45,7 @@ class Opened:
     def choose(self, number: int | None) -> None:
         if number is not None:
             self.number = number
-            _leave_view()
+            forget_view()
 
     def resize(self, size: Size) -> None:
         self.wanted_size = size
@@ -69,7 +69,7 @@ def note_upload() -> None:
 def close() -> None:
     st.session_state[_OPENED] = Opened(None, *_example())
     st.session_state[UPLOAD] = upload_round() + 1  # a new key empties the uploader
-    _leave_view()
+    forget_view()
 
 
 def upload_round() -> int:
@@ -82,7 +82,7 @@ def catch_up() -> None:
     try:
         if opened.uploaded and (file := st.session_state.get(f"{UPLOAD}{upload_round()}")):
             st.session_state[_OPENED] = _read(clean_name(file.name), file.getvalue())
-            _leave_view()
+            forget_view()
         elif opened.wanted_size:
             opened.report, opened.guessed_size = _scanned(opened.graph, opened.wanted_size), False
     except CaseError:
@@ -128,8 +128,3 @@ def _read(name: str, data: bytes) -> Opened:
 def _scanned(graph: Graph, size: Size | None) -> Report:
     with progress_bar() as progress:
         return scan(graph, size, progress)
-
-
-def _leave_view() -> None:
-    for key in VIEW_KEYS:
-        st.query_params.pop(key, None)

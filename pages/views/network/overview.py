@@ -5,8 +5,7 @@ import streamlit as st
 
 from engine.network import wording
 from engine.network.scan import Report
-from pages.views.details.common import MOST_TABLE_ROWS, show_table
-from pages.views.shell import plain
+from pages.views.shell import MOST_TABLE_ROWS, plain, show_table
 
 from .opened import Opened
 

@@ -8,7 +8,7 @@ from engine.network import wording
 from engine.network.hazards import Hazard
 from engine.network.planes import Size
 from engine.words import size_text
-from pages.views.shell import bound, plain, two_columns
+from pages.views.shell import bound, download, plain, two_columns
 
 from .layer import badge
 from .opened import UPLOAD, Opened, close, note_upload, upload_round
@@ -37,13 +37,11 @@ def show_sidebar(opened: Opened) -> None:
             _input_size(opened, opened.report.input_size)
         st.space("xxsmall")
         report = opened.report
-        st.download_button(
+        download(
             "Report as JSON",
             lambda: json.dumps(report.to_json()),
             "scan.json",
-            "application/json",
-            on_click="ignore",
-            icon=":material/download:",
+            mime="application/json",
         )
 
 

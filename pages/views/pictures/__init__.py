@@ -9,9 +9,10 @@ from engine.schema import Array
 from pages.views.board import View, current_view, show_board
 from pages.views.board.model import Board, Pin
 
+from .im2col import im2col_board
 from .pair import bounds_board, pair_board
 from .parts import pinned_scene
-from .pointers import im2col_board, indirection_board, zero_pointer_board
+from .pointers import indirection_board, zero_pointer_board
 from .windows import convolution_board, pooling_board, window_board
 
 PICTURES: dict[str, Callable[[Plan, View], Board]] = {

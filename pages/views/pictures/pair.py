@@ -17,10 +17,10 @@ from engine.plan import Plan
 from engine.schema import Array
 from engine.words import number, size_text
 from pages.views.board import View
-from pages.views.board.encoding import cell_text, reach_of
+from pages.views.board.encoding import cell_text, reach_of, texts_where
 from pages.views.board.model import Board, Flag, Jump, Kind, Link, Overview, Panel, Pin, Plane
 
-from .parts import input_links, input_panel, joined, padding_of, scene_within, texts_where, title_of
+from .parts import input_links, input_panel, joined, padding_of, scene_within, title_of
 
 _CELLS_ACROSS = 9
 _MOST_OUTPUTS = 6

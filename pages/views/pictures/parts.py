@@ -17,7 +17,7 @@ from engine.plan import Plan
 from engine.schema import Array
 from engine.words import counted, number, size_text
 from pages.views.board import View
-from pages.views.board.encoding import cell_text, reach_of
+from pages.views.board.encoding import reach_of, texts_where
 from pages.views.board.model import Board, Flag, Kind, Link, Overview, Panel, Plane
 
 _PER_OUTPUT_PANELS = ("total", "divisor", "count", "other_output", "difference")
@@ -83,12 +83,6 @@ def board_of(scene: Scene, panels: Sequence[Panel], links: Sequence[Link], **mor
 
 def kinds_of(pixels: Array) -> Array:
     return np.select([pixels == code for code in _KINDS], list(_KINDS.values()), Kind.PIXEL)
-
-
-def texts_where(values: Array, shown: Array) -> list[str]:
-    return [
-        text * held for text, held in zip(cell_text(values), shown.ravel().tolist(), strict=True)
-    ]
 
 
 def padding_of(plan: Plan) -> str:

@@ -1,8 +1,7 @@
-"""Pointers: as XNNPACK's buffer holds them, and beside the copy that im2col makes."""
+"""XNNPACK's pointers: by output, as they lie in memory, and at the zero buffer."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
@@ -12,8 +11,8 @@ from engine.inspection.memory import Memory, buffer_of, pixel_bytes, window_grid
 from engine.inspection.pairing import Side
 from engine.inspection.scene import Scene
 from engine.inspection.tampering import untampered
-from engine.inspection.viewport import MOST_CELLS, cells_at, elided, outputs_that_fit
-from engine.inspection.working import censuses
+from engine.inspection.viewport import outputs_that_fit
+from engine.inspection.working import censuses, tap_name
 from engine.kernels.indirection import UNWRITTEN, ZERO_BUFFER
 from engine.plan import Plan
 from engine.schema import Array
@@ -31,7 +30,6 @@ from .parts import (
     output_links,
     output_panel,
     scene_of,
-    texts_where,
 )
 
 _POINTERS_ACROSS = 15
@@ -46,7 +44,7 @@ def indirection_board(plan: Plan, view: View) -> Board:
 
     def caption(tap: int, output: int) -> str:
         target = _target(scene, scene.pointers.item(tap, output))
-        return f"Slot {slots[tap, output]} → {target}\n{_tap_name(scene, tap, output)}."
+        return f"Slot {slots[tap, output]} → {target}\n{tap_name(scene, tap, output)}."
 
     pointers, pointer_link = _by_output(scene, source, caption)
     remarks = [
@@ -84,7 +82,7 @@ def zero_pointer_board(plan: Plan, view: View) -> Board:
             for name, test in zip("yx", comparisons(scene, tap, output), strict=True)
         )
         target = _target(scene, scene.pointers.item(tap, output))
-        name = _tap_name(scene, tap, output)
+        name = tap_name(scene, tap, output)
         return "\n".join([f"{name}, slot {slots[tap, output]} → {target}", *tests])
 
     pointers, pointer_link = _by_output(scene, source, caption)
@@ -108,35 +106,6 @@ def zero_pointer_board(plan: Plan, view: View) -> Board:
         panels.append(replace(error, title="Error", captions=captions))
         links += output_links(scene, error.key)
     return board_of(scene, panels, links, legend=_LEGEND | {"WRONG": "wrong"})
-
-
-def im2col_board(plan: Plan, view: View) -> Board:
-    fitting = outputs_that_fit(plan)
-    scene = scene_of(plan, view, (min(fitting[0], 4), min(fitting[1], 4)))
-    source, taps = input_panel(scene), elided(np.arange(plan.kernel_taps), MOST_CELLS)
-    values, held = scene.tap_values[taps].T, ~scene.skipped[taps].T
-    outputs = np.arange(len(values))
-    matrix = Panel(
-        "matrix",
-        "im2col matrix",
-        np.where(held, values, np.nan),
-        [
-            f"{_tap_name(scene, tap, output)}: a copy of "
-            + number(scene.tap_values.item(tap, output))
-            for output, tap in product(outputs.tolist(), taps.tolist())
-        ],
-        subtitle="a row per output, a column per tap",
-        text=texts_where(values, held),
-        kinds=kinds_of(scene.tap_kinds[taps].T),
-        rows=scene.taps.outputs.tolist(),
-        columns=taps.tolist(),
-        centre=source.centre,
-        reach=source.reach,
-        joint="→",
-    )
-    cells = cells_at(outputs, taps, outputs, np.arange(plan.kernel_taps)[:, None])
-    links = [*input_links(scene), Link("matrix", cells.ravel()), *output_links(scene, "output")]
-    return board_of(scene, [source, matrix, output_panel(scene)], links)
 
 
 def _scene_of_pointers(plan: Plan, view: View) -> Scene:
@@ -264,11 +233,6 @@ def _target(scene: Scene, pointer: int) -> str:
     y, x = divmod(pointer, scene.plan.x.size)
     size = pixel_bytes(scene.whole)
     return f"pixel #{pointer} at ({y}, {x}), byte offset {pointer} × {size} = {pointer * size:,}"
-
-
-def _tap_name(scene: Scene, tap: int, output: int) -> str:
-    place = divmod(int(scene.taps.outputs[output]), scene.plan.x.output_size)
-    return f"Tap {divmod(tap, scene.plan.x.kernel)} of output {place}"
 
 
 def _listed(slots: Array) -> str:

@@ -4,7 +4,7 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from pages.views.shell import Preset
+from pages.views.editor import Preset
 
 
 @cache

@@ -1,38 +1,27 @@
-"""What all pages share: the header, the case that follows the user, and its controls."""
+"""What all pages share: their frame, their text and their widgets."""
 
-from .downloads import downloads
-from .editor import edited_access_case, edited_case
-from .links import case_link
 from .pacing import picture_first
-from .presets import Preset
 from .progress import progress_bar
-from .slot import ACCESS_CASE, CASE, open_case
-from .tensor_input import tensor_input
-from .text import explained, header, plain, show_problem
-from .widgets import bound, section, two_columns
-
-case_widget = CASE.widget
-update_case = CASE.update
+from .prose import prose
+from .text import MOST_TABLE_ROWS, explained, header, plain, show_problem, show_table
+from .widgets import Setter, Widget, bound, choice, download, section, two_columns, whole_number
 
 __all__ = [
-    "ACCESS_CASE",
-    "CASE",
-    "Preset",
+    "MOST_TABLE_ROWS",
+    "Setter",
+    "Widget",
     "bound",
-    "case_link",
-    "case_widget",
-    "downloads",
-    "edited_access_case",
-    "edited_case",
+    "choice",
+    "download",
     "explained",
     "header",
-    "open_case",
     "picture_first",
     "plain",
     "progress_bar",
+    "prose",
     "section",
     "show_problem",
-    "tensor_input",
+    "show_table",
     "two_columns",
-    "update_case",
+    "whole_number",
 ]

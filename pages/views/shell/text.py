@@ -1,7 +1,7 @@
-"""Headings and messages, in which users' text stays text."""
+"""Headings, tables and messages, in which users' text stays text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import streamlit as st
@@ -12,6 +12,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>#|~$&]|^[-+]|(?<=\d)[.)](?= )")
 # Streamlit finds addresses, emoji codes and arrows after it has removed the escapes.
 _FOUND_LATER = re.compile(r":(?=\S)|@|www(?=\.)|-(?=[->])|[<>~](?=[-=])", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
+MOST_TABLE_ROWS = 50
 
 
 def plain(text: object) -> str:
@@ -29,6 +30,12 @@ def header(title: str, lead: str, upstream: Sequence[str] = ()) -> None:
                 names = " ".join(f"`{name}`" for name in upstream)
                 st.caption(f"Mirrors {names}", text_alignment="right")
         st.markdown(lead)
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Cells are Markdown; a short row ends in blanks."""
+    lines = [header, ["---"] * len(header), *rows]
+    st.markdown("\n".join(f"| {' | '.join(map(str, line))} |" for line in lines))
 
 
 def show_problem(problem: CaseError | Refused | Undefined) -> None:

@@ -7,12 +7,12 @@ import streamlit as st
 
 from engine.readers.tensors import Choices, Reading, read_input, read_weights
 from engine.schema import Json
+from pages.views.shell import bound, section
 
 from .cells import cell_editor
 from .operator_draft import OperatorDraft
 from .slot import CASE
 from .tensor_input import tensor_input
-from .widgets import bound, section
 
 _FILLS: dict[str, Json] = {
     "Shuffled": {"seed": 1},

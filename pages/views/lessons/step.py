@@ -9,13 +9,13 @@ import streamlit as st
 from engine.lessons.lesson import Step
 from engine.lessons.library import course
 from pages.views.board import current_view, show_board
-from pages.views.shell import explained, open_case, plain
+from pages.views.editor import open_case
+from pages.views.shell import download, explained, plain, prose
 from pages.views.shell.navigation import PAGES
 
 from .address import Place
 from .boards import full_page, step_board
 from .prediction import ask
-from .prose import prose
 
 
 def show_step(place: Place) -> None:
@@ -67,12 +67,10 @@ def _ways_out(place: Place, step: Step) -> None:
         if st.button(label, icon=":material/tune:", type="tertiary"):
             with explained():
                 open_case(step.example.case, page, **parameters)
-        st.download_button(
+        download(
             "Download this lesson",
             lambda: place.lesson.source,
             f"{place.name or 'lesson'}.toml",
-            on_click="ignore",
-            icon=":material/download:",
             type="tertiary",
         )
         if link := place.link:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from engine.gallery import Bug, bugs, search
 from engine.words import counted
-from pages.views.board.view import VIEW_KEYS
+from pages.views.board import forget_view
 from pages.views.shell import bound, plain
 
 
@@ -50,5 +50,4 @@ def chosen_bug(matches: list[Bug]) -> Bug:
 
 def open_bug(name: str) -> None:
     st.query_params["bug"] = name
-    for key in VIEW_KEYS:
-        st.query_params.pop(key, None)
+    forget_view()

@@ -8,8 +8,9 @@ from engine import runtimes
 from engine.gallery import Bug
 from pages.views.board import View, current_view, show_board
 from pages.views.board.model import Board
+from pages.views.editor import open_case
 from pages.views.pictures import Side, pair_board
-from pages.views.shell import open_case, plain
+from pages.views.shell import plain
 
 from .bug_list import open_bug
 

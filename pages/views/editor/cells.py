@@ -5,10 +5,10 @@ import streamlit as st
 
 from engine.case import Case, Layout, to_nhwc
 from engine.tensor import stored_range
+from pages.views.shell import two_columns
 
 from .conversion import stored
 from .slot import CASE
-from .widgets import two_columns
 
 _BLOCK = 16
 _AXES = {

@@ -5,11 +5,10 @@ import streamlit as st
 from engine import limits
 from engine.errors import CaseError
 from engine.readers.cases import read_cases
+from pages.views.shell import section, show_problem
 
 from .links import AnyCase
 from .slot import ACCESS_CASE, Slot, open_case, slot_for
-from .text import show_problem
-from .widgets import section
 
 _FILE, _CASES, _CHOSEN, _PROBLEM = (
     f"case_file/{k}" for k in ("file", "cases", "chosen", "problem")

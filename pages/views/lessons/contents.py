@@ -8,10 +8,9 @@ from engine.errors import CaseError
 from engine.lessons.lesson import Lesson, read_lesson
 from engine.lessons.library import FOLDER_SETTING, course
 from engine.words import counted
-from pages.views.shell import plain, show_problem
+from pages.views.shell import plain, prose, show_problem
 
 from .address import Place, folder_lessons
-from .prose import prose
 
 
 def show_contents() -> None:

@@ -5,9 +5,8 @@ import streamlit as st
 from engine.lessons.facts.fact import Size
 from engine.lessons.lesson import Question
 from engine.lessons.placeholders import written
-from pages.views.board.view import VIEW_KEYS
-
-from .prose import prose
+from pages.views.board import forget_view
+from pages.views.shell import prose
 
 _PREDICTIONS = "predictions"
 
@@ -29,8 +28,7 @@ def ask(question: Question, key: str) -> bool:
         def reveal(predicted: bool) -> None:
             fields = labels if predicted else ()
             predictions[key] = [st.session_state.get(f"{key}/{label}") for label in fields]
-            for name in VIEW_KEYS:  # the explanation is about the step's own pin
-                st.query_params.pop(name, None)
+            forget_view()  # the explanation is about the step's own pin
 
         form = st.form(key, border=False)
         with form, st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):

@@ -1,22 +1,20 @@
 """A case, its output and its scripts as files. Each is made only when it is asked for."""
 
-import io
 import json
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from engine.case import Case
 from engine.errors import CaseError, Refused
 from engine.result import run
 from engine.scripts import SCRIPTS
+from engine.tensor import npy_bytes
+from pages.views.shell import download, plain, section
 
 from .links import AnyCase
-from .text import plain
-from .widgets import section
 
 
 def downloads(case: AnyCase) -> None:
@@ -36,7 +34,7 @@ def case_file_button(case: AnyCase, key: str, **options: Any) -> None:
         )
         return "{\n" + ",\n".join(keys) + "\n}\n"
 
-    _button("Case file", case_file, "case.json", key=key, **options)
+    download("Case file", case_file, "case.json", key=key, **options)
 
 
 def _output_button(case: Case) -> None:
@@ -45,12 +43,7 @@ def _output_button(case: Case) -> None:
         st.caption(f"No output. {plain(result.refused or result.undefined)}")
         return
 
-    def npy() -> bytes:
-        file = io.BytesIO()
-        np.save(file, output)
-        return file.getvalue()
-
-    _button("Output as .npy", npy, "output.npy", width="stretch")
+    download("Output as .npy", partial(npy_bytes, output), "output.npy", width="stretch")
 
 
 def _script_buttons(case: Case) -> None:
@@ -61,8 +54,4 @@ def _script_buttons(case: Case) -> None:
             st.caption(f"No {title} script. {plain(refusal)}")
         else:
             name = f"case_in_{title.lower().replace(' ', '')}.py"
-            _button(f"{title} script", partial(str, script), name, width="stretch")
-
-
-def _button(label: str, data: Any, name: str, **options: Any) -> None:
-    st.download_button(label, data, name, on_click="ignore", icon=":material/download:", **options)
+            download(f"{title} script", partial(str, script), name, width="stretch")

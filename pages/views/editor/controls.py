@@ -9,10 +9,10 @@ from engine.case import OPERATOR_TITLES, POOLS, Case
 from engine.geometry import axes_of, pads_of
 from engine.runtimes import RUNTIMES
 from engine.tensor import DTYPES
+from pages.views.shell import Setter, bound, choice, two_columns, whole_number
 
 from .draft import with_value
 from .slot import CASE
-from .widgets import Setter, bound, choice, two_columns, whole_number
 
 _PADDINGS = {"explicit": "By side", "valid": "VALID", "same_upper": "SAME"}
 _SIDES = {"top": 0, "bottom": 2, "left": 1, "right": 3}

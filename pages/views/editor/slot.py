@@ -11,14 +11,14 @@ from engine.case import Case
 from engine.errors import CaseError
 from engine.runtimes import runtime_named
 from engine.schema import Json
-from pages.views.board.view import VIEW_KEYS
+from pages.views.board import forget_view
+from pages.views.shell import Widget, bound
+from pages.views.shell.navigation import PAGES, current_page
 
 from .draft import Draft, Place, value_at, with_value
 from .links import AnyCase, link_text, linked_case, parsed
-from .navigation import PAGES, current_page
 from .operator_draft import OperatorDraft
 from .runnable import as_operator
-from .widgets import Widget, bound
 
 
 class Version:
@@ -97,9 +97,7 @@ class Slot:
     def switch_to(self, case: Json | AnyCase) -> None:
         """Open another case on this page, from the board's opening view."""
         self.open(case)
-        for name in VIEW_KEYS:
-            if name in st.query_params:
-                del st.query_params[name]
+        forget_view()
 
     def update(self, **changes: Any) -> None:
         held = self.held

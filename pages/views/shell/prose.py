@@ -2,7 +2,7 @@
 
 import re
 
-from pages.views.shell import plain
+from .text import plain
 
 # A span never touches another backtick, as a longer run of them would not close it.
 _SPAN = re.compile(r"(\*\*[^\s*`][^*`]*(?<! )\*\*|(?<!`)`[^`]+`(?!`))")

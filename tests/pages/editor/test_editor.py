@@ -23,7 +23,7 @@ CONV = {
 def page(default, options):
     import streamlit as st
 
-    from pages.views.shell import Preset, edited_case
+    from pages.views.editor import Preset, edited_case
 
     st.session_state["shown"] = None
     presets = [Preset("Strided", "It skips.", default | {"stride": 2})]

@@ -11,12 +11,12 @@ from engine.errors import CaseError
 from engine.runtimes import RUNTIMES
 from engine.schema import Json
 from engine.words import counted, size_text
+from pages.views.shell import bound
 
 from .downloads import case_file_button
 from .links import AnyCase, link_text, parsed
 from .runnable import as_operator
 from .slot import Slot
-from .widgets import bound
 
 
 @dataclass(frozen=True)

@@ -11,17 +11,16 @@ from engine.case import OPERATORS, Case
 from engine.errors import CaseError
 from engine.runtimes import RUNTIMES
 from engine.schema import Json
+from pages.views.shell import explained, picture_first
 
 from .case_file import case_file_section
 from .controls import geometry_controls, operator_controls
 from .downloads import downloads
 from .links import AnyCase
 from .options import option_sections
-from .pacing import picture_first
 from .presets import Preset, show_presets
 from .runnable import adaptation, adaptation_in_words
 from .slot import ACCESS_CASE, CASE, Slot
-from .text import explained
 from .values import values_section
 
 Controls = Callable[[Json], None]

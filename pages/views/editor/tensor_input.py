@@ -9,9 +9,9 @@ import streamlit as st
 from engine import limits
 from engine.errors import CaseError, Refused, Undefined
 from engine.readers.tensors import Ambiguous, Choices, Reading
+from pages.views.shell import plain, show_problem
 
 from .slot import CASE
-from .text import plain, show_problem
 
 Reader = Callable[[bytes | str, str, Choices], Reading]  # data, file name, answers
 

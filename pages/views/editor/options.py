@@ -9,13 +9,13 @@ import streamlit as st
 from engine.case import CONVOLUTIONS, Layout, PadMode
 from engine.schema import Json
 from engine.tensor import is_quantized
+from pages.views.shell import Setter, bound, choice, section, two_columns, whole_number
 
 from .controls import pair_control, pool_switches, setter, size_control
 from .conversion import SCALE_RANGE
 from .draft import value_at, with_value
 from .operator_draft import nhwc_sizes
 from .slot import CASE
-from .widgets import Setter, bound, choice, section, two_columns, whole_number
 
 # Keys that have a control on one page at most, and that the case carries along.
 _CARRIED: Json = {

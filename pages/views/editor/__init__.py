@@ -1,0 +1,20 @@
+"""The case that follows the user from page to page: its controls, its link and its files."""
+
+from .downloads import downloads
+from .editing import edited_access_case, edited_case
+from .links import case_link
+from .presets import Preset
+from .slot import ACCESS_CASE, CASE, open_case
+from .tensor_input import tensor_input
+
+__all__ = [
+    "ACCESS_CASE",
+    "CASE",
+    "Preset",
+    "case_link",
+    "downloads",
+    "edited_access_case",
+    "edited_case",
+    "open_case",
+    "tensor_input",
+]
