@@ -85,7 +85,6 @@ def _show_sidebar(slot: Slot, controls: Controls) -> None:
         case_file_section(slot)
         if not isinstance(case := slot.held.version.case, CaseError):
             downloads(case)
-    slot.save()
 
 
 def _first(preferred: str, choices: Sequence[str]) -> list[str]:
