@@ -154,3 +154,10 @@ def test_pictures_keep_the_highlight_and_the_name(visit):
 
 def test_the_animation_has_a_frame_for_each_output(board):
     assert Image.open(board.export("GIF"), formats=["GIF"]).n_frames == 16
+
+
+def test_a_number_is_painted_in_its_own_cell_and_nowhere_else(board):
+    inked = """(canvas, { x, y }) =>
+      canvas.getContext("2d").getImageData(x - 8, y - 8, 16, 16).data.some(Boolean)"""
+    canvas, cells = board.stage.locator("> canvas"), board.cells("input")
+    assert {at for at, cell in cells.items() if canvas.evaluate(inked, cell)} == square(range(4))

@@ -20,6 +20,7 @@ _MODULES = (
     "layout",
     "heatmaps",
     "cells",
+    "lettering",
     "relation",
     "highlights",
     "legend",

@@ -7,6 +7,7 @@ import { drawHeatmaps } from "./heatmaps.js";
 import { drawHighlights } from "./highlights.js";
 import { cellAt, layOut } from "./layout.js";
 import { SWATCH, legendEntries } from "./legend.js";
+import { copyLettering } from "./lettering.js";
 import { drawNavigator } from "./navigator.js";
 import { themeOf } from "./theme.js";
 import { KEYS, exportButtons, planeChooser } from "./toolbar.js";
@@ -37,6 +38,7 @@ export class Board {
   build() {
     this.plot = html("div", { class: "board-plot", "aria-hidden": true });
     this.cells = svg("svg", { class: "board-cells", "aria-hidden": true });
+    this.lettering = html("canvas", { "aria-hidden": true });
     this.highlights = svg("svg", { class: "board-highlights", "aria-hidden": true });
     const under = ({ clientX, clientY }) => {
       const box = this.stage.getBoundingClientRect();
@@ -56,6 +58,7 @@ export class Board {
       },
       this.plot,
       this.cells,
+      this.lettering,
       this.highlights,
     );
     this.navigator = html("nav", { class: "board-navigator", "aria-label": "Whole tensor" });
@@ -109,7 +112,7 @@ export class Board {
     this.navigator.hidden = !data.overview;
     const theme = themeOf(root);
     const [width, height] = [this.stage.clientWidth, this.heightInView()];
-    const looks = [width, height, theme.ink, theme.paper].join();
+    const looks = [width, height, theme.ink, theme.paper, devicePixelRatio].join();
     if (!force && looks === this.looks) return;
     [this.looks, this.theme] = [looks, theme];
     this.layout = layOut(data.panels, Math.max(width, 200), height, theme.font);
@@ -119,6 +122,7 @@ export class Board {
     this.stage.ariaLabel = `${data.title}. ${KEYS}`;
     this.line.style.minHeight = "";
     this.cells.replaceChildren(...drawCells(this.layout, theme));
+    copyLettering(this.cells, this.lettering, this.layout, theme);
     this.drawControls();
     this.hovered = null;
     this.pinTo(this.spotAt(this.pinAddress));

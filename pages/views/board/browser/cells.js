@@ -139,8 +139,8 @@ function numbers(place, theme) {
     return tag && svg("text", { x: x + 3, y: y + 11, "font-size": size }, tag);
   });
   return [
-    svg("g", { fill: theme.ink, "text-anchor": "middle" }, marks),
-    svg("g", { fill: theme.ink, opacity: 0.7 }, tags),
+    svg("g", { class: "board-lettering", fill: theme.ink, "text-anchor": "middle" }, marks),
+    svg("g", { class: "board-lettering", fill: theme.ink, opacity: 0.7 }, tags),
   ];
 }
 
@@ -157,7 +157,7 @@ function axisLabels({ panel, cell, x, y }, theme) {
   const widest = Math.max(...panel.labels[1].map((label) => label.length));
   return svg(
     "g",
-    { fill: theme.muted, "font-size": 11 },
+    { class: "board-lettering", fill: theme.muted, "font-size": 11 },
     along(panel.labels[0], 11, (at) => ({ x: x - 6, y: y + at + 4, "text-anchor": "end" })),
     along(panel.labels[1], 6 * widest + 4, (at) => ({
       x: x + at,
