@@ -6,6 +6,7 @@ from engine.diagnosis.hypothesis import intent_of
 from pages.views.diagnosis.examples import examples
 from pages.views.diagnosis.observation import (
     diagnosis_of,
+    finish_diagnosis,
     has_leftover_output,
     observed_input,
     tolerance_control,
@@ -43,3 +44,4 @@ with edited_case(examples()[0].case, presets=examples(), extra=tolerance_control
 
 with explained():
     show_next_steps(case)
+    finish_diagnosis(case)

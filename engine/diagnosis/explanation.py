@@ -69,6 +69,12 @@ def is_runtime(hypothesis: Hypothesis) -> bool:
     return hypothesis.ids[0].startswith(RUNTIME_PREFIX)
 
 
+def is_single_named_fault(hypothesis: Hypothesis) -> bool:
+    return (
+        len(hypothesis.ids) == 1 and hypothesis.ids[0] in FAULTS and not _is_last_resort(hypothesis)
+    )
+
+
 def worth_telling(found: list[Hypothesis]) -> list[Hypothesis]:
     """Simplest first, without those that only restate what another says better."""
     named = [one for one in found if FAULTS.keys() & set(one.ids)]

@@ -35,7 +35,7 @@ class Search:
         steps = 2**32 if requantizes(case) and not case.weights else 1
         self._rounding_steps = steps if case.input.quantized else 0
 
-    def explanations(self, progress: Progress) -> list[Hypothesis]:
+    def explanations(self, progress: Progress, pairs: bool = True) -> list[Hypothesis]:
         """Every hypothesis that reproduces the observation and contains no other that does."""
         found = self._reproducing([self._start], may_round=True)
         for name in RUNTIMES:
@@ -46,7 +46,7 @@ class Search:
             hypotheses = self._sifted(group[0], inside=True) if group else [self._start]
             return any(map(self._could_be_right_inside, hypotheses))
 
-        groups = [*combinations(self._faults, 1), *combinations(self._faults, 2)]
+        groups = [*combinations(self._faults, 1), *combinations(self._faults if pairs else (), 2)]
         for done, group in enumerate(groups):
             stage = "single faults" if len(group) == 1 else "pairs of faults"
             progress(done / len(groups), f"Trying {stage}")

@@ -15,7 +15,7 @@ from ..progress import Progress, silent
 from ..schema import Json
 from ..words import size_text
 from .evidence import Check, Evidence
-from .explanation import Explanation, is_runtime, worth_telling
+from .explanation import Explanation, is_runtime, is_single_named_fault, worth_telling
 from .fault import Stage
 from .faults import FAULTS
 from .hypothesis import RUNTIME_PREFIX, Hypothesis, Intent, another_runtime, intent_of
@@ -41,6 +41,7 @@ class Diagnosis:
     findings: tuple[str, ...] = ()  # where unexplained errors lie, and what they imply
     doubt: str | None = None  # what this observation cannot tell apart
     probe: Probe | None = None  # an input that can
+    pairs_untried: bool = False
 
     @property
     def case(self) -> Case:
@@ -87,8 +88,11 @@ class Diagnosis:
         }
 
 
-def diagnose(case: Case, progress: Progress = silent) -> Diagnosis:
-    """Why `case.observed` came out."""
+def diagnose(case: Case, progress: Progress = silent, hurry: bool = False) -> Diagnosis:
+    """Why `case.observed` came out.
+
+    In a `hurry`, a single named fault ends the search. A pair could only be listed after it.
+    """
     if case.observed is None:
         raise CaseError("There is nothing to diagnose: the case has no observed output.")
     progress(0, "Running the intended layer")
@@ -97,7 +101,10 @@ def diagnose(case: Case, progress: Progress = silent) -> Diagnosis:
     diagnosis = Diagnosis(intent, tolerance, screening.evidence, screening.check)
     if diagnosis.verdict == "agrees":
         return diagnosis if case.observed.values is None else _with_hidden_faults(diagnosis)
-    if found := worth_telling(Search(intent.plan, screening).explanations(progress)):
+    search = Search(intent.plan, screening)
+    if hurry and any(map(is_single_named_fault, found := search.explanations(progress, False))):
+        return replace(_with_explanations(diagnosis, worth_telling(found)), pairs_untried=True)
+    if found := worth_telling(search.explanations(progress)):
         progress(1, "Telling the explanations apart")
         return _with_explanations(diagnosis, found)
     return replace(diagnosis, findings=tuple(_findings(diagnosis)))

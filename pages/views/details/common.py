@@ -1,6 +1,5 @@
 """A runtime's notes, the names of what it mirrors, and the heading of the pinned output."""
 
-
 import streamlit as st
 
 from engine.inspection.scene import Scene

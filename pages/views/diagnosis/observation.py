@@ -63,5 +63,15 @@ def diagnosis_of(case: Case) -> Diagnosis:
     """Kept in the user's own session, so that moving about the board searches nothing again."""
     if _KEPT not in st.session_state or st.session_state[_KEPT].case is not case:
         with progress_bar() as progress:
-            st.session_state[_KEPT] = diagnose(case, progress)
+            st.session_state[_KEPT] = diagnose(case, progress, hurry=True)
     return st.session_state[_KEPT]
+
+
+def finish_diagnosis(case: Case) -> None:
+    """With the simplest cause already on the page, look for pairs of faults that fit as well."""
+    shown = st.session_state.get(_KEPT)
+    if shown and shown.case is case and shown.pairs_untried:
+        with progress_bar() as progress:
+            whole = st.session_state[_KEPT] = diagnose(case, progress)
+        if len(whole.explanations) != len(shown.explanations):
+            st.rerun()
