@@ -13,7 +13,7 @@ from tests.browser.serving import Server, address, launch_chromium, settle
 
 from .timing import print_table
 
-_ROUNDS = 7
+_ROUNDS, _ROUNDS_IF_LARGE = 15, 7
 _SMALL, _LARGE = (8, 1), (224, 64)  # a side, and channels
 
 # From the key or click that commits a change, to the frame after the picture was redrawn.
@@ -100,7 +100,9 @@ _SCENES = {
     "lessons": Scene(
         _click("button:has-text('Next')", "button:has-text('Back')"), query="?lesson=windows"
     ),
-    "gallery": Scene(_click(*(f"[data-testid=stRadioOption] >> nth={n + 1}" for n in range(8)))),
+    "gallery": Scene(
+        _click(*(f"[data-testid=stRadioOption] >> nth={n + 1}" for n in range(1 + _ROUNDS)))
+    ),
 }
 _BARE = _number("Height", *range(9, _ROUNDS + 10))
 
@@ -137,9 +139,9 @@ def _open(browser: Browser, url: str, path: str, size: tuple[int, int]) -> Tab:
     return Tab(browser, link, scene.change)
 
 
-def _against_bare(tab: Tab, bare: Tab) -> str:
+def _against_bare(tab: Tab, bare: Tab, count: int) -> str:
     """They take turns, after one change each to warm up."""
-    rounds = [(tab.milliseconds(), bare.milliseconds()) for _ in range(1 + _ROUNDS)]
+    rounds = [(tab.milliseconds(), bare.milliseconds()) for _ in range(1 + count)]
     tab.page.close()
     ours, floor = map(median, zip(*rounds[1:], strict=True))
     return f"{ours / floor:.2f}× ({ours:.0f} ms against {floor:.0f})"
@@ -148,8 +150,10 @@ def _against_bare(tab: Tab, bare: Tab) -> str:
 def _times(browser: Browser, url: str, bare_url: str) -> Iterator[list[str]]:
     bare = Tab(browser, bare_url, _BARE)
     for path, scene in _SCENES.items():
-        sizes = (_SMALL, _LARGE) if scene.case else (_SMALL,)
-        cells = [_against_bare(_open(browser, url, path, size), bare) for size in sizes]
+        sizes = {_SMALL: _ROUNDS} | ({_LARGE: _ROUNDS_IF_LARGE} if scene.case else {})
+        cells = [
+            _against_bare(_open(browser, url, path, size), bare, n) for size, n in sizes.items()
+        ]
         yield [f"`/{path}`", *cells, "–"][:3]
 
 

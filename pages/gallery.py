@@ -4,8 +4,8 @@ import streamlit as st
 
 from engine.gallery import bugs
 from pages.views.gallery.bug import show_bug
-from pages.views.gallery.bug_list import chosen_bug, matching_bugs
-from pages.views.shell import header, plain
+from pages.views.gallery.bug_list import bug_choice, chosen_bug, matching_bugs
+from pages.views.shell import header, picture_first, plain
 
 header(
     "Gallery",
@@ -17,8 +17,9 @@ if linked is not None and linked not in bugs():
     st.warning(f"The gallery has no bug named {plain(linked[:60])}, so here is the first.")
 with st.sidebar:
     matches = matching_bugs()
-    bug = chosen_bug(matches) if matches else None
-if bug:
-    show_bug(bug, matches)
+if matches:
+    bug = chosen_bug(matches)
+    with picture_first(lambda: bug_choice(matches, bug)):
+        show_bug(bug, matches)
 else:
     st.info("No bug matches. Try fewer words, or clear a filter. Diagnose can examine your own.")

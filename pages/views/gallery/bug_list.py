@@ -35,17 +35,20 @@ def chosen_bug(matches: list[Bug]) -> Bug:
     names = [bug.name for bug in matches]
     if st.query_params.get("bug", names[0]) not in names:
         open_bug(names[0])
-    name = bound(
-        st.radio,
+    return bugs()[st.query_params.get("bug", names[0])]
+
+
+def bug_choice(matches: list[Bug], chosen: Bug) -> None:
+    bound(
+        st.sidebar.radio,
         counted(len(matches), "bug"),
         "bug",
-        st.query_params.get("bug", names[0]),
+        chosen.name,
         open_bug,
-        options=names,
+        options=[bug.name for bug in matches],
         format_func=lambda name: plain(bugs()[name].title),
         captions=[plain(", ".join(bug.runtimes)) for bug in matches],
     )
-    return bugs()[name]
 
 
 def open_bug(name: str) -> None:
