@@ -91,7 +91,7 @@ _SCENES = {
     "": Scene(_PAD, _pool),
     "indirection": Scene(_PAD, _convolution),
     "zero-pointer": Scene(_PAD, _convolution),
-    "access-windows": Scene(_number("Step x", *range(9, _ROUNDS + 10)), _access),
+    "access-windows": Scene(_number("Step x", *range(9, 18), *range(1, 8)), _access),
     "pooling": Scene(_PAD, _pool),
     "convolution": Scene(_PAD, _convolution),
     "compare": Scene(_PAD, _pool),
