@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from engine import run
 from pages.views.shell.navigation import PAGES
 from tests.browser.board import BoardDriver
-from tests.browser.serving import address, choose, go_back_a_page, set_number, settle
+from tests.browser.serving import ROOT, address, choose, go_back_a_page, set_number, settle
 from tests.pages.controls import picture
 
 POOL = {
@@ -31,6 +31,15 @@ NAME = (
     """<img src=x onerror="alert('x')"></script> **bold** [link](http://127.0.0.1:9/) """
     '![picture](x.png) :smile: :red[red] $x^2$ `code` "quoted" \\ &amp;'
 )
+SLOW_PAGE = f"""
+import pathlib, time, streamlit as st
+st.html(pathlib.Path({str(ROOT / "pages/views/shell/shell.css")!r}))
+if st.button("Run"):
+    while not pathlib.Path(__file__).with_name("done").exists():
+        time.sleep(0.05)
+st.text("A result")
+st.sidebar.button("A control")
+"""
 
 
 def case_for(path):
@@ -99,6 +108,36 @@ def test_a_reload_after_a_restart_brings_the_case_back(page, start_server):
     expect(number(page, "Width")).to_have_value("9")
     BoardDriver(page).expect_pin("output", 1, 2)
     assert (BoardDriver(page).cells("output"), BoardDriver(page).line) == before
+
+
+def test_results_dim_while_a_run_is_slow_and_controls_do_not(page, start_server, tmp_path):
+    script = tmp_path / "slow.py"
+    script.write_text(SLOW_PAGE)
+    page.goto(start_server(script=script).url)
+    result, control = (
+        page.get_by_test_id("stElementContainer").filter(has_text=text)
+        for text in ("A result", "A control")
+    )
+    page.get_by_role("button", name="Run").click()
+    expect(result).to_have_css("opacity", "0.33")
+    expect(control).to_have_attribute("data-stale", "true")
+    expect(control).to_have_css("opacity", "1")
+    script.with_name("done").touch()
+    expect(result).to_have_css("opacity", "1")
+
+
+def test_a_change_starts_no_fade_that_would_delay_the_picture(visit):
+    page = visit("pooling", POOL)
+    page.evaluate(
+        """() => {
+          window.fades = 0;
+          addEventListener("transitionrun", ({ propertyName, target }) => {
+            if (propertyName === "opacity") fades += target.matches("[data-stale], details *");
+          });
+        }"""
+    )
+    set_number(page, "Width", 9)
+    assert page.evaluate("fades") == 0
 
 
 def test_the_back_button_undoes_changes_and_leaves_the_page(visit):
