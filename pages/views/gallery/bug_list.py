@@ -46,9 +46,14 @@ def bug_choice(matches: list[Bug], chosen: Bug) -> None:
         chosen.name,
         open_bug,
         options=[bug.name for bug in matches],
-        format_func=lambda name: plain(bugs()[name].title),
-        captions=[plain(", ".join(bug.runtimes)) for bug in matches],
+        format_func=_label,
     )
+
+
+def _label(name: str) -> str:
+    """With its runtimes, since the radio's own captions would double what the browser renders."""
+    bug = bugs()[name]
+    return f"{plain(bug.title)}  \n:gray[{plain(', '.join(bug.runtimes))}]"
 
 
 def open_bug(name: str) -> None:
