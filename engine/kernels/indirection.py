@@ -1,7 +1,7 @@
 """XNNPACK's indirection buffers, slot for slot, as `xnn_indirection_init_*` write them."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -19,6 +19,7 @@ UNWRITTEN = int(NoPixel.DROPPED)
 POINTER_BYTES = 8
 
 _TAPS_PER_PASS = 2**20
+_REDIRECT_BYTES = 128  # a tuple of two integers, which a cached buffer keeps alive
 
 
 @dataclass(frozen=True)
@@ -187,12 +188,8 @@ _BUFFERS = SizedCache(IndirectionBuffer)
 
 def build_buffer(layout: BufferLayout, y: Axis, x: Axis) -> IndirectionBuffer:
     """As in XNNPACK, a buffer is written once per geometry and serves every later input."""
-    return _BUFFERS.get(_size_in_bytes(layout, y, x), layout, y, x)
-
-
-@lru_cache(maxsize=64)
-def _size_in_bytes(layout: BufferLayout, y: Axis, x: Axis) -> int:
-    return 4 * IndirectionBuffer(layout, y, x).slot_count
+    slots = IndirectionBuffer(layout, y, x).slot_count
+    return _BUFFERS.get(4 * slots + _REDIRECT_BYTES * len(layout.redirects), layout, y, x)
 
 
 def _nearest_tap_inside(axis: Axis, coordinates: Array) -> Array:
