@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import combinations, compress, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,11 +22,15 @@ _KEPT_VARIANTS, _KEPT_ELEMENTS = 4, 2**22
 _WITNESSES = 2  # one cell gives a solved value, and a further one has to confirm it
 
 
+class _Variants(NamedTuple):
+    kept: list[Hypothesis] | None
+    bundle: Bundle | None
+
+
 class Search:
     def __init__(self, intended: Plan, screening: Screening) -> None:
         self._start, self._screening = Hypothesis(intended), screening
-        self._kept: dict[Fault, list[Hypothesis]] = {}
-        self._bundles: dict[Fault, Bundle | None] = {}
+        self._variants: dict[Fault, _Variants] = {}
         case = intended.case
         catalogue = sorted(FAULTS.values(), key=lambda fault: fault.stage)
         self._faults = [f for f in catalogue if case.op in f.operators and not _rounds(f)]
@@ -77,7 +82,8 @@ class Search:
         self, first: Fault, second: Fault | None = None, inside: bool = False
     ) -> Iterable[Hypothesis]:
         """A fault's variants, less those that one run rules out, alone or with a second fault."""
-        singles, bundle = self._singles(first), self._bundles[first]
+        kept, bundle = self._variants_of(first)
+        singles = self._start.with_fault(first) if kept is None else kept
         if bundle is None:
             return singles
         trials = [(bundle.members[0], bundle.together)]
@@ -93,14 +99,14 @@ class Search:
                     passing |= bundle.passing(plan, screen, self._rounding_steps)
         return compress(singles, passing)
 
-    def _singles(self, fault: Fault) -> Iterable[Hypothesis]:
+    def _variants_of(self, fault: Fault) -> _Variants:
         """Kept where they are few or small, since each may hold a rearranged copy of the input."""
-        most = max(_KEPT_VARIANTS, _KEPT_ELEMENTS // self._start.plan.input.size)
-        if fault not in self._kept:
-            kept = self._kept[fault] = list(islice(self._start.with_fault(fault), most + 1))
-            self._bundles[fault] = Bundle.of(kept) if _KEPT_VARIANTS < len(kept) <= most else None
-        few = len(self._kept[fault]) <= most
-        return self._kept[fault] if few else self._start.with_fault(fault)
+        if fault not in self._variants:
+            most = max(_KEPT_VARIANTS, _KEPT_ELEMENTS // self._start.plan.input.size)
+            first = list(islice(self._start.with_fault(fault), most + 1))
+            bundle = Bundle.of(first) if _KEPT_VARIANTS < len(first) <= most else None
+            self._variants[fault] = _Variants(first if len(first) <= most else None, bundle)
+        return self._variants[fault]
 
     def _reproducing(self, hypotheses: Iterable[Hypothesis], may_round: bool) -> list[Hypothesis]:
         """The first that is exact as it stands, or else those that are under another rounding."""

@@ -25,9 +25,8 @@ def convolve(plan: Plan, image: int, taps: Taps) -> Array:
     totals = np.empty((*sheet.size, groups, group_outputs), plan.accumulator or weights.dtype)
     for rows in blocks(plan, sheet):
         pointers = sheet.under(rows)
-        values = gather(plan, image, pointers, plan.case.real_zero).astype(
-            weights.dtype, copy=False
-        )
+        values = gather(plan, image, pointers, plan.case.real_zero)
+        values = values.astype(weights.dtype, copy=False)
         windows = sheet.windows(values.reshape(*pointers.shape, groups, group_inputs))
         if in_order:
             _tap_by_tap(windows, weights, sheet.windows(skipped(plan, pointers)), totals[rows])
