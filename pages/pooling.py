@@ -16,7 +16,7 @@ from pages.views.details.pooling import (
 from pages.views.editor import edited_case
 from pages.views.pictures import pinned_scene, show_plan
 from pages.views.presets import presets_of
-from pages.views.shell import bound, explained, header
+from pages.views.shell import bound, explained, header, update_address
 
 PICTURES = {"Window": "pooling", "Bounds checks": "bounds"}
 
@@ -28,7 +28,7 @@ def shown() -> str:
 
 def controls(draft: Json) -> None:
     def show(name: str) -> None:
-        st.query_params["show"] = name
+        update_address({"show": name})
 
     bound(st.segmented_control, "Show", "show", shown(), show, options=PICTURES, required=True)
     bounds_control(draft)

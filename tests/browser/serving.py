@@ -101,8 +101,17 @@ def go_back_a_page(page):
             settle(page)
 
 
+def number(page, label):
+    return page.get_by_role("spinbutton", name=label, exact=True)
+
+
+def open_section(page, label):
+    page.get_by_test_id("stSidebar").get_by_text(label, exact=True).click()
+    settle(page)
+
+
 def set_number(page, label, value):
-    field = page.get_by_role("spinbutton", name=label, exact=True)
+    field = number(page, label)
     field.fill(str(value))
     field.press("Enter")
     settle(page)

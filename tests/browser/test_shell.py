@@ -11,7 +11,16 @@ from playwright.sync_api import expect
 from engine import run
 from pages.views.shell.navigation import PAGES
 from tests.browser.board import BoardDriver
-from tests.browser.serving import ROOT, address, choose, go_back_a_page, set_number, settle
+from tests.browser.serving import (
+    ROOT,
+    address,
+    choose,
+    go_back_a_page,
+    number,
+    open_section,
+    set_number,
+    settle,
+)
 from tests.pages.controls import picture
 
 POOL = {
@@ -44,15 +53,6 @@ st.sidebar.button("A control")
 
 def case_for(path):
     return None if path in WITHOUT_A_CASE else ACCESS if path == "access-windows" else POOL
-
-
-def number(page, label):
-    return page.get_by_role("spinbutton", name=label, exact=True)
-
-
-def open_section(page, label):
-    page.get_by_test_id("stSidebar").get_by_text(label, exact=True).click()
-    settle(page)
 
 
 def go_to(page, title, section="Explore"):
@@ -108,6 +108,22 @@ def test_a_reload_after_a_restart_brings_the_case_back(page, start_server):
     expect(number(page, "Width")).to_have_value("9")
     BoardDriver(page).expect_pin("output", 1, 2)
     assert (BoardDriver(page).cells("output"), BoardDriver(page).line) == before
+
+
+@pytest.mark.parametrize(
+    ("path", "label", "key"),
+    [
+        ("diagnose", "Tolerance", "tolerance"),
+        ("indirection", "Primary tile", "primary_tile"),
+        ("zero-pointer", "The zero buffer holds", "zero_buffer"),
+    ],
+)
+def test_an_optional_number_can_be_emptied_again(visit, path, label, key):
+    case = {"op": "conv", "input": POOL["input"], "weights": {"shape": [1, 3, 3, 1]}, key: 9}
+    page = visit(path, case | {"runtime": "xnnpack"})
+    set_number(page, label, "")
+    expect(number(page, label)).to_have_value("")
+    assert key not in page.url
 
 
 def test_results_dim_while_a_run_is_slow_and_controls_do_not(page, start_server, tmp_path):

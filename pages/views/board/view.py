@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from engine.inspection.viewport import Viewport, shown_range
+from pages.views.shell import update_address
 
 from .model import Pin
 
@@ -41,17 +42,13 @@ def current_view() -> View:
 
 
 def record_view(changes: Mapping[str, object]) -> None:
-    for key in changes.keys() & _VIEW_KEYS:
-        if str(changes[key]) in ("0", "0,0"):
-            st.query_params.pop(key, None)
-        else:
-            st.query_params[key] = str(changes[key])
+    texts = {key: str(changes[key]) for key in _VIEW_KEYS if key in changes}
+    update_address({key: None if text in ("0", "0,0") else text for key, text in texts.items()})
 
 
 def forget_view() -> None:
     """The next board opens on its own pin."""
-    for key in _VIEW_KEYS:
-        st.query_params.pop(key, None)
+    update_address(dict.fromkeys(_VIEW_KEYS))
 
 
 def _index(key: str) -> int:

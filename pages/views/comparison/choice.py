@@ -7,7 +7,7 @@ import streamlit as st
 
 from engine.case import Case
 from engine.comparison import Comparison, Outcome
-from pages.views.shell import bound
+from pages.views.shell import bound, update_address
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ def against_control(comparison: Comparison, first: Outcome, second: Outcome) -> 
         "Against",
         _AGAINST,
         second.runtime,
-        lambda name: st.query_params.update({_AGAINST: name}),
+        lambda name: update_address({_AGAINST: name}),
         options=list(others),
         format_func=others.get,
         filter_mode=None,

@@ -8,7 +8,7 @@ from engine.plan import Plan
 from engine.schema import Json
 from engine.words import counted, number
 from pages.views.editor import CASE
-from pages.views.shell import show_table, two_columns
+from pages.views.shell import optional_number, show_table, two_columns
 
 _LAYOUTS = {
     "dwconv": "stores each window column by column, so overlapping windows share slots.",
@@ -26,7 +26,7 @@ def buffer_controls(draft: Json) -> None:
             CASE.widget(st.number_input, "Tile", "tile", 1, min_value=1, help=tile)
             primary = "Taps that a depthwise micro-kernel reads for each pixel."
             options = {"min_value": 1, "placeholder": "smallest", "help": primary}
-            CASE.widget(st.number_input, "Primary tile", "primary_tile", None, **options)
+            CASE.widget(optional_number, "Primary tile", "primary_tile", None, **options)
     old = "The formula that XNNPACK first used was too large wherever `step_width` is above 1."
     CASE.widget(st.toggle, "Old `step_height` formula", "old_step_height", False, help=old)
 

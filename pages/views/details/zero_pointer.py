@@ -10,7 +10,7 @@ from engine.plan import Plan
 from engine.schema import Json
 from engine.words import counted, number
 from pages.views.editor import CASE
-from pages.views.shell import MOST_TABLE_ROWS, show_table, two_columns
+from pages.views.shell import MOST_TABLE_ROWS, optional_number, show_table, two_columns
 
 from .common import pinned_heading
 
@@ -23,7 +23,7 @@ def tampering_controls(draft: Json) -> None:
     if draft["op"] != "max_pool":
         held = "Left empty, it holds real zero: 0.0, or the zero point of a quantized input."
         options = {"placeholder": "real zero", "step": 1.0, "format": "%g", "help": held}
-        CASE.widget(st.number_input, "The zero buffer holds", "zero_buffer", None, **options)
+        CASE.widget(optional_number, "The zero buffer holds", "zero_buffer", None, **options)
     redirects = [list(pair) for pair in draft.get("redirects") or ()]
     with two_columns():
         slot = st.number_input("Redirect slot", 0, help="Hover a pointer to read its slot.")

@@ -9,7 +9,7 @@ from engine.observed import Observed
 from engine.readers.tensors import Choices, Reading, read_observed
 from engine.schema import Json
 from pages.views.editor import CASE, case_link, tensor_input
-from pages.views.shell import progress_bar
+from pages.views.shell import optional_number, progress_bar
 
 from .examples import examples
 
@@ -18,7 +18,7 @@ _KEPT = "diagnosis"
 
 def tolerance_control(draft: Json) -> None:
     CASE.widget(
-        st.number_input,
+        optional_number,
         "Tolerance",
         "tolerance",
         min_value=0.0,

@@ -9,7 +9,15 @@ import streamlit as st
 from engine.case import CONVOLUTIONS, Layout, PadMode
 from engine.schema import Json
 from engine.tensor import is_quantized
-from pages.views.shell import Setter, bound, choice, section, two_columns, whole_number
+from pages.views.shell import (
+    Setter,
+    bound,
+    choice,
+    optional_number,
+    section,
+    two_columns,
+    whole_number,
+)
 
 from .controls import pair_control, pool_switches, setter, size_control
 from .conversion import SCALE_RANGE
@@ -99,8 +107,8 @@ def _activation_control(label: str, end: int, **options: Any) -> None:
 
     limit = value_at(CASE.draft, ("activation", end), None)
     shown = float(limit) if limit is not None and isfinite(limit) else None
-    optional_number = partial(st.number_input, value=None, step=1.0, format="%g")
-    bound(optional_number, label, label, shown, write, placeholder="no limit", **options)
+    options |= {"step": 1.0, "format": "%g", "placeholder": "no limit"}
+    bound(optional_number, label, label, shown, write, **options)
 
 
 def _quantization_controls() -> None:

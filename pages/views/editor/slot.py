@@ -12,7 +12,7 @@ from engine.errors import CaseError
 from engine.runtimes import runtime_named
 from engine.schema import Json
 from pages.views.board import forget_view
-from pages.views.shell import Widget, bound
+from pages.views.shell import Widget, bound, update_address
 from pages.views.shell.navigation import PAGES, current_page
 
 from .draft import Draft, Place, value_at, with_value
@@ -146,7 +146,7 @@ class Slot:
                 open_case(case, "access-windows")
             else:
                 CASE.open(case)
-                del st.query_params["case"]
+                update_address({"case": None})
                 self.held.notice = "The link holds an operator, which is now your current case."
                 return
         except CaseError as error:
@@ -158,11 +158,7 @@ class Slot:
         held = self.held
         behind = held.unsaved or (held.own and "case" not in st.query_params)
         if behind and not held.problem and not isinstance(held.version.case, CaseError):
-            link = held.version.link
-            if link is None and "case" in st.query_params:
-                del st.query_params["case"]
-            elif link is not None and link != st.query_params.get("case"):
-                st.query_params["case"] = link
+            update_address({"case": held.version.link})
         held.address, held.unsaved = st.query_params.get("case"), False
 
     def result(self) -> AnyCase:

@@ -5,7 +5,7 @@ import streamlit as st
 from engine.gallery import Bug, bugs, search
 from engine.words import counted
 from pages.views.board import forget_view
-from pages.views.shell import bound, plain
+from pages.views.shell import bound, plain, update_address
 
 
 def matching_bugs() -> list[Bug]:
@@ -57,5 +57,5 @@ def _label(name: str) -> str:
 
 
 def open_bug(name: str) -> None:
-    st.query_params["bug"] = name
+    update_address({"bug": name})
     forget_view()

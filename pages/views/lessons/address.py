@@ -11,6 +11,7 @@ from engine import limits
 from engine.errors import CaseError
 from engine.lessons.lesson import Lesson, read_lesson
 from engine.lessons.library import FOLDER_SETTING, course, lessons_in
+from pages.views.shell import replace_address
 
 UPLOAD = "uploaded_lesson"
 
@@ -35,7 +36,11 @@ class Place:
     def go(self) -> None:
         if self.name is None:
             st.session_state[UPLOAD] = self.lesson
-        st.query_params.from_dict(self.parameters)
+        replace_address(self.parameters)
+
+
+def leave_lesson() -> None:
+    replace_address({})
 
 
 def folder_lessons() -> dict[str, Lesson | CaseError]:

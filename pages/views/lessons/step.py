@@ -13,7 +13,7 @@ from pages.views.editor import open_case
 from pages.views.shell import download, explained, plain, prose
 from pages.views.shell.navigation import PAGES
 
-from .address import Place
+from .address import Place, leave_lesson
 from .boards import full_page, step_board
 from .prediction import ask
 
@@ -40,7 +40,7 @@ def _heading(place: Place) -> None:
     with st.container(key="header", horizontal=True, vertical_alignment="center"):
         st.title(plain(place.lesson.title), anchor=False)
         with st.container(horizontal=True, vertical_alignment="center", width="content"):
-            st.button("All lessons", on_click=st.query_params.clear, type="tertiary")
+            st.button("All lessons", on_click=leave_lesson, type="tertiary")
             st.button(
                 "Back",
                 on_click=replace(place, number=place.number - 1).go,
@@ -52,7 +52,7 @@ def _heading(place: Place) -> None:
             elif following := _next_lesson(place):
                 st.button("Next lesson", "next", on_click=following.go)
             else:
-                st.button("Finish", "next", on_click=st.query_params.clear)
+                st.button("Finish", "next", on_click=leave_lesson)
 
 
 def _next_lesson(place: Place) -> Place | None:

@@ -17,7 +17,7 @@ from engine.readers.models.graph import Graph, clean_name
 from engine.words import size_text
 from pages.views.board import forget_view
 from pages.views.board.model import Panel
-from pages.views.shell import progress_bar
+from pages.views.shell import progress_bar, update_address
 
 UPLOAD = "model_upload"
 _OPENED = "opened_model"
@@ -100,11 +100,8 @@ def save_address() -> None:
         "layer": opened.number,
         "size": size and resized and size_text(size).replace("×", "x"),
     }
-    for key, value in wanted.items():
-        if opened.name is not None or not value:
-            st.query_params.pop(key, None)
-        elif st.query_params.get(key) != str(value):
-            st.query_params[key] = str(value)
+    is_example = opened.name is None
+    update_address({key: value if is_example and value else None for key, value in wanted.items()})
 
 
 @cache

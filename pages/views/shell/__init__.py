@@ -1,10 +1,21 @@
 """What all pages share: their frame, their text and their widgets."""
 
+from .address_bar import replace_address, update_address
 from .pacing import picture_first
 from .progress import progress_bar
 from .prose import prose
 from .text import MOST_TABLE_ROWS, explained, header, plain, show_problem, show_table
-from .widgets import Setter, Widget, bound, choice, download, section, two_columns, whole_number
+from .widgets import (
+    Setter,
+    Widget,
+    bound,
+    choice,
+    download,
+    optional_number,
+    section,
+    two_columns,
+    whole_number,
+)
 
 __all__ = [
     "MOST_TABLE_ROWS",
@@ -15,13 +26,16 @@ __all__ = [
     "download",
     "explained",
     "header",
+    "optional_number",
     "picture_first",
     "plain",
     "progress_bar",
     "prose",
+    "replace_address",
     "section",
     "show_problem",
     "show_table",
     "two_columns",
+    "update_address",
     "whole_number",
 ]

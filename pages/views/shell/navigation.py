@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from .address_bar import catch_up_address, forget_addresses
+
 _HERE = Path(__file__).parent
 _CURRENT, _ARRIVED = "current_page", "just_arrived"
 
@@ -62,6 +64,9 @@ def show_requested_page() -> None:
     page = st.navigation(sections, position="top")
     st.session_state[_ARRIVED] = st.session_state.get(_CURRENT) != page.url_path
     st.session_state[_CURRENT] = page.url_path
+    if just_arrived():
+        forget_addresses()
+    catch_up_address()
     st.set_page_config(page_title=f"{page.title} · Padscope")
     st.logo(_HERE / "logo.svg")
     st.html(_HERE / "shell.css")

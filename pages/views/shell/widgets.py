@@ -1,5 +1,6 @@
 """Widgets that show a value kept elsewhere, and report changes to it."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,18 +15,41 @@ Setter = Callable[[Any], None]
 
 def bound(widget: Widget, label: str, name: str, value: Any, write: Setter, **options: Any) -> Any:
     """Draw `widget` holding `value`. `write` gets each new value before the page reruns."""
-    key = f"{current_page()}/{name}"  # Streamlit ties a widget's state to its page
-    # Setting it on every run would overwrite what the user is typing meanwhile.
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    widget(label, key=key, on_change=lambda: write(st.session_state[key]), **options)
+    key = _key_holding(f"{current_page()}/{name}", value)
+
+    def report() -> None:
+        if key in st.session_state:
+            write(st.session_state[key])
+
+    # Without `persist_state` the value is sent once, and a widget still loading misses it.
+    widget(label, key=key, on_change=report, persist_state="page", **options)
     return value
+
+
+def _key_holding(name: str, value: Any) -> str:
+    """A value that the user did not enter gets a new widget.
+
+    The browser reports the old one's value until our reply arrives, which would pass for a change.
+    """
+    generations = st.session_state.setdefault("widget_generations", Counter())
+    key = f"{name}/{generations[name]}"
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state.pop(key, None)
+        generations[name] += 1
+        key = f"{name}/{generations[name]}"
+        st.session_state[key] = value
+    return key
 
 
 def whole_number(label: str, value: int, write: Setter, least: int = 1, **options: Any) -> None:
     """It has no upper bound: the case's own limits answer with a message."""
     options = {"min_value": min(least, value), "step": 1} | options
     bound(st.number_input, label, label, value, write, **options)
+
+
+def optional_number(label: str, **options: Any) -> float | None:
+    """A widget for `bound`. Only a number input whose default is empty can be emptied again."""
+    return st.number_input(label, value=None, **options)
 
 
 def choice(label: str, choices: Sequence[Any], value: Any, write: Setter, **options: Any) -> None:
