@@ -9,6 +9,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from engine import run
 from engine.schema import Json
+from pages.views.gallery.bug_list import BUGS_PER_PAGE
 from tests.browser.serving import Server, address, launch_chromium, settle
 
 from .timing import print_table
@@ -48,6 +49,13 @@ def _number(label: str, *values: int) -> Change:
 
 def _click(*selectors: str) -> Change:
     return lambda page, round: page.locator(selectors[round % len(selectors)]).first.click
+
+
+def _another_bug(page: Page, round: int) -> Callable[[], None]:
+    turns, place = divmod(round, BUGS_PER_PAGE - 1)  # a page opens on its first bug
+    if turns and not place:
+        page.get_by_role("button", name="Next page").click()
+    return page.get_by_test_id("stRadioOption").nth(1 + place).click
 
 
 class Scene(NamedTuple):
@@ -100,9 +108,7 @@ _SCENES = {
     "lessons": Scene(
         _click("button:has-text('Next')", "button:has-text('Back')"), query="?lesson=windows"
     ),
-    "gallery": Scene(
-        _click(*(f"[data-testid=stRadioOption] >> nth={n + 1}" for n in range(1 + _ROUNDS)))
-    ),
+    "gallery": Scene(_another_bug),
 }
 _BARE = _number("Height", *range(9, _ROUNDS + 10))
 

@@ -2,8 +2,10 @@
 
 from playwright.sync_api import expect
 
+from engine.gallery import bugs, search
 from engine.lessons.facts.fact import Size
 from engine.lessons.library import course
+from pages.views.gallery.bug_list import BUGS_PER_PAGE
 from tests.browser.board import BoardDriver
 from tests.browser.serving import settle
 
@@ -48,11 +50,29 @@ def test_a_wrong_prediction_is_shown_beside_the_answer_on_a_projector(new_page, 
 
 def test_a_bug_is_found_by_its_symptom_and_opens_in_compare(visit):
     page = visit("gallery")
-    search = page.get_by_label("Search", exact=True)
-    search.fill("negative SAME first pixel")
-    search.press("Enter")
+    field = page.get_by_label("Search", exact=True)
+    field.fill("negative SAME first pixel")
+    field.press("Enter")
     expect(page.get_by_role("heading", name="Negative SAME padding")).to_be_visible()
     settle(page)
     page.get_by_role("button", name="Open in Compare").click()
     expect(page).to_have_title("Compare · Padscope")
     expect(page.get_by_role("combobox", name="Against")).to_have_value("ONNX Runtime")
+
+
+def test_the_list_of_bugs_turns_to_the_open_one(visit):
+    last, next_one = list(bugs().values())[BUGS_PER_PAGE - 1 : BUGS_PER_PAGE + 1]
+    page = visit("gallery", bug=last.name)
+    page.get_by_test_id("stMain").get_by_role("button", name="Next").click()
+    expect(page.get_by_role("radio", name=next_one.title)).to_be_checked()
+    page.get_by_role("button", name="Previous page").click()
+    expect(page.get_by_role("heading", name=next(iter(bugs().values())).title)).to_be_visible()
+    expect(page.get_by_role("radio")).to_have_count(BUGS_PER_PAGE)
+
+
+def test_choosing_a_bug_keeps_the_filters(visit):
+    page = visit("gallery", runtime="ONNX Runtime")
+    second = search("", [], [], ["ONNX Runtime"])[1]
+    page.get_by_test_id("stRadioOption").nth(1).click()
+    expect(page.get_by_role("heading", name=second.title)).to_be_visible()
+    assert "runtime=ONNX" in page.url

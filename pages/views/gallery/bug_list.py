@@ -1,11 +1,15 @@
 """The gallery's search, and the choice among what it finds."""
 
+from typing import Any
+
 import streamlit as st
 
 from engine.gallery import Bug, bugs, search
 from engine.words import counted
 from pages.views.board import forget_view
 from pages.views.shell import bound, plain, update_address
+
+BUGS_PER_PAGE = 8  # the browser renders each one again before it sends a click
 
 
 def matching_bugs() -> list[Bug]:
@@ -39,15 +43,24 @@ def chosen_bug(matches: list[Bug]) -> Bug:
 
 
 def bug_choice(matches: list[Bug], chosen: Bug) -> None:
-    bound(
-        st.sidebar.radio,
-        counted(len(matches), "bug"),
-        "bug",
-        chosen.name,
-        open_bug,
-        options=[bug.name for bug in matches],
-        format_func=_label,
-    )
+    """The list turns to the page that holds the chosen bug."""
+    names = [bug.name for bug in matches]
+    pages = [names[start : start + BUGS_PER_PAGE] for start in range(0, len(names), BUGS_PER_PAGE)]
+    page = names.index(chosen.name) // BUGS_PER_PAGE
+
+    def turn_to(number: int) -> None:
+        open_bug(pages[number - 1][0])
+
+    with st.sidebar, st.container(gap="xsmall"):
+        st.text(counted(len(names), "bug"))
+        if len(pages) > 1:
+            bound(_pager, "Page", "page", page + 1, turn_to, num_pages=len(pages))
+        options = {"options": pages[page], "format_func": _label, "label_visibility": "collapsed"}
+        bound(st.radio, "Bug", "bug", chosen.name, open_bug, **options)
+
+
+def _pager(_: str, **options: Any) -> int:
+    return st.pagination(**options)
 
 
 def _label(name: str) -> str:
