@@ -102,6 +102,17 @@ def test_a_click_that_crosses_the_reply_keeps_the_view(page, visit):
     expect(bounds).to_be_checked()
 
 
+def test_a_click_that_crosses_the_reply_keeps_the_first_parameter(page, visit):
+    line = Line(page)
+    visit("gallery")
+    with line.delaying_replies():
+        page.get_by_test_id("stRadioOption").nth(1).click()
+        line.wait_for_runs(1)
+        BoardDriver(page).click("output", 0, 0)
+        line.wait_for_runs(2)
+    expect(page.get_by_role("radio").nth(1)).to_be_checked()
+
+
 def test_back_is_not_taken_for_lag(visit):
     page = visit("pooling", POOL)
     for width in (9, 10):

@@ -26,8 +26,7 @@ def replace_address(parameters: Mapping[str, str]) -> None:
 def catch_up_address() -> None:
     """A click that crosses our reply brings an address that we have since replaced."""
     trail, present, run = _trail(), st.query_params.to_dict(), get_script_run_ctx()
-    # The user asks for an earlier address with Back, and for an empty one through the menu.
-    if present and present in trail and not (run and run.is_history_navigation):
+    if present in trail and not (run and run.is_history_navigation):  # Back asks for it
         _apply(dict.fromkeys(present) | trail[-1])
     else:
         trail.clear()
