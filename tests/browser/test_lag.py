@@ -118,7 +118,24 @@ def test_back_is_not_taken_for_lag(visit):
     for width in (9, 10):
         set_number(page, "Width", width)
     page.go_back()
+    settle(page)  # a replaced control that has the focus stays until the run ends
     expect(number(page, "Width")).to_have_value("9")
+
+
+def test_a_replaced_number_shows_its_value_from_the_first_frame(visit):
+    page = visit("pooling", POOL)
+    page.evaluate(
+        """() => {
+          window.shown = new Set();
+          new MutationObserver(() => {
+            for (const field of document.querySelectorAll('input[aria-label=Width]'))
+              shown.add(field.value);
+          }).observe(document, {childList: true, subtree: true});
+        }"""
+    )
+    page.get_by_role("radio", name="Unread pixels").click()
+    settle(page)
+    assert page.evaluate("[...shown]") == ["6", "7"]
 
 
 def test_a_control_keeps_the_focus_through_its_own_change(visit):

@@ -11,7 +11,7 @@ from engine.errors import CaseError, Refused, Undefined
 from engine.schema import Json
 from pages.views.editor import ACCESS_CASE, CASE
 from pages.views.editor.draft import Place, spelled_out, value_at, with_value
-from pages.views.shell import bound, plain, section, two_columns
+from pages.views.shell import bound, plain, required_number, section, two_columns
 
 from .board import MOST_TENSORS
 from .words import tensor_names
@@ -142,7 +142,7 @@ def _size_control(label: str, index: int, axis: int) -> None:
         _write(place, size, **({"input": None} if index == 0 else {}))
 
     size = value_at(ACCESS_CASE.draft, place, 1)
-    bound(st.number_input, label, f"size.{index}.{axis}", size, resize, min_value=1, step=1)
+    bound(required_number, label, f"size.{index}.{axis}", size, resize, min_value=1, step=1)
 
 
 def _border_controls(draft: Json) -> None:
@@ -181,7 +181,7 @@ def _optional_key(label: str, key: str, value: Any, otherwise: str) -> None:
 
 
 def _number(label: str, place: Place, least: int | None = None, **options: Any) -> None:
-    ACCESS_CASE.widget(st.number_input, label, place, min_value=least, **{"step": 1} | options)
+    ACCESS_CASE.widget(required_number, label, place, min_value=least, **{"step": 1} | options)
 
 
 def _write(place: Place, value: Any, **changes: Any) -> None:

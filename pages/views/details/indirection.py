@@ -8,7 +8,7 @@ from engine.plan import Plan
 from engine.schema import Json
 from engine.words import counted, number
 from pages.views.editor import CASE
-from pages.views.shell import optional_number, show_table, two_columns
+from pages.views.shell import optional_number, required_number, show_table, two_columns
 
 _LAYOUTS = {
     "dwconv": "stores each window column by column, so overlapping windows share slots.",
@@ -23,7 +23,7 @@ def buffer_controls(draft: Json) -> None:
     if draft["op"] in ("conv", "conv_transpose"):
         with two_columns():
             tile = "Output pixels per micro-kernel call (`mr`), in `igemm` and `deconv`."
-            CASE.widget(st.number_input, "Tile", "tile", 1, min_value=1, help=tile)
+            CASE.widget(required_number, "Tile", "tile", 1, min_value=1, help=tile)
             primary = "Taps that a depthwise micro-kernel reads for each pixel."
             options = {"min_value": 1, "placeholder": "smallest", "help": primary}
             CASE.widget(optional_number, "Primary tile", "primary_tile", None, **options)

@@ -14,6 +14,7 @@ from pages.views.shell import (
     bound,
     choice,
     optional_number,
+    required_number,
     section,
     two_columns,
     whole_number,
@@ -133,7 +134,7 @@ def _scale_control(label: str, scale: float | list[float], write: Setter) -> Non
     else:
         least, most = SCALE_RANGE
         options = {"min_value": least, "max_value": most, "format": "%g", "help": _HELP["scale"]}
-        bound(st.number_input, label, label, float(scale), write, **options)
+        bound(required_number, label, label, float(scale), write, **options)
 
 
 def _carried_keys() -> None:

@@ -8,7 +8,7 @@ from engine.network import wording
 from engine.network.hazards import Hazard
 from engine.network.planes import Size
 from engine.words import size_text
-from pages.views.shell import bound, download, plain, two_columns
+from pages.views.shell import bound, download, plain, two_columns, whole_number
 
 from .layer import badge
 from .opened import UPLOAD, Opened, close, note_upload, upload_round
@@ -72,23 +72,8 @@ def _input_size(opened: Opened, size: Size) -> None:
         st.caption("The file leaves the size open, so this one is a guess. Set your own.")
     height, width = size
     with two_columns():
-        options = {"min_value": 1, "step": 1}
-        bound(
-            st.number_input,
-            "Height",
-            "height",
-            height,
-            lambda new: opened.resize((new, width)),
-            **options,
-        )
-        bound(
-            st.number_input,
-            "Width",
-            "width",
-            width,
-            lambda new: opened.resize((height, new)),
-            **options,
-        )
+        whole_number("Height", height, lambda new: opened.resize((new, width)))
+        whole_number("Width", width, lambda new: opened.resize((height, new)))
     if opened.report.findings:
         with st.spinner("Trying other input sizes"):
             advice = wording.size_advice(opened.report)

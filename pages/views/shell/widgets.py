@@ -12,6 +12,8 @@ from .navigation import current_page
 Widget = Callable[..., Any]
 Setter = Callable[[Any], None]
 
+_LARGEST_DEFAULT = 2**53 - 1  # Streamlit refuses a whole number that JavaScript would round
+
 
 def bound(widget: Widget, label: str, name: str, value: Any, write: Setter, **options: Any) -> Any:
     """Draw `widget` holding `value`. `write` gets each new value before the page reruns."""
@@ -44,7 +46,14 @@ def _key_holding(name: str, value: Any) -> str:
 def whole_number(label: str, value: int, write: Setter, least: int = 1, **options: Any) -> None:
     """It has no upper bound: the case's own limits answer with a message."""
     options = {"min_value": min(least, value), "step": 1} | options
-    bound(st.number_input, label, label, value, write, **options)
+    bound(required_number, label, label, value, write, **options)
+
+
+def required_number(label: str, key: str, **options: Any) -> float | None:
+    """A widget for `bound`. A new number input paints its default first, so that is the value."""
+    held = st.session_state[key]
+    default: Any = held if abs(held) <= _LARGEST_DEFAULT else "min"
+    return st.number_input(label, key=key, value=default, **options)
 
 
 def optional_number(label: str, **options: Any) -> float | None:

@@ -93,6 +93,14 @@ def test_same_shows_its_numbers_and_leaves_the_users_own():
     assert shown(change(app, "Pad right", 2)).padding == (1, 1, 0, 2)
 
 
+def test_a_number_too_large_for_the_browser_gets_the_limits_message():
+    app = open_section(opened(), "More options")
+    for label, value in [("Channels", 2), ("Groups", 2), ("Filters", 4), ("Channels", 2**53 - 1)]:
+        change(app, label, value)
+    assert control(app, "Filters").value > 2**53
+    assert "limit" in app.error[0].value
+
+
 EXTREMES = [
     POOL | {"kernel": 0, "stride": limits.EXTENT.most, "pad_value": "nan"},
     POOL | {"input": {"shape": [1, 1, 2**25, 1], "seed": 10**30}, "activation": ["-inf", "inf"]},
