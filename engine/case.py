@@ -4,12 +4,21 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, Self, cast, get_args
 
 import numpy as np
-from pydantic import BeforeValidator, Field, TypeAdapter, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from . import limits
 from .observed import Observed
 from .schema import Array, CaseFile, Count, Keyword, Pair, Positive, Sides, is_digits
 from .tensor import Quantization, Tensor, stored_as
+from .weight_orders import OHWI, as_ohwi, weight_order
 
 Operator = Literal["conv", "conv_transpose", "max_pool", "avg_pool", "l2_pool"]
 NamedPadding = Literal["valid", "same_upper", "same_lower"]
@@ -46,6 +55,7 @@ class Case(CaseFile):
     pad_value: float | None = None
     ceil_mode: bool = False
     count_padding: bool = False
+    weights_layout: Annotated[str, AfterValidator(weight_order)] = OHWI
     weights: Tensor | None = None
     bias: Tensor | None = None
     groups: Positive = 1
@@ -83,8 +93,19 @@ class Case(CaseFile):
             )
         return cast(NamedPadding, name)
 
+    @field_validator("weights")
+    @classmethod
+    def _reordered(cls, weights: Tensor, info: ValidationInfo) -> Tensor:
+        order = info.data.get("weights_layout", OHWI)
+        if order == OHWI:
+            return weights
+        values = np.ascontiguousarray(as_ohwi(weights.array, order))
+        return weights.replace(shape=values.shape, values=values, seed=None, fill=None)
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        # The weights have been reordered, so a copy of this case must not reorder them again.
+        vars(self)["weights_layout"] = OHWI
         _check_input(self)
         _check_weights(self)
         _check_stored_values(self)
