@@ -1,10 +1,12 @@
 """Dense, grouped, depthwise and transposed convolution: one gather, then one product."""
 
 from functools import lru_cache
+from math import prod
 
 import numpy as np
 
 from ..plan import Plan
+from ..progress import checkpoint
 from ..schema import Array
 from ..taps import Taps
 from .gather import blocks, gather, row_blocks, skipped
@@ -14,6 +16,8 @@ _UNPACKED_WORK = 10**6
 _STRIP_VALUES = 1024  # so that a depthwise strip and its weights stay in the nearest cache
 _TOO_SHORT = 27  # outputs; a BLAS that always repacks its weights would lose too much
 _CACHE_LINE = 64
+_FEW_TOTALS = 64  # below this, a Python step for each term costs more than its arithmetic
+_BLOCK_PRODUCTS = 2**16
 
 
 def convolve(plan: Plan, image: int, taps: Taps) -> Array:
@@ -120,10 +124,27 @@ def _depthwise(windows: Array, weights: Array, totals: Array) -> None:
 def _tap_by_tap(windows: Array, weights: Array, left_out: Array, totals: Array) -> None:
     """The Compute Library reference's order: input channel outermost, then row, then column."""
     totals[...] = 0
+    if totals.size < _FEW_TOTALS:
+        _channels_together(windows, weights, left_out, totals)
+        return
     for channel, y, x in np.ndindex(windows.shape[-1], *windows.shape[:2]):
+        checkpoint()
         product = windows[y, x, ..., channel, None] * weights[:, y, x, channel]
         product[left_out[y, x]] = 0
         totals += product
+
+
+def _channels_together(windows: Array, weights: Array, left_out: Array, totals: Array) -> None:
+    """The same order, for deep sums. `np.add.at` takes terms strictly in turn, unlike `sum`."""
+    values = np.moveaxis(windows, -1, 0)[..., None]
+    factors = weights.transpose(3, 1, 2, 0, 4)[:, :, :, None, None]
+    together = max(_BLOCK_PRODUCTS // (totals.size * prod(windows.shape[:2])), 1)
+    for first in range(0, len(values), together):
+        checkpoint()
+        products = values[first : first + together] * factors[first : first + together]
+        products[:, left_out] = 0
+        places = np.tile(np.arange(totals.size), products.size // totals.size)
+        np.add.at(totals.reshape(-1), places, products.ravel())
 
 
 def _leak_surplus_taps(plan: Plan, image: int, taps: Taps, totals: Array) -> None:

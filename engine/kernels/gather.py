@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..plan import Plan
+from ..progress import checkpoint
 from ..schema import Array
 from .sheet import Sheet
 
@@ -48,4 +49,6 @@ def row_blocks(size: tuple[int, ...], values_per_output: int) -> Iterator[slice]
     """Rows of outputs, a few at a time."""
     height, width = size
     rows = -(-max(_BLOCK_VALUES // values_per_output, _BLOCK_OUTPUTS) // width)
-    return (slice(first, min(first + rows, height)) for first in range(0, height, rows))
+    for first in range(0, height, rows):
+        checkpoint()
+        yield slice(first, min(first + rows, height))

@@ -11,6 +11,7 @@ from ..caching import SizedCache
 from ..case import BufferKind
 from ..errors import CaseError
 from ..geometry import Axis, NoPixel
+from ..progress import checkpoint
 from ..schema import Array
 from ..taps import Taps
 
@@ -93,6 +94,7 @@ class IndirectionBuffer:
         count = self.tiled_outputs if self.layout.tiled else len(self.stored_rows) * width
         per_pass = max(_TAPS_PER_PASS // self.kernel_size, 1)
         for first in range(0, count, per_pass):
+            checkpoint()
             places = np.arange(first, min(first + per_pass, count))
             pointers[self.slots_at(places)] = self._pointers_for(self.written_for(places))
         if self.tail:
