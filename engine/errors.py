@@ -9,6 +9,10 @@ class Refused(Exception):
     """The runtime rejects the call, or has no such option."""
 
 
+class NotMirrored(Refused):
+    """Padscope has no rule for the call, although the real library may run it."""
+
+
 class Undefined(Exception):
     """The runtime accepts the call and then divides by zero, fails an assertion or strays."""
 

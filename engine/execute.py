@@ -48,6 +48,23 @@ def execute(plan: Plan, outputs: Array | None = None) -> Computed:
     return Computed(values, undefined, reason)
 
 
+def unsure(plan: Plan, outputs: Array | None = None, steps: int = 0) -> Array | None:
+    """The cells in which the real library may be off by more than that many stored steps.
+
+    They are flagged in an array of `[batch, outputs, channels]`, unless there are none.
+    """
+    caveats = [caveat for caveat in plan.caveats if not 0 < caveat.steps <= steps]
+    if not caveats:
+        return None
+    batch, height, width, channels = plan.nhwc_output_shape
+    cells = np.zeros((batch, height * width if outputs is None else len(outputs), channels), bool)
+    for part, taps in _passes(plan, outputs):
+        for image in range(batch):
+            for caveat in caveats:
+                cells[image, part] |= caveat.covers(plan, image, taps)
+    return cells if cells.any() else None
+
+
 def in_case_layout(plan: Plan, computed: Computed) -> Array:
     """Every output, as a tensor."""
     return from_nhwc(computed.values.reshape(plan.nhwc_output_shape), plan.case.layout)

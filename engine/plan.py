@@ -48,6 +48,15 @@ class Finish(NamedTuple):
 Summand = Callable[["Plan", Array, Array], Array]
 
 
+class Caveat(NamedTuple):
+    """Cells in which the real library may give something else, so that no verdict rests on them."""
+
+    reason: str
+    # Given an image's taps, flags that broadcast to `[outputs, channels]`.
+    covers: Callable[["Plan", int, Taps], Array]
+    steps: int = 0  # if above 0, those cells are off by at most that many stored steps
+
+
 @dataclass(frozen=True, eq=False)
 class Plan(Record):
     case: Case
@@ -64,6 +73,7 @@ class Plan(Record):
     buffer_layout: BufferLayout | None = None  # if set, taps are read out of that buffer
     tap_rules: tuple[TapRule, ...] = ()
     traps: tuple[Trap, ...] = ()
+    caveats: tuple[Caveat, ...] = ()
     # The stored value that a tap without a pixel reads. Kinds not listed are skipped.
     stand_ins: Mapping[NoPixel, float] = field(default_factory=dict)
     # The outer ring of `input` that a separate pad operator wrote.
@@ -148,6 +158,9 @@ class Plan(Record):
 
     def with_trap(self, reason: str, catches: Callable[[Taps], Array]) -> Self:
         return self.but(traps=(*self.traps, Trap(reason, catches)))
+
+    def with_caveat(self, caveat: Caveat, when: object = True) -> Self:
+        return self.but(caveats=(*self.caveats, caveat)).noting(caveat.reason) if when else self
 
     def with_size_rule(self, rule: Callable[[Axis], int]) -> Self:
         return self.but(y=self.y.but(size_rule=rule), x=self.x.but(size_rule=rule))

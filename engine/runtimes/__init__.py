@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 
 from ..case import Case
-from ..errors import CaseError, Refused, Undefined, refuse_if
+from ..errors import CaseError, NotMirrored, Refused, Undefined, refuse_if
 from ..geometry import axes_of, check_limits, pads_of
 from ..kernels.pad import pad_separately
 from ..plan import Plan
@@ -48,6 +48,8 @@ def plan(case: Case, runtime: str | None = None) -> Plan:
     try:
         refuse_if(0 in case.kernel_size, "a kernel size of 0 has no taps")
         refuse_if(case.op not in chosen.operators, f"there is no {case.op}")
+        if case.input.dtype in chosen.unmirrored_dtypes:
+            raise NotMirrored(f"Padscope does not mirror its {case.input.dtype} kernels")
         refuse_if(
             case.input.dtype not in chosen.dtypes,
             f"the input must be {' or '.join(chosen.dtypes)}, not {case.input.dtype}",

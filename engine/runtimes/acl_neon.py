@@ -25,6 +25,11 @@ def _adapt(plan: Plan) -> Plan:
             "the pointer into a 1×1 input never advanced, so memory outside it is read",
             lambda taps: (taps.outputs % taps.x_axis.output_size > 0) & (taps.real_count > 0),
         )
+    steps_along_one_pixel = plan.y.stride > 1 or (plan.x.size == 1 and plan.x.stride > 1)
+    plan = plan.noting(
+        "A build with assertions rejects this stride on an input of height 1.",
+        when=case.nhwc_shape[:2] == (1, 1) and steps_along_one_pixel,
+    )
     plan = plan.noting("This kernel is NHWC only; NCHW is transposed.", when=case.layout == "NCHW")
     return _max_pool(plan) if case.op == "max_pool" else _average(plan)
 

@@ -29,6 +29,7 @@ class Runtime:
     adapt: Callable[[Plan], Plan]
     upstream: tuple[str, ...] = ()  # the functions that it mirrors
     spelling: Spelling = CASE_FORMAT
+    unmirrored_dtypes: tuple[DType, ...] = ()  # the library has kernels for these too
 
 
 def textbook_plan(case: Case) -> Plan:

@@ -4,10 +4,17 @@ from dataclasses import replace
 
 from ..case import Case
 from ..errors import refuse_if
-from ..plan import Plan
+from ..plan import Caveat, Plan
+from . import caveats
 from .common import requantizes
 from .litert_reference import LITERT_REFERENCE, expressed_in_tflite, reference_kernels
 from .xnnpack import XNNPACK, delegated
+
+_OTHER_ROUNDING = Caveat(
+    "At a stride above the kernel size, LiteRT itself may differ from this result by 1.",
+    caveats.every_cell,
+    steps=1,
+)
 
 
 def _adapt(plan: Plan) -> Plan:
@@ -20,9 +27,9 @@ def _adapt(plan: Plan) -> Plan:
         "the delegate's max_pool needs the same scale and zero point on input and output",
     )
     wide_stride = any(axis.stride > axis.kernel for axis in plan.axes)
-    return delegated(plan).noting(
-        "At a stride above the kernel size, LiteRT itself may differ from this result by 1.",
-        when=case.transposed and case.input.quantized and wide_stride,
+    plan = caveats.on_infinite_weights(delegated(plan))
+    return plan.with_caveat(
+        _OTHER_ROUNDING, when=case.transposed and case.input.quantized and wide_stride
     )
 
 

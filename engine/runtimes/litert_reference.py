@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import arithmetic
 from ..case import OPERATORS
-from ..errors import refuse_if
+from ..errors import NotMirrored, refuse_if
 from ..geometry import Axis, truncated_quotient
 from ..plan import Finish, Plan, Step, Totals
 from ..quantization import DOUBLE_ROUNDING, round_half_away
@@ -23,6 +23,12 @@ def expressed_in_tflite(plan: Plan) -> Plan:
     refuse_if(case.op != "conv" and common.is_dilated(case), f"{case.op} has no dilation")
     refuse_if(case.op == "l2_pool" and case.input.quantized, "there is no quantized l2_pool")
     if case.weights and case.input.quantized:
+        mixed = case.op == "conv" and (case.input.dtype, case.weights.dtype) == ("uint8", "int8")
+        if mixed or (case.transposed and case.weights.dtype == "int8" and case.weights.zero_point):
+            raise NotMirrored(
+                "LiteRT runs weights like these against its own specification, "
+                "and Padscope does not mirror what it then computes"
+            )
         refuse_if(case.weights.dtype != case.input.dtype, "weights must have the input's type")
         common.refuse_int8_weight_offset(case)
         refuse_if(
@@ -78,6 +84,10 @@ def reference_kernels(plan: Plan) -> Plan:
         plan = plan.with_size_rule(_size).noting(
             "The kernel is larger than the input, so the output is empty.",
             when=0 in plan.output_size,
+        )
+        plan = plan.noting(
+            "Where a pool's size works out negative, LiteRT may leave both axes empty.",
+            when=any(axis.output_size < 0 for axis in plan.axes),
         )
     if case.op == "conv":
         refuse_if(min(plan.y.output_size, plan.x.output_size) < 0, common.too_large(*plan.axes))

@@ -6,12 +6,39 @@ import numpy as np
 
 from .. import arithmetic
 from ..case import OPERATORS, Case
-from ..divisors import WHOLE_KERNEL
+from ..divisors import PADDED_TAPS, WHOLE_KERNEL
 from ..errors import refuse_if
 from ..geometry import Axis, textbook_size, truncated_quotient
-from ..plan import Finish, Plan, Step, Totals
+from ..plan import Caveat, Finish, Plan, Step, Totals
 from ..quantization import add_zero_point
-from . import common, spelling
+from ..schema import Array
+from ..taps import Taps, holds_no_pixel
+from . import caveats, common, spelling
+
+_NARROWEST_BLOCK = 8  # channels, with AVX2; AVX-512 takes 16
+_BLOCKED = "With this many channels ONNX Runtime may take a blocked kernel, by processor, which "
+_BLOCKED_EMPTY_WINDOW = Caveat(
+    _BLOCKED + "averages a window with no pixel to NaN.",
+    lambda plan, image, taps: holds_no_pixel(taps)[:, None],
+)
+_BLOCKED_DIVISOR = Caveat(
+    _BLOCKED + "divides by the whole kernel where a window overhangs.",
+    lambda plan, image, taps: (PADDED_TAPS.of(taps) < plan.kernel_taps)[:, None],
+)
+
+
+def _reaches_cropped_pixels(plan: Plan, image: int, taps: Taps) -> Array:
+    past_bottom, past_right = (
+        taps.y >= plan.y.size + plan.y.after,
+        taps.x >= plan.x.size + plan.x.after,
+    )
+    return ((past_bottom | past_right) & (taps.pointers >= 0)).max(axis=(0, 1))[:, None]
+
+
+_DROPPED_TAP = Caveat(
+    "With dilation and negative SAME padding, ONNX Runtime may drop a tap on the last pixels.",
+    _reaches_cropped_pixels,
+)
 
 
 def _adapt(plan: Plan) -> Plan:
@@ -57,7 +84,7 @@ def _convolution(plan: Plan) -> Plan:
     )
     common.refuse_output_padding_past_stride(case)
     common.refuse_empty_output(plan)
-    return common.skipping_padding(plan)
+    return caveats.on_infinite_weights(common.skipping_padding(plan))
 
 
 def _pool_size(axis: Axis) -> int:
@@ -76,12 +103,11 @@ def _pool(plan: Plan) -> Plan:
         "ONNX Runtime rounds the output size toward zero, so one window overhangs the input.",
         when=plan.output_size != textbook,
     )
+    plan = plan.with_caveat(_DROPPED_TAP, when=common.is_dilated(case) and min(plan.pads) < 0)
+    if _may_be_blocked(case):
+        plan = _in_blocked_kernel(plan)
     if case.op == "max_pool":
-        refuse_if(
-            min(plan.pads) < 0 and not case.input.quantized and not common.is_dilated(case),
-            f"SAME works out to {list(plan.pads)}, and a float max_pool takes no negative padding",
-        )
-        return common.on_stored_values(common.maximum_from_lowest(plan))
+        return _max_pool(plan)
     plan = plan.noting(
         "An average of no pixel is 0 here, not NaN.",
         when=case.op == "avg_pool" and common.has_empty_window(plan),
@@ -89,6 +115,36 @@ def _pool(plan: Plan) -> Plan:
     if case.input.quantized:
         return _quantized_average(plan)
     return plan.but(divisor=common.at_least_one(plan.divisor))
+
+
+def _max_pool(plan: Plan) -> Plan:
+    case = plan.case
+    if min(plan.pads) < 0 and not case.input.quantized and not common.is_dilated(case):
+        refusal = (
+            f"SAME works out to {list(plan.pads)}, and a float max_pool takes no negative padding"
+        )
+        refuse_if(not _may_be_blocked(case), refusal)
+        plan = plan.noting(
+            "Only the blocked kernel takes negative padding in a float max_pool. Below the default "
+            "optimization level, or on a processor without that kernel, this call is refused."
+        )
+    return caveats.on_nan_pixels(common.on_stored_values(common.maximum_from_lowest(plan)))
+
+
+def _may_be_blocked(case: Case) -> bool:
+    """At its default optimization level, ONNX Runtime pools whole vectors of channels at once."""
+    has_kernel = case.op in ("max_pool", "avg_pool") and not case.input.quantized
+    return has_kernel and case.channels % _NARROWEST_BLOCK == 0
+
+
+def _in_blocked_kernel(plan: Plan) -> Plan:
+    case = plan.case
+    if case.op == "max_pool":
+        return plan
+    if not case.count_padding:
+        return plan.with_caveat(_BLOCKED_EMPTY_WINDOW, when=common.has_empty_window(plan))
+    overhangs = any(axis.past_end > axis.after for axis in plan.axes)
+    return plan.with_caveat(_BLOCKED_DIVISOR, when=overhangs or min(plan.pads) < 0)
 
 
 def _quantized_average(plan: Plan) -> Plan:

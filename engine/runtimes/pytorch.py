@@ -6,9 +6,9 @@ import numpy as np
 
 from .. import arithmetic
 from ..case import OPERATORS
-from ..errors import refuse_if
+from ..errors import NotMirrored, refuse_if
 from ..plan import Finish, Plan, Step, Totals
-from . import common, spelling
+from . import caveats, common, spelling
 
 
 def _adapt(plan: Plan) -> Plan:
@@ -21,6 +21,8 @@ def _adapt(plan: Plan) -> Plan:
         and not (case.op == "conv" and is_same),
         f"padding {list(plan.pads)} is neither symmetric nor 'same' on a stride-1 convolution",
     )
+    if case.transposed and min(axis.output_size for axis in plan.axes) == 0:
+        raise NotMirrored("an output of size 0 is empty or refused, depending on batch and groups")
     common.refuse_empty_output(plan)
     return _convolution(plan) if case.weights else _pool(plan)
 
@@ -38,7 +40,7 @@ def _convolution(plan: Plan) -> Plan:
         most = {"reflect": axis.size - 1, "circular": axis.size}.get(case.pad_mode, pad)
         refuse_if(pad > most, f"{case.pad_mode} padding {pad} is too wide for {axis.size} pixels")
     refuse_if(case.pad_mode == "symmetric", "there is no symmetric padding")
-    return common.multiplying_padding(plan).noting(
+    return caveats.on_infinite_weights(common.multiplying_padding(plan)).noting(
         "PyTorch keeps some of these sums in float16, so its last digits may differ.",
         when=case.transposed and case.input.dtype == "float16",
     )
@@ -79,4 +81,5 @@ PYTORCH = common.Runtime(
     _adapt,
     upstream=("conv2d", "conv_transpose2d", "max_pool2d", "avg_pool2d", "lp_pool2d"),
     spelling=spelling.PYTORCH,
+    unmirrored_dtypes=("uint8", "int8"),
 )

@@ -4,17 +4,32 @@ import numpy as np
 
 from .. import arithmetic, limits
 from ..case import BufferKind, Case
-from ..divisors import CLIPPED_AREA, WHOLE_KERNEL
+from ..divisors import CLIPPED_AREA, WHOLE_KERNEL, Divisor
 from ..errors import CaseError, Undefined, refuse_if
 from ..geometry import Axis, NoPixel, axes_of, textbook_size
+from ..kernels.convolution import convolve
 from ..kernels.indirection import BufferLayout, IndirectionBuffer, build_buffer
-from ..plan import Plan
+from ..plan import Caveat, Plan
 from ..quantization import multiplier
+from ..schema import Array
 from ..taps import Taps
-from . import common, spelling
+from . import caveats, common, spelling
 
 _PRIMARY_TILES = {"float32": (3, 4, 9, 25), "int8": (3, 9, 25), "uint8": (9, 25)}
 _REQUANTIZATION_LIMIT = 256
+_NEAR_A_TIE = 1 / 64  # of a stored step; Arm's 16-bit multiplier is good to half of that
+
+
+def _lies_near_a_tie(plan: Plan, image: int, taps: Taps) -> Array:
+    unrounded = convolve(plan, image, taps) * multiplier(plan)
+    return np.abs(unrounded % 1 - 0.5) < _NEAR_A_TIE
+
+
+_ROUNDED_ON_ARM = Caveat(
+    "Arm builds of XNNPACK requantize uint8 in fixed point, so a near tie may be off by 1.",
+    _lies_near_a_tie,
+    steps=1,
+)
 
 
 def indirection_buffer(case: Case) -> IndirectionBuffer:
@@ -42,13 +57,15 @@ def delegated(plan: Plan) -> Plan:
         when=case.weights is None and min(y.room, x.room) < 0,
     )
     if case.op == "max_pool":
-        return _max_pool(plan)
+        return caveats.on_nan_pixels(_max_pool(plan))
     held = case.real_zero if case.zero_buffer is None else case.zero_buffer
     plan = plan.but(stand_ins={NoPixel.PADDING: held}).noting(
         f"The zero buffer holds {held:g}, where padding should be {case.real_zero:g}.",
         when=held != case.real_zero,
     )
-    return _average_pool(plan) if case.op == "avg_pool" else _convolution(plan)
+    if case.op == "avg_pool":
+        return caveats.on_nan_pixels(_average_pool(plan))
+    return _convolution(plan).with_caveat(_ROUNDED_ON_ARM, when=case.input.dtype == "uint8")
 
 
 def _pool_size(axis: Axis) -> int:
@@ -139,6 +156,16 @@ def _max_pool(plan: Plan) -> Plan:
     )
 
 
+def _pixelwise_area(taps: Taps) -> Array:
+    """XNNPACK stops a window's end at 0, so a window wholly in the leading padding has no area."""
+    top, bottom = taps.y_axis.accumulation_limits(taps.y, padded=False)
+    left, right = taps.x_axis.accumulation_limits(taps.x, padded=False)
+    return (np.maximum(bottom, 0) - top) * (np.maximum(right, 0) - left)
+
+
+_PIXELWISE_AREA = Divisor(CLIPPED_AREA.counts, _pixelwise_area)
+
+
 def _average_pool(plan: Plan) -> Plan:
     case = plan.case
     refuse_if(case.input.quantized, "average pooling is for floats only")
@@ -147,7 +174,7 @@ def _average_pool(plan: Plan) -> Plan:
     padded = case.padding == "same_upper" or any(plan.pads)
     plan = plan.but(
         buffer_layout=BufferLayout("avgpool", 1, None, case.old_step_height, case.redirects),
-        divisor=CLIPPED_AREA if padded else WHOLE_KERNEL,
+        divisor=_PIXELWISE_AREA if padded else WHOLE_KERNEL,
         finish=arithmetic.MEAN_BY_RECIPROCAL,
     )
     plan = plan.noting(
@@ -157,7 +184,7 @@ def _average_pool(plan: Plan) -> Plan:
     if padded:
         plan = plan.with_trap(
             "the window holds no pixel, so its sum is multiplied by 1/0",
-            lambda taps: CLIPPED_AREA.of(taps) == 0,
+            lambda taps: _PIXELWISE_AREA.of(taps) == 0,
         ).noting(
             "The area of a window outside the input is 0 or negative, so it is undefined or 0.",
             when=common.has_empty_window(plan),
