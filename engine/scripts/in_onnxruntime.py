@@ -29,10 +29,12 @@ model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = 1
-# The level above this one swaps in kernels whose borders depend on the CPU.
+{level}session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+(y,) = session.run(None, {{"x": np.ascontiguousarray(x)}})"""
+_WITHOUT_BLOCKED_KERNELS = """\
+# The level above this one swaps in an average whose borders depend on the CPU.
 options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
-session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
-(y,) = session.run(None, {"x": np.ascontiguousarray(x)})"""
+"""
 
 
 def onnxruntime_script(case: Case) -> str:
@@ -50,7 +52,8 @@ def write_call(call: Case) -> str:
     arguments += [f"{name}={value}" for name, value in attributes.items()]
     node = "".join(f"    {argument},\n" for argument in arguments)
     closing = "\n}" if constants else "}"
-    return f"constants = {{{constants}{closing}\nnode = helper.make_node(\n{node})\n{_SESSION}"
+    session = _SESSION.format(level=_WITHOUT_BLOCKED_KERNELS if call.op == "avg_pool" else "")
+    return f"constants = {{{constants}{closing}\nnode = helper.make_node(\n{node})\n{session}"
 
 
 def _attributes(call: Case) -> dict[str, object]:

@@ -131,3 +131,17 @@ def test_rows_that_are_multiplied_in_strips(width, groups, channels):
     case = {"op": "conv", "input": image[None], "weights": weights, "groups": groups}
     expected = naive(image, (1, 1, 0, 0), (1, 1), weighted_sum(weights, groups))
     np.testing.assert_array_equal(engine.run(case | {"padding": (1, 1, 0, 0)}).output[0], expected)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+@pytest.mark.parametrize("width", [1, 70])
+def test_a_deep_sum_in_order_rounds_after_every_term(dtype, width):
+    draw = np.random.default_rng(5)
+    pixels = draw.normal(size=(1, 2, width, 300)).astype(dtype)
+    weights = draw.normal(size=(1, 2, 1, 300)).astype(dtype)
+    total = np.zeros(width, dtype)
+    for channel, y in np.ndindex(300, 2):
+        term = pixels[0, y, :, channel] * np.float32(weights[0, y, 0, channel])
+        total = (total + term).astype(dtype)
+    result = engine.run({"op": "conv", "runtime": "acl", "input": pixels, "weights": weights})
+    np.testing.assert_array_equal(result.output.ravel(), total)
