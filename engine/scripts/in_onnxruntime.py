@@ -29,7 +29,8 @@ model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = 1
-{level}session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+{level}
+session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 (y,) = session.run(None, {{"x": np.ascontiguousarray(x)}})"""
 _WITHOUT_BLOCKED_KERNELS = """\
 # The level above this one swaps in an average whose borders depend on the CPU.
