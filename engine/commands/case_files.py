@@ -13,7 +13,10 @@ from ..readers.cases import read_cases
 from ..readers.files import read_file
 from ..readers.tensors import CHOICES, Ambiguous, Reading, read_input, read_observed, read_weights
 from ..schema import Json
+from ..weight_orders import OHWI, weight_order
 from ..words import printable
+
+_TENSORS = ("input", "weights", "observed")
 
 
 def add_case_arguments(parser: ArgumentParser, *tensors: str) -> None:
@@ -26,8 +29,8 @@ def add_case_arguments(parser: ArgumentParser, *tensors: str) -> None:
         group.add_argument(
             f"--{key}",
             metavar="TENSOR",
-            help=f"a file in place of each case's {key}: .npy, .npz, .bin, CSV, JSON, a picture, "
-            "a C array, printf rows, or a NumPy, PyTorch or TensorFlow print",
+            help=f"a file in place of each case's {key}: .npy, .npz, .safetensors, .pb, .bin, "
+            "CSV, JSON, a picture, a C array, a log, or a print from a library or debugger",
         )
         for choice, meaning in CHOICES.items():
             group.add_argument(f"--{key}-{choice}", metavar=choice.upper(), help=meaning)
@@ -35,10 +38,14 @@ def add_case_arguments(parser: ArgumentParser, *tensors: str) -> None:
 
 def cases_of(arguments: Namespace) -> list[Case | AccessCase | CaseError]:
     """The file's cases with the tensors given. What was assumed goes to standard error."""
+    for key in _TENSORS:
+        for choice in _answers(arguments, key):
+            if getattr(arguments, key) is None:
+                raise CaseError(f"--{key}-{choice} describes a file, so it needs --{key} too.")
     data = read_file(arguments.file, limits.TEXT_BYTES)
     files = {
         key: read_file(path, limits.TENSOR_BYTES)
-        for key in ("input", "weights", "observed")
+        for key in _TENSORS
         if (path := getattr(arguments, key, None)) is not None
     }
 
@@ -46,16 +53,20 @@ def cases_of(arguments: Namespace) -> list[Case | AccessCase | CaseError]:
     def tell(note: str) -> None:
         print(f"note: {printable(note)}", file=sys.stderr)
 
-    def read(key: str, reader: Callable[..., Reading], *context: object) -> Reading:
-        path = getattr(arguments, key)
-        answers = {choice: getattr(arguments, f"{key}_{choice}") for choice in CHOICES}
+    def read(key: str, reader: Callable[..., Reading], *context: object, **stated: str) -> Reading:
+        path, answers = getattr(arguments, key), _answers(arguments, key)
         try:
-            reading = reader(files[key], path, *context, {k: v for k, v in answers.items() if v})
+            reading = reader(files[key], path, *context, stated | answers)
         except Ambiguous as error:
             flags = " or ".join(f"--{key}-{error.key} {_quoted(one)}" for one in error.options)
             raise CaseError(f"{path}: {error.question} Answer with {flags}.") from None
         except CaseError as error:
             raise CaseError(f"{path}: {error}") from None
+        for choice in answers:
+            if choice not in reading.settings:
+                raise CaseError(
+                    f"{path}: --{key}-{choice} has no effect on this file. Leave it out."
+                )
         for sentence in reading.assumed:
             tell(f"{path}: {sentence}")
         return reading
@@ -65,7 +76,11 @@ def cases_of(arguments: Namespace) -> list[Case | AccessCase | CaseError]:
         layout = "NCHW" if str(case.get("layout")).strip().upper() == "NCHW" else "NHWC"
         if "weights" in files:
             like = _lowered(case.get("weights"))
-            case["weights"] = read("weights", read_weights, like, layout).tensor
+            # The reading is in OHWI order, so the case must not reorder it again.
+            order = case.pop("weights_layout", None)
+            stated = {} if order is None else {"layout": weight_order(str(order))}
+            like = _in_ohwi(like, stated.get("layout", OHWI))
+            case["weights"] = read("weights", read_weights, like, layout, **stated).tensor
         if "input" in files:
             like = _lowered(case.get("input"))
             reading = read("input", read_input, like, layout)
@@ -76,6 +91,18 @@ def cases_of(arguments: Namespace) -> list[Case | AccessCase | CaseError]:
         return case
 
     return read_cases(data, with_tensors if files else dict)
+
+
+def _answers(arguments: Namespace, key: str) -> dict[str, str]:
+    given = {choice: getattr(arguments, f"{key}_{choice}", None) for choice in CHOICES}
+    return {choice: answer for choice, answer in given.items() if answer}
+
+
+def _in_ohwi(weights: Json, order: str) -> Json:
+    shape = weights.get("shape")
+    if not isinstance(shape, list) or len(shape) != len(order):
+        return weights
+    return weights | {"shape": [shape[order.replace("1", "I").index(axis)] for axis in OHWI]}
 
 
 def _lowered(fields: object) -> Json:

@@ -7,6 +7,8 @@ from os import PathLike, fstat
 from pathlib import Path
 from typing import Any
 
+from bs4 import UnicodeDammit
+
 from .. import limits
 from ..errors import CaseError
 from ..schema import Json, check_nesting
@@ -25,14 +27,12 @@ def read_file(path: str | PathLike[str], limit: limits.Limit) -> bytes:
     return data
 
 
-def decode(data: bytes | str, errors: str = "strict") -> str:
+def decode(data: bytes | str) -> str:
+    """The text of a file in UTF-8, in what its byte-order mark says, or in Windows-1252."""
     limits.TEXT_BYTES.check(len(data), "The text")
-    if isinstance(data, str):
-        return data.removeprefix("\ufeff")
-    try:
-        return data.decode(json.detect_encoding(data), errors)
-    except UnicodeDecodeError as error:
-        raise CaseError(f"This is not UTF-8 text: see byte {error.start:,}.") from None
+    # Latin-1 gives every byte a letter, so nothing is left to a statistical guess.
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
+    return (text or "").removeprefix("\ufeff")
 
 
 def load_json(text: str) -> Any:

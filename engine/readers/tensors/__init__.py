@@ -1,7 +1,8 @@
 """Tensors as people paste and save them. The forms are listed in docs/inputs.md."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ...schema import Json
 from ...tensor import Tensor, is_quantized
 from .dump import Dump
 from .formats import read_dump
-from .request import CHOICES, Ambiguous, Choices, Request, Role
+from .request import CHOICES, Ambiguous, Choices, Request, Role, Setting
 from .shapes import arranged
 from .stored import as_stored
 
@@ -22,6 +23,7 @@ __all__ = [
     "Ambiguous",
     "Choices",
     "Reading",
+    "Setting",
     "read_input",
     "read_observed",
     "read_weights",
@@ -31,7 +33,8 @@ __all__ = [
 class Reading(NamedTuple):
     tensor: Json  # for the case's `input`, `weights` or `observed`; `values` is an array
     layout: Layout  # the layout that the case needs for it
-    assumed: tuple[str, ...] = ()  # what the file did not say
+    assumed: tuple[str, ...]  # what the file did not say
+    settings: Mapping[str, Setting]  # the choices that another answer would change
 
     def in_layout(self, layout: Layout) -> "Reading":
         """An input, reordered for a case that keeps its own layout."""
@@ -39,23 +42,23 @@ class Reading(NamedTuple):
         tensor: Json = self.tensor | {"shape": shape}
         if "values" in tensor:
             tensor["values"] = from_nhwc(to_nhwc(tensor["values"], self.layout), layout)
-        return Reading(tensor, layout, self.assumed)
+        return self._replace(tensor=tensor, layout=layout)
 
 
 def read_input(
     data: bytes | str, name: str, like: Json, layout: Layout, choices: Choices | None = None
 ) -> Reading:
     """`name` is the file's, or "" for a paste; `like` is the tensor that the case has now."""
-    tensor, order, assumed = _read_complete("input", data, name, like, layout, choices)
-    return Reading(tensor, "NCHW" if order == "NCHW" else "NHWC", assumed)
+    tensor, order, request = _read_complete("input", data, name, like, layout, choices)
+    return Reading(tensor, cast(Layout, order), tuple(request.assumed), request.settings)
 
 
 def read_weights(
     data: bytes | str, name: str, like: Json, layout: Layout, choices: Choices | None = None
 ) -> Reading:
     """Weights in any framework's order, reordered as the case format has them."""
-    tensor, _, assumed = _read_complete("weights", data, name, like, "OHWI", choices)
-    return Reading(tensor, layout, assumed)
+    tensor, _, request = _read_complete("weights", data, name, like, "OHWI", choices)
+    return Reading(tensor, layout, tuple(request.assumed), request.settings)
 
 
 @np.errstate(all="ignore")  # users' numbers may be anything, signalling NaNs too
@@ -68,9 +71,11 @@ def read_observed(
         "observed", case.layout, _output_shape(case), case.input.dtype, choices or {}, slack
     )
     scale, zero_point = case.output_quantization
-    dump = as_stored(read_dump(data, name, request), request, (np.array(scale), zero_point))
+    dump = read_dump(data, name, request)
+    stated = dump.dtype or request.choices.get("dtype", "").strip().lower()
+    dump = as_stored(dump, request, (np.array(scale), zero_point))
     dump, order = arranged(dump, request)
-    if len(dump.shown) == 4:
+    if len(dump.shown) == len(order):
         dump = dump.with_axes(order, case.layout)
     elif order != case.layout and case.output_channels > 1:
         raise CaseError(
@@ -82,6 +87,7 @@ def read_observed(
     flat = len(dump.shown) == 1
     fields = {
         "shape": dump.full_shape if flat else dump.shown,
+        "dtype": dump.dtype if dump.dtype == stated else None,
         "values": dump.values,
         "gaps": dump.gaps,
         "full_shape": dump.full_shape if dump.gaps else None,
@@ -93,16 +99,16 @@ def read_observed(
     }
     tensor = _given(fields)
     Observed.parse(tensor)
-    return Reading(tensor, case.layout, tuple(request.assumed))
+    return Reading(tensor, case.layout, tuple(request.assumed), request.settings)
 
 
 @np.errstate(all="ignore")
 def _read_complete(
     role: Role, data: bytes | str, name: str, like: Json, axes: str, choices: Choices | None
-) -> tuple[Json, str, tuple[str, ...]]:
+) -> tuple[Json, str, Request]:
     kept = {key: like[key] for key in ("dtype", "scale", "zero_point") if key in like}
     own = Tensor.parse({"shape": like.get("shape") or (), **kept})
-    shape = own.shape if len(own.shape) == 4 and 0 not in own.shape else None
+    shape = own.shape if len(own.shape) == len(axes) and 0 not in own.shape else None
     request = Request(role, axes, shape, own.dtype, choices or {})
     dump = read_dump(data, name, request)
     if dump.gaps or dump.partial:
@@ -115,8 +121,8 @@ def _read_complete(
         raise CaseError(f"The {role} cannot be empty.")
     dump = as_stored(dump, request, (np.array(own.scale), own.zero_point))
     dump, order = arranged(dump, request)
-    if role == "weights":
-        dump = dump.with_axes(order, axes)
+    if role == "weights" or order[0] != "N" or order.replace("C", "") != axes.replace("C", ""):
+        dump, order = dump.with_axes(order, axes), axes
 
     tensor: Json = {"shape": dump.shape, "dtype": dump.dtype}
     if dump.values is None:
@@ -124,7 +130,7 @@ def _read_complete(
         tensor |= {key: like[key] for key in ("seed", "fill") if key in like}
     tensor |= _quantization(dump, own, request)
     parsed = Tensor.parse(_given(tensor | {"values": dump.values}))
-    return _given(tensor | {"values": parsed.values}), order, tuple(request.assumed)
+    return _given(tensor | {"values": parsed.values}), order, request
 
 
 def _quantization(dump: Dump, own: Tensor, request: Request) -> Json:

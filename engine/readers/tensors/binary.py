@@ -1,5 +1,6 @@
-"""Saved tensors: .npy, .npz, raw bytes and pictures. Sizes are checked before anything expands."""
+"""Saved tensors: arrays, archives, raw bytes and pictures. Sizes are checked before they expand."""
 
+import re
 import warnings
 import zlib
 from io import BytesIO
@@ -13,12 +14,16 @@ from numpy.lib import format as npy
 
 from ... import limits
 from ...errors import CaseError
+from ...schema import Array
 from ...tensor import DTYPES
 from ...words import size_text
 from .dump import Dump, checked_shape
 from .request import Request, shortened
 
 _LONGEST_HEADER = 2**14
+_RAW_TYPES = (*DTYPES, "float64")
+_PNG_DEPTH = 24  # the byte that gives the bits in a sample
+_SAFETENSORS_TYPES = {"F": "float", "BF": "bfloat", "I": "int", "U": "uint"}
 _ZIP_ENTRY = b"PK\x01\x02"
 
 
@@ -87,35 +92,74 @@ def read_npz(data: bytes, request: Request) -> Dump:
         raise CaseError("The .npz file is damaged or cut short.") from None
 
 
-def read_raw(data: bytes, request: Request) -> Dump:
-    dtype = request.answer("dtype", DTYPES) or _raw_dtype(len(data), request)
-    count, spare = divmod(len(data), np.dtype(dtype).itemsize)
-    if spare:
-        raise CaseError(f"{len(data):,} bytes are not a whole number of {dtype} values.")
-    limits.ELEMENTS.check(count, f"The file, as {dtype},")
-    values = np.frombuffer(data, np.dtype(dtype).newbyteorder("<"))
-    return Dump(values.astype(dtype, copy=False), dtype=dtype, saved=True)
+def read_safetensors(data: bytes, request: Request) -> Dump:
+    from safetensors import SafetensorError, deserialize
+
+    try:
+        tensors = dict(deserialize(data))
+    except SafetensorError as error:
+        raise CaseError(f"The safetensors file is damaged or cut short: {error}.") from None
+    if not tensors:
+        raise CaseError("The safetensors file holds no tensor.")
+    labels = {name: f"{name}: {size_text(tensors[name]['shape'])}" for name in sorted(tensors)}
+    tensor = tensors[request.pick(labels)]
+    kind = re.fullmatch(r"(F|BF|I|U)(8|16|32|64)", tensor["dtype"])
+    if not kind:
+        raise CaseError(f"The tensor holds {tensor['dtype']}; save it as float32.")
+    shape = checked_shape(tuple(tensor["shape"]))
+    import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16)
+
+    values = np.frombuffer(tensor["data"], _SAFETENSORS_TYPES[kind[1]] + kind[2])
+    return _saved(values.reshape(shape))
 
 
-def _raw_dtype(size: int, request: Request) -> str:
+def read_tensor_proto(data: bytes) -> Dump:
+    from google.protobuf.message import DecodeError
+    from onnx import TensorProto, numpy_helper
+
+    try:
+        tensor = TensorProto.FromString(data)
+        if tensor.data_location == TensorProto.EXTERNAL:
+            raise CaseError("The tensor keeps its values in another file. Save it with them.")
+        checked_shape(tuple(tensor.dims))
+        return _saved(numpy_helper.to_array(tensor))
+    except CaseError:
+        raise
+    except (DecodeError, TypeError, ValueError, KeyError):
+        raise CaseError("This is not an ONNX TensorProto, or it is damaged.") from None
+
+
+def _saved(values: Array) -> Dump:
+    name = values.dtype.name
+    if name == "bfloat16":  # Its 8 bits are sure of two digits only.
+        return Dump(values.astype(np.float32), dtype=name, digits=2, saved=True)
+    if not re.fullmatch(r"bool|(?:u?int|float)(?:8|16|32|64)", name):
+        raise CaseError(f"The tensor holds {name}; save it as float32.")
+    return Dump(values, dtype=name, saved=True)
+
+
+def read_raw(data: bytes, request: Request, surely_raw: bool = True) -> Dump:
     counts = {
-        dtype: size // np.dtype(dtype).itemsize
-        for dtype in DTYPES
-        if size % np.dtype(dtype).itemsize == 0
+        dtype: len(data) // np.dtype(dtype).itemsize
+        for dtype in _RAW_TYPES
+        if len(data) % np.dtype(dtype).itemsize == 0
     }
     fitting = [dtype for dtype, count in counts.items() if count == request.count]
-    if request.dtype in (fitting or counts):
-        order = "little-endian " if np.dtype(request.dtype).itemsize > 1 else ""
-        request.assume(
-            f"Raw bytes have no type, so they were read as the case's {order}{request.dtype}."
-        )
-        return request.dtype
-    offered = [dtype for dtype in counts if not fitting or dtype in (*fitting, request.dtype)]
-    return request.ask(
+    likely = request.dtype if request.dtype in (fitting or (counts if surely_raw else ())) else None
+    dtype = request.choose(
         "dtype",
-        f"{size:,} bytes are not the size of the case's {request.dtype} tensor. What do they hold?",
-        {dtype: f"{counts[dtype]:,} {dtype} values" for dtype in offered},
+        {
+            dtype: f"{counts[dtype]:,} {dtype} values"
+            for dtype in sorted(counts, key=lambda dtype: dtype not in fitting)
+        },
+        likely,
+        f"{len(data):,} bytes are not the size of the case's {request.dtype} tensor. "
+        "What do they hold?",
     )
+    request.assume(f"Raw bytes have no type, so they were read as little-endian {dtype}.")
+    limits.ELEMENTS.check(counts[dtype], f"The file, as {dtype},")
+    values = np.frombuffer(data, np.dtype(dtype).newbyteorder("<"))
+    return Dump(values.astype(dtype, copy=False), dtype=dtype, saved=True)
 
 
 def read_picture(data: bytes, request: Request) -> Dump:
@@ -124,16 +168,16 @@ def read_picture(data: bytes, request: Request) -> Dump:
     try:
         with warnings.catch_warnings(action="ignore"):  # Pillow's own size limit is above ours
             picture = Image.open(BytesIO(data), formats=("PNG", "JPEG"))
+            if picture.format == "PNG" and data[_PNG_DEPTH] == 16:
+                raise CaseError(
+                    "A 16-bit PNG would lose half of its bits. Save its pixels as .npy."
+                )
             grey = Image.getmodebase(picture.mode) == "L"
             checked_shape((picture.height, picture.width, 1 if grey else 3))
             if picture.has_transparency_data:
                 request.assume("The picture's transparency was left out.")
             upright = ImageOps.exif_transpose(picture)
-            if picture.mode == "I;16":
-                pixels = (np.asarray(upright) >> 8).astype(np.uint8)
-                request.assume("Of each 16-bit pixel, the upper 8 bits were kept.")
-            else:
-                pixels = np.asarray(upright.convert("L" if grey else "RGB"))
+            pixels = np.asarray(upright.convert("L" if grey else "RGB"))
     except CaseError:
         raise
     except Image.DecompressionBombError:

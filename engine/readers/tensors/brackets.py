@@ -1,16 +1,18 @@
 """Numbers in nested brackets: NumPy, PyTorch and TensorFlow prints, lists and C initializers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from ... import limits
 from ...errors import CaseError
-from ...words import size_text
 from .declarations import STATED_SHAPE, declared_name, with_declarations
 from .dump import Dump, checked_shape
+from .indices import in_index_order
 from .numbers import is_number, read_numbers
 from .request import Request
 
@@ -18,35 +20,99 @@ from .request import Request
 _OPENING = re.compile(
     r"((?:(?<![\w\]])\[|\{)[\s\[{]*+)(?=(['\"]?[-+]?(?:\.?\d|(?i:nan|inf)|[A-Z]\w*_M|HUGE_))?)"
 )
-_ARGUMENTS = re.compile(r"(?:\s*+,\s*+\w+=(?:\w*+\([^()]*+\)|<[^<>]*+>|[^,()\s]++))*+\)?>?")
+_ARGUMENTS = re.compile(
+    r"(?:\s*+,\s*+\w+=(?:\w*+\([^()]*+\)|<[^<>]*+>|\[[^][]*+\]|[^,()\s]++))*+\)?>?"
+)
 _PUNCTUATION = ",;\"'\\"
 _AS_SPACES = str.maketrans(dict.fromkeys(_PUNCTUATION + "[]{}", " "))
 _WORDS_BEFORE = 400  # characters in which a declaration is looked for
 
 
 class _Array(NamedTuple):
+    start: int
     before: str
     body: str
     after: str
     rank: int
 
 
-def read_brackets(text: str, request: Request) -> Dump | None:
-    """None where the text is better read as rows."""
+def arrays_in_brackets(
+    text: str, request: Request
+) -> tuple[dict[str, tuple[str, Callable[[], Dump]]], str]:
+    """By name, how each array begins and a reader for it; then the text that is left over."""
+    text = _without_member_indices(text)
     arrays = list(_arrays(text))
-    if not arrays or (all(array.rank == 1 for array in arrays) and _are_rows(arrays, text)):
-        return None
-    named: dict[str, _Array] = {}
-    for number, array in enumerate(arrays, 1):
-        name = declared_name(array.before)
-        named[name if name and name not in named else f"{name} {number}".strip()] = array
-    if planes := _planes(arrays, request):
-        return planes
-    labels = {
-        name: f"{name}: {' '.join(one.body[:60].split())[:30]}…" for name, one in named.items()
-    }
-    chosen = named[request.pick(labels)]
-    return with_declarations(_nested(chosen.body), chosen.before, chosen.after, text, request)
+    readers: dict[str, tuple[str, Callable[[], Dump]]] = {}
+    for _, alike in groupby(arrays, lambda one: re.sub(r"\d", "", declared_name(one.before))):
+        group = list(alike)
+        for parts in [group] if _are_parts(group, request) else [[one] for one in group]:
+            name = declared_name(parts[0].before)
+            name = name if name and name not in readers else f"{name} {len(readers) + 1}".strip()
+            start = " ".join(parts[0].body[:60].split())[:30]
+            readers[name] = (start, partial(_read, parts, text, request))
+            limits.ARRAYS.check(len(readers), "The text")
+    rest, end = [], 0
+    for array in arrays:
+        above, newline, label = text[end : array.start].rpartition("\n")
+        label = label if re.fullmatch(r"[-+.\d\s,;]*", label) else ""
+        rest += [above, newline, label, "\n" * array.body.count("\n")]
+        end = array.start + len(array.body) + len(array.after)
+    return readers, "".join(rest) + text[end:]
+
+
+def _without_member_indices(text: str) -> str:
+    """Debuggers write `{[0] = 5, [1] = 7}`. Indices that count up add nothing to the brackets."""
+    if not (first := re.search(r"[{(]\s*+\[0\] = ", text)):
+        return text
+    counts: list[int] = []
+
+    def checked(token: re.Match[str]) -> str:
+        if token[0] in "{(":
+            counts.append(0)
+            return "{"
+        if not counts:
+            return token[0]
+        if token[0] in "})":
+            counts.pop()
+            return "}"
+        if int(token[1]) != counts[-1]:
+            raise CaseError(f"Index [{counts[-1]}] is missing. Give each value once, in order.")
+        counts[-1] += 1
+        return ""
+
+    members = re.sub(r"[{}()]|\[(\d{1,9})\] = ", checked, text[first.start() :])
+    return text[: first.start()] + members
+
+
+def _are_parts(arrays: list[_Array], request: Request) -> bool:
+    """Did a loop print them, as the rows or the channels of one tensor?"""
+    if len(arrays) == 1 or "array" in request.choices:
+        return len(arrays) == 1
+    counts = [len(one.body.translate(_AS_SPACES).split()) for one in arrays]
+    are_rows = all(one.rank == 1 and not one.after.strip(")") for one in arrays)
+    return sum(counts) == request.count or (are_rows and request.count not in counts)
+
+
+def _read(parts: list[_Array], text: str, request: Request) -> Dump:
+    first = parts[0]
+    if len(parts) == 1:
+        return with_declarations(_nested(first.body), first.before, first.after, text, request)
+    rows = first.rank == 1
+    bodies = " ".join(one.body for one in parts)
+    try:
+        dump = _nested(f"[{bodies}]")
+    except CaseError:
+        dump = _nested(f"[{bodies.translate(_AS_SPACES)}]")
+        if not rows or dump.count != request.count:
+            raise
+        return dump
+    labels = [re.findall(r"\d{1,9}", one.before.strip().rpartition("\n")[2]) for one in parts]
+    counting = [one for one in zip(*labels, strict=False) if len(set(one)) > 1]
+    if counting and not dump.gaps:
+        dump = in_index_order(dump, np.array(counting).astype(int).T, request, True)
+    request.assume(f"The {len(parts)} arrays were taken as the parts of one tensor.")
+    by_channel = re.search(r"(?i)\bch", declared_name(first.before))
+    return dump.but(origin="planes" if by_channel else None, loose=rows)
 
 
 def _arrays(text: str) -> Iterator[_Array]:
@@ -59,12 +125,7 @@ def _arrays(text: str) -> Iterator[_Array]:
             continue
         closing = re.compile(rf"[\]}}](?:[\s,.\\]*+[\]}}]){{{rank - 1}}}").search(text, position)
         if closing is None:
-            if rank == 1:
-                return
-            raise CaseError(
-                f"The text opens {rank} brackets and does not close them together. "
-                "Is its end missing?"
-            )
+            raise CaseError("The text opens a bracket and does not close it. Is its end missing?")
         position = closing.end()
         before = text[max(previous_end, start - _WORDS_BEFORE) : start]
         body = text[start:position]
@@ -73,50 +134,27 @@ def _arrays(text: str) -> Iterator[_Array]:
         arguments = _ARGUMENTS.match(text, position)
         assert arguments
         position = previous_end = arguments.end()
-        found += 1
-        if found > limits.ARRAYS.most and rank == 1:
-            return  # so many can only be rows
-        limits.ARRAYS.check(found, "The text")
-        yield _Array(before, body, arguments[0], rank)
+        limits.LINES.check(found := found + 1, "The list of arrays")
+        yield _Array(start, before, body, arguments[0], rank)
 
 
 def _is_list_of_values(before: str, body: str, following: str) -> bool:
-    """As opposed to a timestamp, an index, a shape or bytes in hex."""
+    """A timestamp, an index, a shape and bytes in hex are in brackets too."""
     wrapped = before.endswith(("tensor(", "array(", "Tensor("))
     if any(shape.end() > len(before) for shape in STATED_SHAPE.finditer(before + body[:200])):
         return False
-    if wrapped or body[0] == "{":
+    if wrapped or body[0] == "{" or body.endswith("...]"):
         return True
     tokens = body[:400].translate(_AS_SPACES).replace("...", " ").split()[:8]
     plain = all(is_number(token) and not re.fullmatch(r"0\d+|\d+[fF]", token) for token in tokens)
     return plain and len(tokens) > 1 and not following.lstrip(" ").startswith(("=", ":"))
 
 
-def _are_rows(arrays: list[_Array], text: str) -> bool:
-    """Lists on lines of their own are rows, as are lines of numbers beside a list."""
-    names = {re.sub(r"\d", "", declared_name(array.before)) for array in arrays}
-    if len(arrays) > 1 and len(names) < len(arrays) and not any(a.after.strip(")") for a in arrays):
-        return True
-    outside = text.replace(arrays[0].body, "[]", 1) if len(arrays) == 1 else ""
-    return re.search(r"(?m)^[ \t]*+[-+.\d]++[ \t,;]++[-+.\d][-+.\d \t,;eE]*+$", outside) is not None
-
-
-def _planes(arrays: list[_Array], request: Request) -> Dump | None:
-    """Rows or channels that a loop printed one by one, and that add up to the case's tensor."""
-    names = {re.sub(r"\d", "", declared_name(array.before)).strip() for array in arrays[1:]}
-    if len(arrays) < 2 or len(names) > 1 or arrays[0].rank > 2 or "array" in request.choices:
-        return None
-    try:
-        stacked = _nested(f"[{' '.join(array.body for array in arrays)}]")
-    except CaseError:
-        return None
-    if stacked.count != request.count:
-        return None
-    request.assume(f"The {len(arrays)} arrays were stacked into one of {size_text(stacked.shown)}.")
-    return stacked.but(origin="planes" if re.search(r"(?i)\bch", names.pop()) else None)
-
-
 def _nested(body: str) -> Dump:
+    if ";;" in body:
+        raise CaseError("Planes that `;;;` separates cannot be placed. Print them one by one.")
+    if re.fullmatch(r"\[[^][;]*+(?:;[^][;]*+)++\]", body):  # as OpenCV and Julia end their rows
+        body = "[" + re.sub(r";\s*+\]", "]", body).replace(";", "][") + "]"
     body = body.replace("...", " ~ ")
     shape, gaps = _structure(_skeleton(body))
     dump = read_numbers(body.replace("~", " ").translate(_AS_SPACES))

@@ -9,12 +9,12 @@ from ...errors import CaseError
 from ...words import size_text
 from .dump import Dump, Origin, checked_shape
 from .numbers import read_numbers
-from .request import Request
+from .request import EXTENTS, Request
 
 _SIZE = r"(?:[0-9]{1,18}+|None|\?|-1)"
 _SIZES = rf"{_SIZE}(?:(?: ?[,x×X*] ?| ){_SIZE}){{0,8}}+,?"
 STATED_SHAPE = re.compile(
-    rf"(?:shape|Shape|SHAPE|dims|size(?==\()|torch\.Size|shape_signature)\b['\"]?"
+    rf"(?:shape|Shape|SHAPE|dims|(?:CPU|CUDA|MPS)\w{{1,12}}Type|size(?==\()|torch\.Size|shape_signature)\b['\"]?"
     rf"[ \t]{{0,9}}(?:[:=]|is)?[ \t]{{0,9}}(?:torch\.Size|TensorShape|array)?[(\[{{]{{0,2}} ?"
     rf"({_SIZES})(?![.\w]) ?[)\]}}]{{0,2}}"
 )
@@ -53,31 +53,28 @@ def bare_shape(text: str, request: Request) -> Dump | None:
         return Dump(full_shape=shape, origin=origin_of(text))
     if not (bare := _BARE_SHAPE.fullmatch(text)) or re.search(r"(?<!\d)0|-1(?!,)", bare[2]):
         return None
+    sizes = [int(size) for size in re.findall(r"-?\d+", bare[2])]
     if re.search(r"[x×X*N?]", bare[2]):
         return Dump(full_shape=stated_sizes(bare[2]))
-    sizes = [int(size) for size in re.findall(r"-?\d+", bare[2])]
-    extent = request.answer("extent", ("whole", "first", "shape"))
-    if extent is None and len(sizes) == 4 and min(sizes) > 0:
-        extent = _four_numbers(sizes, bare[1], request)
-    return Dump(full_shape=stated_sizes(bare[2])) if extent == "shape" else None
-
-
-def _four_numbers(sizes: list[int], bracket: str, request: Request) -> str:
-    batch, channels = request.shape_in("OI" if request.role == "weights" else "NC")
-    likely = sizes[0] == batch and channels in (sizes[1], sizes[3])
-    if request.count == 4 and likely:
-        options = {"shape": f"The shape {size_text(sizes)}", "whole": "Its four values"}
-        return request.ask("extent", "Are these four numbers a shape, or values?", options)
-    if request.count != 4 and (likely or bracket == "(" or (bracket and sizes[0] == batch)):
-        request.assume(f"The four numbers were read as the shape {size_text(sizes)}.")
-        return "shape"
-    return "whole"
+    likely: str | None = "whole"
+    if len(sizes) == len(request.axes) and min(sizes) > 0:
+        batch, channels = request.shape_in("OI" if request.role == "weights" else "NC")
+        fits = sizes[0] == batch and channels in (sizes[1], sizes[-1])
+        if request.count == len(sizes):
+            likely = None if fits else "whole"
+        elif fits or bare[1] == "(" or (bare[1] and sizes[0] == batch):
+            likely = "shape"
+    extent = request.choose("extent", EXTENTS, likely, "Are these numbers a shape, or values?")
+    if extent != "shape":
+        return None
+    request.assume(f"The numbers were read as the shape {size_text(sizes)}.")
+    return Dump(full_shape=stated_sizes(bare[2]))
 
 
 def origin_of(words: str) -> Origin | None:
     if re.search(r"tf\.|TensorShape", words):
-        return "tensorflow"
-    return "pytorch" if re.search(r"\btensor\(|torch\.", words) else None
+        return "channels_last"
+    return "channels_first" if re.search(r"\btensor\(|torch\.|Type\{", words) else None
 
 
 def declared_name(before: str) -> str:
@@ -93,13 +90,13 @@ def with_declarations(dump: Dump, before: str, after: str, text: str, request: R
     """Add what stands before an array, and its keyword arguments `after` it."""
     words = before + after
     shape = stated_shape(after) or _c_shape(before, text) or stated_shape(before)
-    dump = dump.but(dtype=_dtype(before, after), origin=origin_of(words))
+    dump = dump.but(dtype=_dtype(before, after), origin=dump.origin or origin_of(words))
     if shape:
-        dump = with_stated_shape(dump, shape)
+        dump = _with_stated_shape(dump, shape, request)
     return _stored_integers(dump, after, request) if "quantization_scheme" in after else dump
 
 
-def with_stated_shape(dump: Dump, shape: tuple[int, ...]) -> Dump:
+def _with_stated_shape(dump: Dump, shape: tuple[int, ...], request: Request) -> Dump:
     if dump.gaps:
         fits = len(shape) == len(dump.shown) and all(
             shown == size if gap is None else shown < size
@@ -107,15 +104,17 @@ def with_stated_shape(dump: Dump, shape: tuple[int, ...]) -> Dump:
         )
         return dump.but(full_shape=shape) if fits else dump
     if dump.count == prod(shape):
-        return dump if len(shape) == 1 and not dump.loose else dump.reshaped(shape)
+        return dump if len(shape) == 1 or dump.origin == "column_major" else dump.reshaped(shape)
     if len(shape) == 1 or (len(dump.shown) > 1 and not dump.loose):
         return dump  # a buffer's capacity, or the shape of the tensor that this is a slice of
-    if dump.count > prod(shape):
-        raise CaseError(
-            f"The stated shape {size_text(shape)} holds {prod(shape):,} values, "
-            f"but there are {dump.count:,}."
-        )
-    return dump.reshaped((dump.count,)).but(full_shape=shape, partial=True)
+    if dump.count < prod(shape) and (dump.partial or request.choices.get("extent") == "first"):
+        return dump.reshaped((dump.count,)).but(full_shape=shape, partial=True)
+    if dump.count < prod(shape) == request.count:
+        return dump.reshaped((dump.count,))
+    raise CaseError(
+        f"The stated shape {size_text(shape)} holds {prod(shape):,} values, "
+        f"but there are {dump.count:,}."
+    )
 
 
 def _last_statement(before: str) -> str:

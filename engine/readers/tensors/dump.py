@@ -10,7 +10,8 @@ from ...record import Record
 from ...schema import Array
 from ...words import size_text
 
-Origin = Literal["pytorch", "tensorflow", "picture", "planes"]
+# Who printed a tensor suggests an order of axes; "planes" are known to be channels.
+Origin = Literal["channels_first", "channels_last", "column_major", "picture", "planes"]
 
 _MOST_DIMENSIONS = 8
 
@@ -70,7 +71,7 @@ class Dump(Record):
 def checked_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
     """A shape that a file states, before any memory is spent on its word."""
     if len(shape) > _MOST_DIMENSIONS:
-        raise CaseError(f"A tensor here has up to 4 dimensions, not {len(shape)}.")
+        raise CaseError(f"A tensor here cannot have {len(shape)} dimensions.")
     if not all(0 <= size < 2**63 for size in shape):
         raise CaseError("The shape has a size that no tensor can have.")
     limits.ELEMENTS.check(prod(max(size, 1) for size in shape), f"A shape of {size_text(shape)}")

@@ -22,14 +22,16 @@ def dumped_bytes(text: str) -> bytes | None:
 
 def with_hex_marked(lines: list[str], request: Request) -> list[str]:
     """The lines with 0x before each number, if they are in hex."""
-    if not _in_hex(lines, request):
+    likely, doubtful = _likely_base(lines)
+    question = f"Are these numbers, such as {shortened(doubtful)}, in hex or decimal?"
+    if request.choose("base", {"hex": "Hex", "decimal": "Decimal"}, likely, question) != "hex":
         return lines
+    request.assume("The numbers were read as hex.")
     return [_HEX_ROW.sub(lambda row: re.sub(r"\w+", r"0x\g<0>", row[0]), line) for line in lines]
 
 
-def _in_hex(lines: list[str], request: Request) -> bool:
-    if base := request.answer("base", ("hex", "decimal")):
-        return base == "hex"
+def _likely_base(lines: list[str]) -> tuple[str | None, str]:
+    """The base, or else a number that leaves it in doubt."""
     found = [_HEX_ROW.search(line[:2000]) for line in lines[:_SAMPLE]]
     rows = [re.findall(r"\w+", row[0]) for row in found if row]
     tokens = [token for row in rows for token in row]
@@ -41,14 +43,12 @@ def _in_hex(lines: list[str], request: Request) -> bool:
     may_be_header = rows[:1] == [lettered] and all(t[0].isalpha() for t in lettered)
     may_be_exponents = all(re.fullmatch(r"(?i)\d+e\d+", token) for token in lettered)
     if padded and not may_be_header and not may_be_exponents:
-        request.assume("The numbers were read as hex.")
-        return True
+        return "hex", ""
     if padded:
         doubtful = [token for token in tokens if token[0] == "0" or (may_be_header and alone)]
     else:
         mixed = [row for row in rows if any(token[0].isdigit() for token in row)]
         doubtful = [token for row in mixed for token in row[1:] if not token.isdigit()]
     if not doubtful or (not padded and may_be_exponents):
-        return False
-    question = f"Are these numbers, such as {shortened(doubtful[0])}, in hex or decimal?"
-    return request.ask("base", question, {"hex": "Hex", "decimal": "Decimal"}) == "hex"
+        return "decimal", ""
+    return None, doubtful[0]

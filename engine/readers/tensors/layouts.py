@@ -1,106 +1,134 @@
 """Which axis is which, in a tensor whose sizes are known."""
 
-from itertools import combinations
+from itertools import accumulate, combinations
+from operator import mul
+
+import numpy as np
 
 from ...words import size_text
 from .dump import Dump
 from .request import Request
 
-_ORDERS = {
-    "NHWC": ("NHWC", "NCHW"),
-    "NCHW": ("NCHW", "NHWC"),
-    # Ours and TFLite's, PyTorch's, TensorFlow's; then their depthwise and transposed weights.
-    "OHWI": ("OHWI", "OIHW", "HWIO", "IHWO", "IOHW", "HWOI"),
-}
-_USUAL = {
-    "pytorch": ("NCHW", "OIHW"),
-    "planes": ("NCHW", "OIHW"),
-    "tensorflow": ("NHWC", "HWIO"),
-}
 _MUCH_SQUARER = 3
 
 
-def orders_for(request: Request) -> tuple[str, ...]:
-    """The orders to consider, the case's own first."""
-    answer = request.answer("layout", _ORDERS[request.axes])
-    return (answer,) if answer else _ORDERS[request.axes]
+def orders_for(request: Request, dump: Dump) -> list[str]:
+    """The orders to consider, the case's own first. An answer leaves only one."""
+    space = request.spatial
+    if request.role == "weights":
+        # Ours and TFLite's, PyTorch's, TensorFlow's; then their depthwise and transposed weights.
+        usual = [order.replace("*", space) for order in ("O*I", "OI*", "*IO", "I*O", "IO*", "*OI")]
+        by_columns = [f"{space}IO", f"{space[::-1]}IO"]
+    else:
+        usual = sorted([f"N{space}C", f"NC{space}"], key=lambda order: order != request.axes)
+        by_columns = [f"{space}CN", f"{space[::-1]}CN"]  # as MATLAB and Julia keep them
+    orders = by_columns if dump.origin == "column_major" else usual
+    options = {order: order for order in orders}
+    answer = request.choices.get("layout", "").strip().upper()
+    if sorted(answer.replace("1", "I")) == sorted(request.axes):
+        options[answer] = answer
+    chosen = request.choose("layout", options, orders[0])
+    return [chosen.replace("1", "I")] if answer else orders
 
 
-def with_four_axes(dump: Dump, request: Request) -> tuple[Dump, str]:
-    """A dump of 2 to 4 dimensions with those that it lacks, and the order that they are in."""
-    readings: dict[tuple[str, ...], tuple[str, str]] = {}
-    for order in orders_for(request):
-        for axes in map("".join, combinations(order, len(dump.shape))):
-            if _distance(dump, axes, request) == 0 or _has_picture_axes(axes, request):
-                # Where axes of size 1 go makes no difference.
-                meaning = tuple(a if n > 1 else "" for a, n in zip(axes, dump.shape, strict=True))
-                readings.setdefault(meaning, (order, axes))
-    order, axes = _likeliest(dump, list(readings.values()), request)
-    if "layout" not in request.choices and (order != request.axes or len(readings) > 1):
-        whose = "the case's " if order == request.axes else ""
-        request.assume(f"The sizes {size_text(dump.shape)} were read in {whose}{order} order.")
-    full = dump.with_axes(axes, order)
-    left_out = [axis not in axes and request.size(axis) > 1 for axis in order]
-    if request.role == "observed" and any(left_out):
-        kinds = [
-            {"N": "image", "C": "channel"}[axis] for axis in order if left_out[order.index(axis)]
-        ]
-        request.assume(f"It was taken as the first {' and '.join(kinds)} of the output.")
-        gaps = zip(left_out, full.gaps or (None,) * 4, strict=True)
-        if dump.values is None:
-            sizes = zip(order, left_out, full.shape, strict=True)
-            return full.reshaped(tuple(request.size(a) if out else n for a, out, n in sizes)), order
-        return full.but(gaps=tuple(1 if out else gap for out, gap in gaps), full_shape=None), order
-    return full, order
+def fitted(dump: Dump, request: Request) -> list[tuple[Dump, str]]:
+    """Each order in which its dimensions are the case's axes, or neighbours run together."""
+    ends = set(accumulate(dump.shape, mul))
+    return [
+        (dump.reshaped(request.shape_in(order)), order)
+        for order in orders_for(request, dump)
+        if ends <= {1, *accumulate(request.shape_in(order), mul)}
+    ]
 
 
-def _has_picture_axes(axes: str, request: Request) -> bool:
-    """Height and width; a third axis is the batch only where the case has one and one channel."""
-    batched = request.role == "weights" or (request.size("N") > 1 and request.size("C") == 1)
-    third = axes.replace("H", "").replace("W", "")
-    return len(third) == len(axes) - 2 and (third != "N" or batched)
-
-
-def _distance(dump: Dump, axes: str, request: Request) -> int:
-    """How far its sizes, named so, are from the case's."""
-    gaps = (None if dump.full_shape else dump.gaps) or (None,) * len(axes)
-    distance = sum(request.size(axis) - 1 for axis in request.axes if axis not in axes)
-    for axis, size, gap in zip(axes, dump.shape, gaps, strict=True):
-        wanted = request.size(axis)
-        distance += abs(size - wanted) if gap is None else max(size + 1 - wanted, 0)
-    return distance
-
-
-def _likeliest(dump: Dump, readings: list[tuple[str, str]], request: Request) -> tuple[str, str]:
-    def size(axes: str, axis: str) -> int:
-        return dump.shape[axes.index(axis)] if axis in axes else 1
-
-    def elongation(reading: tuple[str, str]) -> float:
-        height, width = (max(size(reading[1], axis), 1) for axis in "HW")
-        return max(height / width, width / height)
-
-    distances = [_distance(dump, axes, request) for _, axes in readings]
-    nearest = [one for one, far in zip(readings, distances, strict=True) if far == min(distances)]
+def named(dump: Dump, request: Request) -> list[tuple[Dump, str]]:
+    """The likeliest ways to give its dimensions names, with a size of 1 for any that it lacks."""
+    readings = [
+        (dump.with_axes(axes, order), order)
+        for order in orders_for(request, dump)
+        for axes in map("".join, combinations(order, len(dump.shape)))
+        if _has_spatial_axes(axes, request)
+        or not _distance(dump.with_axes(axes, order), order, request)
+    ]
+    distances = [_distance(*reading, request) for reading in readings]
+    if request.shape and (min(distances) == 0 or request.role == "observed"):
+        return [one for one, far in zip(readings, distances, strict=True) if far == min(distances)]
     channel = "I" if request.role == "weights" else "C"
-    settled = request.shape is not None and (min(distances) == 0 or request.role == "observed")
-    same_channels = [one for one in readings if size(one[1], channel) == request.size(channel)]
-    likely = nearest if settled else (request.shape and same_channels) or readings
-    usual = [one for one in likely if one[0] in _USUAL.get(dump.origin or "", ())]
-    first = likely[0]
-    if len(readings) == 1 or (usual and (usual[0] == first or not settled)):
-        return (usual or likely)[0]
-    if settled and not usual:
-        return first
-    if not settled and first[0] == request.axes:
-        odd = elongation(first) >= _MUCH_SQUARER * min(map(elongation, likely))
-        if not odd or len(likely) == 1:
-            return first
-    offered = dict(reversed(likely if len(likely) > 1 else readings))
-    options = {
-        order: f"{order}: " + ", ".join(f"{axis} = {size(axes, axis)}" for axis in order)
-        for order, axes in reversed(offered.items())
-    }
-    if len(options) == 1:
-        return first
-    order = request.ask("layout", f"In which order are the sizes {size_text(dump.shape)}?", options)
-    return order, offered[order]
+    same = [one for one in readings if _size(*one, channel) == request.size(channel)]
+    readings = same if request.shape and same else readings
+    if request.role == "weights" or dump.origin == "column_major":
+        return readings
+    # An input of a new size keeps the case's layout, unless its source or its shape denies that.
+    if hinted := [one for one in readings if _is_hinted(dump, one[1])]:
+        return hinted[:1]
+    elongations = [_elongation(*reading, request) for reading in readings]
+    return readings if elongations[0] >= _MUCH_SQUARER * min(elongations) else readings[:1]
+
+
+def settled(readings: list[tuple[Dump, str]], request: Request) -> tuple[Dump, str]:
+    """One of the readings that fit. Where they differ and nothing speaks for one, it is asked."""
+    distinct: dict[str, Dump] = {}
+    for dump, order in readings:
+        if not any(_are_same(dump, order, other, its, request) for its, other in distinct.items()):
+            distinct.setdefault(order, dump)
+    order, dump = next(iter(distinct.items()))
+    hinted = [one for one in distinct if _is_hinted(dump, one)]
+    if hinted and dump.origin == "planes":
+        order = hinted[0]
+    elif len(distinct) > 1 and (
+        request.role == "weights"
+        or (request.role == "input" and dump.shape != request.shape_in(order))
+        or dump.origin == "column_major"
+        or hinted not in ([], [order])
+    ):
+        options = {
+            one: f"{one}: " + ", ".join(f"{axis} = {_size(it, one, axis)}" for axis in one)
+            for one, it in distinct.items()
+        }
+        order = request.choose(
+            "layout", options, None, f"In which order are the axes of the {request.role} tensor?"
+        )
+    if "layout" not in request.choices:
+        request.settings["layout"] = request.settings["layout"]._replace(chosen=order)
+        request.assume(f"It was read as {size_text(distinct[order].shape)}, in {order} order.")
+    return distinct[order], order
+
+
+def _are_same(one: Dump, order: str, other: Dump, its: str, request: Request) -> bool:
+    one, other = one.with_axes(order, request.axes), other.with_axes(its, request.axes)
+    if one.shape != other.shape or one.values is None or other.values is None:
+        return one.shape == other.shape
+    return np.array_equal(one.values, other.values, equal_nan=True)
+
+
+def _is_hinted(dump: Dump, order: str) -> bool:
+    if dump.origin == "channels_last":
+        return order[-1] == "C"
+    return dump.origin in ("channels_first", "planes") and order[1] == "C"
+
+
+def _size(dump: Dump, order: str, axis: str) -> int:
+    return dump.shape[order.index(axis)]
+
+
+def _elongation(dump: Dump, order: str, request: Request) -> float:
+    sizes = [max(_size(dump, order, axis), 1) for axis in request.spatial]
+    return max(sizes) / min(sizes)
+
+
+def _has_spatial_axes(axes: str, request: Request) -> bool:
+    """A further axis is the batch only where the case has several images of one channel."""
+    batched = request.size("N") > 1 == request.size("C") if "N" in request.axes else True
+    others = "".join(axis for axis in axes if axis not in request.spatial)
+    if not others:
+        return set(axes) == set(request.spatial[-len(axes) :])
+    return len(axes) - len(others) == len(request.spatial) and (others != "N" or batched)
+
+
+def _distance(dump: Dump, order: str, request: Request) -> int:
+    """How far its sizes are from the case's. An axis with `...` may be any longer."""
+    gaps = (None if dump.full_shape else dump.gaps) or (None,) * len(order)
+    return sum(
+        abs(size - wanted) if gap is None else max(size + 1 - wanted, 0)
+        for size, wanted, gap in zip(dump.shape, request.shape_in(order), gaps, strict=True)
+    )

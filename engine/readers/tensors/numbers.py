@@ -97,15 +97,18 @@ def _precision(text: str) -> tuple[int | None, int | None]:
             scientific += exponent is not None
             if len(digits) == _SAMPLE:
                 break
-    if not digits:
-        return None, None
+    if not digits:  # Zeros such as 0.00 have been rounded too.
+        return min(len(zero[1]), _MOST_DIGITS) if (
+            zero := re.search(r"\.(0+)", text)
+        ) else None, None
     most_decimals, most_digits = max(decimals), max(digits)
     kept_decimals, kept_digits = min(most_decimals, _MOST_DIGITS), min(most_digits, _MOST_DIGITS)
     if scientific == len(digits) or most_decimals <= 0:
-        # NumPy writes 1.5e+03 only when the digits that it drops are zeros.
-        return None, kept_digits if most_digits > 2 else None
+        # NumPy writes 1.e+03 only when the digits that it drops are zeros.
+        return None, kept_digits if most_digits > 2 or min(digits) > 1 else None
     by_digits = min(decimals) < most_decimals and (
         most_digits >= _PERCENT_G_DIGITS
+        or (most_digits > 2 and scientific > 0)
         or (most_digits > 2 and digits.count(most_digits) > 2 * decimals.count(most_decimals))
     )
     return kept_decimals, kept_digits if by_digits else None

@@ -1,10 +1,10 @@
 """What the case expects of a tensor, what the user has answered, and what had to be assumed."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import prod
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ... import limits
 from ...errors import CaseError
@@ -18,11 +18,13 @@ CHOICES = {
     "layout": "the order of its axes: NHWC or NCHW; for weights OHWI, OIHW, HWIO and so on",
     "dtype": "its element type",
     "array": "which one, where the file holds several",
+    "column": "which column or row, where each is a tensor, as in a comparison",
     "decimal": "its decimal mark: point or comma",
     "base": "hex or decimal, for numbers without 0x",
     "labels": "whether a first row or column of 0, 1, 2, … is to skip or keep",
     "extent": "what it shows: the whole tensor, the first values, or only the shape",
 }
+EXTENTS = {"whole": "All the values", "first": "Only the first values", "shape": "Only a shape"}
 
 _ROLE_NAMES = {
     "input": r"in|inp|inputs?|src|x|ifm",
@@ -39,6 +41,13 @@ class Ambiguous(CaseError):
         self.key, self.question, self.options = key, question, dict(options)
 
 
+class Setting(NamedTuple):
+    """A choice that shaped a reading, whether it was answered or assumed."""
+
+    chosen: str
+    options: Mapping[str, str]  # from answers to labels; empty where the answer is free text
+
+
 @dataclass(frozen=True)
 class Request:
     role: Role
@@ -46,12 +55,17 @@ class Request:
     shape: tuple[int, ...] | None
     dtype: str
     choices: Choices
-    slack: int = 0  # by how much a padding fault can change the height or width
+    slack: int = 0  # by how much a padding fault can change the size of a spatial axis
     assumed: list[str] = field(default_factory=list)
+    settings: dict[str, Setting] = field(default_factory=dict)
 
     @property
     def count(self) -> int | None:
         return None if self.shape is None else prod(self.shape)
+
+    @property
+    def spatial(self) -> str:
+        return "".join(axis for axis in self.axes if axis not in "NCOI")
 
     def size(self, axis: str) -> int:
         return 1 if self.shape is None else self.shape[self.axes.index(axis)]
@@ -63,41 +77,42 @@ class Request:
         if sentence not in self.assumed:
             self.assumed.append(sentence)
 
-    def answer(self, key: str, allowed: Collection[str]) -> str | None:
-        """What the user has already said, in any letter case."""
-        given = self.choices.get(key)
-        if not given or given in allowed:
-            return given or None
-        for option in allowed:
-            if option.lower() == given.strip().lower():
-                return option
-        raise CaseError(f"The {key} {shortened(given)} is none of {', '.join(list(allowed)[:20])}.")
+    def choose(
+        self, key: str, options: Mapping[str, str], likely: str | None, question: str = ""
+    ) -> str:
+        """The user's answer in any letter case, or else the `likely` one, or else a question."""
+        if given := self.choices.get(key):
+            spelt = [one for one in options if one.lower() == given.strip().lower()]
+            if not spelt:
+                listed = ", ".join(list(options)[:20])
+                raise CaseError(f"The {key} {shortened(given)} is none of {listed}.")
+            likely = given if given in options else spelt[0]
+        if likely is None:
+            raise Ambiguous(key, question, options)
+        self.settings[key] = Setting(likely, options)
+        return likely
 
-    def ask(self, key: str, question: str, options: Mapping[str, str]) -> str:
-        if answer := self.answer(key, options):
-            return answer
-        raise Ambiguous(key, question, options)
-
-    def pick(self, labels: Mapping[str, str]) -> str:
+    def pick(self, labels: Mapping[str, str], key: str = "array") -> str:
         """The name of the array that is meant, among those of one file."""
         limits.ARRAYS.check(len(labels), "The file")
-        if answer := self.answer("array", labels):
-            return answer
-        if len(labels) == 1:
+        if len(labels) == 1 and self.choices.get(key, "").lower() != next(iter(labels)).lower():
             return next(iter(labels))
         named = [name for name in labels if roles_named(name) == {self.role}]
         if not named and len(labels) == 2:
             named = [name for name in labels if not roles_named(name)]
-        if len(named) != 1:
-            raise Ambiguous("array", f"There are {len(labels)} arrays. Which is meant?", labels)
-        self.assume(f"Of {len(labels)} arrays, the one named {shortened(named[0])} was read.")
-        return named[0]
+        question = f"There are {len(labels)} arrays. Which is meant?"
+        name = self.choose(key, labels, named[0] if len(named) == 1 else None, question)
+        if key not in self.choices:
+            self.assume(f"Of {len(labels)} arrays, the one named {shortened(name)} was read.")
+        return name
 
 
 def roles_named(text: str) -> set[str]:
     """The tensors of a case that a name or title mentions."""
     words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+", text[:200])).lower()
-    if re.search(r"\b(?:expected|ref|reference|golden|want)\b", words):
+    if re.search(
+        r"\b(?:exp|expect|expected|desired|ref|reference|gold|golden|want|wanted|should)\b", words
+    ):
         return {"expected"}
     return {role for role, names in _ROLE_NAMES.items() if re.search(rf"\b(?:{names})\b", words)}
 

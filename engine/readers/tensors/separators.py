@@ -20,7 +20,9 @@ def delimiter_of(text: str) -> str | None:
 def with_plain_numbers(text: str, request: Request) -> str:
     """The same table, with a point for decimals and nothing between thousands."""
     text = _without_grouping_spaces(text)
-    mark = request.answer("decimal", ("point", "comma")) or _decimal_mark(text[:_SAMPLE], request)
+    mark = None if "decimal" in request.choices else _decimal_mark(text[:_SAMPLE], request)
+    if mark or ("decimal" in request.choices and re.search(r"\d[.,]\d", text)):
+        mark = request.choose("decimal", {"point": "A point", "comma": "A comma"}, mark)
     if mark is not None:
         quoted = '"' in text and re.search(r'\d,[-+\d"]', re.sub(r'"[^"]*"', "0", text[:_SAMPLE]))
         if quoted:
@@ -97,9 +99,11 @@ def _mark_of_points(text: str, request: Request) -> str | None:
     if not re.search(r"[;\t]", text) or not re.search(r"(?<![\d.])\d{1,3}(?![\d.])", text):
         return None
     options = {"point": "A decimal point", "comma": "It groups thousands"}
-    return request.ask("decimal", f"What is the point in {shortened(numbers[0])}?", options)
+    return request.choose(
+        "decimal", options, None, f"What is the point in {shortened(numbers[0])}?"
+    )
 
 
 def _asked(example: str, otherwise: str, request: Request) -> str:
     options = {"comma": "A decimal comma", "point": otherwise}
-    return request.ask("decimal", f"Is the comma in {example} a decimal mark?", options)
+    return request.choose("decimal", options, None, f"Is the comma in {example} a decimal mark?")

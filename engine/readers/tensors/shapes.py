@@ -2,45 +2,64 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate
 from math import isqrt, prod
-from operator import mul
 
 from ...errors import CaseError
 from ...words import size_text
 from .declarations import stated_sizes
 from .dump import Dump
-from .layouts import orders_for, with_four_axes
-from .request import Ambiguous, Request, shortened
+from .layouts import fitted, named, orders_for, settled
+from .request import EXTENTS, Ambiguous, Request, Setting, shortened
 
 _USUAL_WRAPS = (8, 16, 32)  # values on a line, where a loop breaks lines by count
+_WHOLE_OR_FIRST = {extent: EXTENTS[extent] for extent in ("whole", "first")}
 
 
 def arranged(dump: Dump, request: Request) -> tuple[Dump, str]:
-    """A dump of four dimensions and their order. An observed one may stay flat."""
+    """A dump with all of the case's axes, and their order. An observed one may stay flat."""
     if dump.origin == "picture":
-        return dump.with_axes("HWI" if "I" in request.axes else "HWC", request.axes), request.axes
+        axes = request.spatial[-2:] + ("I" if request.role == "weights" else "C")
+        return dump.with_axes(axes, request.axes), request.axes
+    extent = "shape" if dump.values is None else "first" if dump.partial else "whole"
+    if request.role == "observed" and not dump.gaps and "extent" not in request.settings:
+        options = _WHOLE_OR_FIRST if extent == "whole" else {extent: EXTENTS[extent]}
+        extent = request.choose("extent", options, extent)
+    elif "extent" in request.settings and not dump.partial:
+        extent = request.settings["extent"].chosen
     if answer := request.choices.get("shape"):
-        return _as_answered(dump, answer, request)
+        dump = _as_answered(dump, answer, extent, request)
+    dump, order = _arranged(dump, extent, request)
+    if not dump.gaps:
+        sizes = "x".join(map(str, dump.shape)) if len(dump.shape) > 1 else ""
+        request.settings["shape"] = Setting(sizes, {})
+    return dump, order
+
+
+def _arranged(dump: Dump, extent: str, request: Request) -> tuple[Dump, str]:
+    rank = len(request.axes)
     if dump.partial and dump.full_shape:
-        sized, order = arranged(Dump(full_shape=dump.full_shape, origin=dump.origin), request)
+        sized, order = _arranged(Dump(full_shape=dump.full_shape), "shape", request)
         return dump.but(full_shape=sized.full_shape), order
-    while len(dump.shape) > 4 and 1 in dump.shape:
+    while len(dump.shape) > rank and 1 in dump.shape:
         dump = _without_axis(dump, dump.shape.index(1))
-    if len(dump.shape) > 4:
-        raise CaseError(f"A tensor here has up to 4 dimensions, not {size_text(dump.shape)}.")
-    if dump.loose and (1 in dump.shape or request.choices.get("extent") == "first"):
+    if len(dump.shape) > rank:
+        raise CaseError(f"A tensor here has up to {rank} dimensions, not {size_text(dump.shape)}.")
+    if dump.loose and (extent == "first" or sum(size > 1 for size in dump.shape) < 2):
         dump = dump.reshaped((dump.count,))
-    if len(dump.shape) < 2:
-        return _flat(dump, request)
-    if len(dump.shape) < 4 and dump.count == request.count and not dump.gaps:
-        if merged := _order_with_merged_axes(dump, request):
-            return _shaped_like_case(dump, merged, request)
-        if dump.loose:
-            return _wrapped(dump, request)
-    if dump.loose and len(dump.shape) == 2:
+    if len(dump.shape) < rank and dump.count == request.count and not dump.gaps:
+        readings = fitted(dump, request) if dump.values is not None else []
+        if dump.loose and len(dump.shape) == 2 and not dump.origin:
+            readings = _in_lines(dump, readings, request)
+        if readings:
+            dump, order = settled(readings, request)
+            return dump.but(partial=False), order
+    elif dump.loose and len(dump.shape) == 2:
         dump = _observed_rows(dump, request) if request.role == "observed" else _rows(dump, request)
-    return _flat(dump, request) if len(dump.shape) == 1 else with_four_axes(dump, request)
+    if len(dump.shape) < 2:
+        return _flat(dump, extent, request)
+    lacking = len(dump.shape) < rank
+    dump, order = settled(named(dump, request), request)
+    return _as_part(dump, order, lacking, extent, request), order
 
 
 def _without_axis(dump: Dump, index: int) -> Dump:
@@ -51,161 +70,137 @@ def _without_axis(dump: Dump, index: int) -> Dump:
     return dump.but(values=values, full_shape=rest(dump.full_shape), gaps=rest(dump.gaps))
 
 
-def _as_answered(dump: Dump, answer: str, request: Request) -> tuple[Dump, str]:
+def _as_answered(dump: Dump, answer: str, extent: str, request: Request) -> Dump:
     if not re.fullmatch(
-        r"[(\[]?(?:[0-9]{1,18}\b[ ,]*|[0-9]{1,18}[x×X]){2,4}[)\]]?", answer.strip()
+        r"[(\[]?(?:\d{1,18}\b[ ,]*+|\d{1,18}[x×X]){2,8}[)\]]?", answer.strip(), re.A
     ):
-        raise CaseError(f"A shape is 2 to 4 sizes, such as 1x8x8x3, not {shortened(answer)}.")
-    shape = stated_sizes(answer)
-    order = orders_for(request)[0]
-    if len(shape) < 4:
-        sized, order = with_four_axes(Dump(full_shape=shape), request)
-        shape = sized.shape
+        raise CaseError(f"A shape is several sizes, such as 1x8x8x3, not {shortened(answer)}.")
     if dump.gaps:
         raise CaseError("A print with `...` keeps the shape that its brackets give.")
+    shape = stated_sizes(answer)
     if dump.values is None or dump.count == prod(shape):
-        return dump.reshaped(shape).but(partial=False), order
-    if dump.count < prod(shape) and request.role == "observed":
-        return dump.reshaped((dump.count,)).but(full_shape=shape, partial=True), order
+        return dump.reshaped(shape).but(partial=False)
+    if dump.count < prod(shape) and extent == "first":
+        return dump.reshaped((dump.count,)).but(full_shape=shape, partial=True)
     raise CaseError(f"{size_text(shape)} holds {prod(shape):,} values, not {dump.count:,}.")
 
 
-def _shaped_like_case(dump: Dump, order: str, request: Request) -> tuple[Dump, str]:
-    shape = request.shape_in(order)
-    request.assume(f"The shape was taken from the case: {size_text(shape)}, in {order} order.")
-    return dump.reshaped(shape).but(partial=False), order
-
-
-def _order_with_merged_axes(dump: Dump, request: Request) -> str | None:
-    """The order in which its dimensions are neighbouring axes of the case run together."""
-    ends = set(accumulate(dump.shape, mul))
-    fitting = [
-        order
-        for order in orders_for(request)[:2]
-        if ends <= {1, *accumulate(request.shape_in(order), mul)}
+def _as_part(dump: Dump, order: str, lacking: bool, extent: str, request: Request) -> Dump:
+    """An output with fewer axes or sizes than the case's is a part only if the user says so."""
+    short = [
+        size < wanted for size, wanted in zip(dump.shape, request.shape_in(order), strict=True)
     ]
-    arrangements = {tuple(a for a in order if request.size(a) > 1) for order in fitting}
-    if len(arrangements) > 1 and dump.origin in ("pytorch", "planes") and fitting[0][1] == "H":
-        return fitting[1] if dump.origin == "planes" else _asked_order(request)
-    if dump.loose and len(dump.shape) == 2 and fitting[:1] not in ([], [orders_for(request)[0]]):
-        return None if dump.shape[1] in _USUAL_WRAPS else _asked_order(request)
-    return fitting[0] if fitting else None
-
-
-def _asked_order(request: Request) -> str:
-    options = {
-        order: f"{order}: " + ("channel by channel" if order[2] == "H" else "pixel by pixel")
-        for order in orders_for(request)[:2]
-    }
-    return request.ask("layout", "In which order do the values come?", options)
-
-
-def _wrapped(dump: Dump, request: Request) -> tuple[Dump, str]:
-    """As many values as the case has, on lines that are not its rows."""
-    transposed = dump.shape == request.shape_in("WH")
-    if transposed and request.role == "observed":
-        return with_four_axes(dump.reshaped(dump.shape), request)
-    if transposed:
-        assert request.shape
-        shapes = [dump.with_axes("HW", request.axes).shape, request.shape]
-        raise _which_shape(
-            f"The rows make {size_text(dump.shape)}, the case's size turned.", shapes, request
+    if request.role != "observed" or not any(short):
+        return dump
+    if lacking and dump.values is None:
+        sizes = zip(order, dump.shape, strict=True)
+        return dump.reshaped(
+            tuple(request.size(a) if a in "NC" and n == 1 else n for a, n in sizes)
         )
-    return _flat(dump.reshaped((dump.count,)), request)
+    sliced = lacking and any(
+        axis in "NC" and size == 1 < request.size(axis)
+        for axis, size in zip(order, dump.shape, strict=True)
+    )
+    if sliced:
+        question = "It lacks the case's images or channels. Is that all of the output?"
+        extent = request.choose("extent", _WHOLE_OR_FIRST, None, question)
+    if extent != "first":
+        return dump
+    axes = zip(short, dump.shown, dump.gaps or (None,) * len(order), strict=True)
+    gaps = tuple(size if is_short and gap is None else gap for is_short, size, gap in axes)
+    return dump.but(gaps=gaps, full_shape=None)
+
+
+def _in_lines(
+    dump: Dump, readings: list[tuple[Dump, str]], request: Request
+) -> list[tuple[Dump, str]]:
+    """As many values as the case has, on lines that need not be its rows."""
+    flat = dump.reshaped((dump.count,))
+    if readings and readings[0][1] != orders_for(request, dump)[0]:
+        if request.role == "weights" or dump.shape[1] in _USUAL_WRAPS:
+            return fitted(flat, request)
+        return fitted(
+            flat.but(origin="channels_first" if readings[0][1][1] == "C" else "channels_last"),
+            request,
+        )
+    if readings or dump.shape != request.shape_in(request.spatial)[::-1]:
+        return readings or fitted(flat, request)
+    if request.role == "observed":
+        return []  # Rows and columns that have changed places are a symptom.
+    shapes = [dump.with_axes(request.spatial, request.axes).shape, request.shape_in(request.axes)]
+    finding = f"The rows make {size_text(dump.shape)}, the case's size turned."
+    raise _which_shape(finding, shapes, request.axes)
+
+
+def _grids(dump: Dump, request: Request) -> list[tuple[tuple[int, ...], str]]:
+    """Rows and columns with the case's channels among them, if they divide, and as one plane."""
+    (rows, columns), plane = dump.shape, request.spatial[-2:]
+    channels = request.size("C") if request.role != "weights" else 1
+    if request.axes[-1] == "C":
+        merged = (rows, columns // channels, channels), f"{plane}C"
+    else:
+        merged = (channels, rows // channels, columns), f"C{plane}"
+    if len(plane) == 1:
+        return [(dump.shape, request.axes[1:])]
+    return [merged] * (channels > 1 and prod(merged[0]) == dump.count) + [(dump.shape, plane)]
 
 
 def _rows(dump: Dump, request: Request) -> Dump:
-    """Rows of an input of another size than the case's: one channel, unless it may be more."""
-    height, width = dump.shape
-    channels = request.size("C") if "C" in request.axes else 1
-    shapes = [(1, height, width, 1) if request.axes[1] == "H" else (1, 1, height, width)]
-    if request.axes == "NHWC" and channels > 1 and width % channels == 0:
-        shapes.append((1, height, width // channels, channels))
-    if request.axes == "NCHW" and channels > 1 and height % channels == 0:
-        shapes.append((1, channels, height // channels, width))
-    if len(shapes) > 1:
-        raise _which_shape(f"There are {height} rows of {width} values.", shapes, request)
-    if request.shape:
-        request.assume(f"The rows give it a size of {height}×{width}, with one channel.")
+    """Rows of an input of another size than the case's are one channel, unless they may be more."""
+    grids = [
+        dump.reshaped(shape).with_axes(axes, request.axes) for shape, axes in _grids(dump, request)
+    ]
+    if len(grids) > 1:
+        finding = f"There are {dump.shape[0]} rows of {dump.shape[1]} values."
+        raise _which_shape(finding, [grid.shape for grid in reversed(grids)], request.axes)
     return dump
 
 
 def _observed_rows(dump: Dump, request: Request) -> Dump:
-    """Rows of an output of the wrong size, or only the first values wrapped into lines."""
-    rows, columns = dump.shape
-    channels, height, width = request.shape_in("CHW")
-    if request.axes == "NHWC":
-        merged, axes = (rows, columns // channels, channels), "HWC"
+    """Rows are an output of a wrong size, unless they may be the first values wrapped in lines."""
+
+    def off_by(grid: tuple[tuple[int, ...], str]) -> list[int]:
+        sizes = zip(*grid, strict=True)
+        return [abs(size - request.size(axis)) for size, axis in sizes if axis in request.spatial]
+
+    grid = min(_grids(dump, request), key=lambda one: max(off_by(one)))
+    off, columns = off_by(grid), dump.shape[1]
+    far = max(off) > request.slack
+    fewer = dump.count < (request.count or 0) and any(off)
+    if fewer and not dump.saved and "extent" not in request.choices:
+        wrapped = far or not off[-1] or columns in _USUAL_WRAPS
     else:
-        merged, axes = (channels, rows // channels, columns), "CHW"
-    grids = [(merged, axes)] if prod(merged) == dump.count and channels > 1 else []
-    grids_or_plane = [*grids, (dump.shape, "HW")]
-
-    def off_by(grid: tuple[tuple[int, ...], str]) -> int:
-        shape, named = grid
-        return max(abs(shape[named.index("H")] - height), abs(shape[named.index("W")] - width))
-
-    shape, named = min(grids_or_plane, key=off_by)
-    extent = request.answer("extent", ("whole", "first"))
-    fewer = dump.count < (request.count or 0) and off_by((shape, named)) > 0
-    if extent is None and fewer and not dump.saved:
-        same_width = shape[named.index("W")] == width
-        if off_by((shape, named)) > request.slack or (columns in _USUAL_WRAPS and not same_width):
-            return dump.reshaped((dump.count,))
-        if same_width:
-            question = f"There are {rows} rows, fewer than the case gives. Is that all of it?"
-            options = {"whole": "Yes, the whole output", "first": "No, only its first values"}
-            if request.ask("extent", question, options) == "first":
-                return dump.reshaped((dump.count,))
-    elif off_by((shape, named)) > request.slack and columns == channels:
-        return dump.reshaped((dump.count,))  # a line for each pixel
-    return dump.reshaped(shape)
+        wrapped = far and columns == request.size("C")  # There is a line for each pixel.
+    return dump.reshaped((dump.count,) if wrapped else grid[0])
 
 
-def _flat(dump: Dump, request: Request) -> tuple[Dump, str]:
-    order, count = orders_for(request)[0], dump.count
+def _flat(dump: Dump, extent: str, request: Request) -> tuple[Dump, str]:
+    order, count = orders_for(request, dump)[0], dump.count
     if dump.values is None:
-        raise CaseError(f"A shape has 2 to 4 sizes, not {len(dump.shape)}.")
-    if count == request.count and not dump.gaps:
-        return _shaped_like_case(dump, order, request)
+        raise CaseError(f"A shape has 2 to {len(order)} sizes, not {len(dump.shape)}.")
     if request.role != "observed":
         expected = f", but the case has {request.count:,}" if request.count else ""
-        raise _which_shape(
-            f"There are {count:,} values{expected}.", _shapes_of(count, order, request), request
-        )
-    dump = dump.reshaped((count,))
-    if not dump.gaps and count < (request.count or 0):
-        extent = request.answer("extent", ("whole", "first"))
-        whole = dump.saved and not dump.partial and _may_be_whole(count, request)
-        if extent == "first" or (extent is None and not whole):
-            request.assume(f"These were taken as the first {count:,} values, in {order} order.")
-            return dump.but(partial=True), order
+        shapes = _shapes_of(count, order, request)
+        raise _which_shape(f"There are {count:,} values{expected}.", shapes, order)
     request.assume(f"With no shape given, the values were taken in {order} order.")
-    return dump, order
-
-
-def _may_be_whole(count: int, request: Request) -> bool:
-    """Could a padding fault give an output with so many values?"""
-    pixels, spare = divmod(count, request.size("N") * request.size("C"))
-    height, width = request.shape_in("HW")
-    heights = range(max(height - request.slack, 1), min(height + request.slack, pixels) + 1)
-    return not spare and any(
-        pixels % h == 0 and abs(pixels // h - width) <= request.slack for h in heights
-    )
+    return dump.reshaped((count,)).but(partial=extent == "first"), order
 
 
 def _shapes_of(count: int, order: str, request: Request) -> list[tuple[int, ...]]:
     """The squarest ways to arrange so many values, with the case's channels if they divide."""
-    sizes = {axis: request.size(axis) for axis in order if axis not in "HW"}
+    *_, rows, columns = "?" + request.spatial
+    sizes = {axis: request.size(axis) for axis in order if axis not in (rows, columns)}
     if count % prod(sizes.values()):
         sizes = dict.fromkeys(sizes, 1)
     pixels = count // prod(sizes.values())
-    heights = [height for height in range(isqrt(pixels), 0, -1) if pixels % height == 0][:2]
-    pairs = [pair for h in heights for pair in ((h, pixels // h), (pixels // h, h))]
-    return [tuple((sizes | {"H": h, "W": w})[axis] for axis in order) for h, w in pairs]
+    heights = [n for n in range(isqrt(pixels), 0, -1) if pixels % n == 0][:2]
+    pairs = [pair for n in heights for pair in ((n, pixels // n), (pixels // n, n))]
+    return [
+        tuple((sizes | {rows: height, columns: width})[axis] for axis in order)
+        for height, width in (pairs if rows in order else [(1, pixels)])
+    ]
 
 
-def _which_shape(finding: str, shapes: Sequence[tuple[int, ...]], request: Request) -> Ambiguous:
-    order = orders_for(request)[0]
+def _which_shape(finding: str, shapes: Sequence[tuple[int, ...]], order: str) -> Ambiguous:
     options = {"x".join(map(str, shape)): f"{size_text(shape)} ({order})" for shape in shapes}
     return Ambiguous("shape", f"{finding} What is the shape?", options)

@@ -13,9 +13,13 @@ _BYTES = ("uint8", "int8")
 
 def as_stored(dump: Dump, request: Request, quantization: tuple[Array, int]) -> Dump:
     """The dump with its `dtype` settled, and with values that mean what that type stores."""
+    if "dtype" in request.settings:  # It has already said what raw bytes hold.
+        dtype = dump.dtype if dump.dtype in DTYPES else request.dtype
+    else:
+        likely = None if "dtype" in request.choices else _dtype(dump, request)
+        dtype = request.choose("dtype", {name: name for name in DTYPES}, likely)
     if dump.values is None:
-        return dump.but(dtype=request.answer("dtype", DTYPES) or dump.dtype or request.dtype)
-    dtype = request.answer("dtype", DTYPES) or _dtype(dump, request)
+        return dump.but(dtype=dtype)
     values = dump.values
     if dump.origin == "picture":
         shift = 128 if dtype == "int8" else 0
@@ -36,22 +40,29 @@ def as_stored(dump: Dump, request: Request, quantization: tuple[Array, int]) -> 
 
 def _dtype(dump: Dump, request: Request) -> str:
     values, stated, own = dump.values, dump.dtype, request.dtype
-    assert values is not None
+    if values is None:
+        return stated if stated in DTYPES else own
     if stated == own or dump.origin == "picture":
         return own
     if request.role == "observed":
-        return stated if stated and dump.scale is not None and stated in DTYPES else own
+        floats = stated in DTYPES and not is_quantized(stated) and not is_quantized(own)
+        return stated if stated in DTYPES and (floats or dump.scale is not None) else own
     if stated in DTYPES and dump.scale is not None:
         return stated
     if stated in _BYTES and own in _BYTES and not _within(values, 0, 127):
         question = f"The values are {stated}, but the case is {own}. Which holds?"
         options = {own: f"{own}, with the same bytes", stated: f"{stated}, as they are"}
-        return request.ask("dtype", question, options)
+        return request.choose("dtype", options, None, question)
     if is_quantized(own) and not _whole(values):
         question = f"The case is {own}, but these are not whole numbers. What should they become?"
         options = {"float32": "float32, as they are", own: f"{own}, by the case's scale"}
-        return request.ask("dtype", question, options)
-    if not is_quantized(own) and stated in DTYPES[:4] and not _are_bytes_of(dump, own, request):
+        return request.choose("dtype", options, None, question)
+    if (
+        not is_quantized(own)
+        and stated in DTYPES
+        and stated != "int32"
+        and not _are_bytes_of(dump, own, request)
+    ):
         return stated
     reason = f"The {stated} values were converted" if stated else "No type is given, so it was set"
     request.assume(f"{reason} to the case's {own}.")

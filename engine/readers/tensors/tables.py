@@ -1,104 +1,112 @@
-"""Rows of cells, as spreadsheets and printf write them: separators, decimal marks, headers."""
+"""The rows of one array as a table: its cells, its header, and the columns that only count."""
 
 import re
-from typing import NamedTuple
+from itertools import groupby
+from math import ceil, log10
 
 import numpy as np
 
 from ...errors import CaseError
 from ...schema import Array
 from .dump import Dump
-from .indexed import in_index_order, index_columns
+from .indices import by_labels, in_index_order, index_columns
+from .lines import Row, Rows
 from .numbers import is_number, read_numbers
-from .request import Request, shortened
+from .request import Request, roles_named, shortened
 from .separators import delimiter_of, with_plain_numbers
 
 _AS_SPACES = str.maketrans(dict.fromkeys(",;|\t\"'[]{}\\", " "))
-_NOTE = re.compile(r"[,;|\t][ \"]*+(?!(?i:nan|inf|na|null|none)\b)[^\W\d]{2}[^\d,;|\t]*+[,;|\t]*+$")
 
 
-class Row(NamedTuple):
-    number: int  # of its line
-    text: str
-    labelled: bool  # a cell of text was taken off its start
+def read_table(array: Rows, request: Request) -> Dump:
+    rows = _with_column_blocks_joined(array.rows)
+    partial = bool(re.search(r"\.{3}[\s,;]*+$", rows[-1].text))
+    if partial:
+        rest = re.sub(r"[\s,;]*+\.{3,}[\s,;]*+$", "", rows[-1].text)
+        rows = rows[:-1] + [rows[-1]._replace(text=rest)] * bool(rest)
+    if not rows or any("..." in row.text for row in rows):
+        raise CaseError("Values are left out with `...`, which can be placed only within brackets.")
+    dump = _arranged(rows, array.above[-2] if len(array.above) > 1 else "", request)
+    if array.interruption and dump.count != request.count:
+        raise CaseError(f"{array.interruption} stands among the rows, but holds no values.")
+    return dump.reshaped((dump.count,)).but(partial=True) if partial else dump.but(loose=True)
 
 
-def read_table(rows: list[Row], header: str, request: Request) -> Dump:
-    """`header` is the last line of text above the rows."""
-    names = re.split(re.escape(mark) if (mark := delimiter_of(header)) else " +", header)
-    names = [name.strip(' "') for name in names]
-    while names and not names[-1]:
-        names.pop()
-    while len(rows) > 1 and all(_NOTE.search(row.text) for row in rows):
-        rows, names = [row._replace(text=_NOTE.sub("", row.text)) for row in rows], names[:-1]
-        request.assume("Columns of text were left out.")
+def _with_column_blocks_joined(rows: list[Row]) -> list[Row]:
+    """A table too wide for the window goes on below, under a heading such as `Columns 7 to 9`."""
+    joined: list[Row] = []
+    height = 0
+    for (_, column), group in groupby(rows, lambda row: (row.plane, row.column)):
+        block = list(group)
+        if column == 1:
+            joined, height = joined + block, len(block)
+            continue
+        left = joined[-height:]
+        if len(block) != height or any(
+            (len(a.text.split()) + 1, a.place, a.factor) != (column, b.place, b.factor)
+            for a, b in zip(left, block, strict=True)
+        ):
+            raise CaseError(f"The rows from column {column} on do not carry on those above them.")
+        joined[-height:] = [
+            a._replace(text=f"{a.text} {b.text}") for a, b in zip(left, block, strict=True)
+        ]
+    return joined
 
+
+def _arranged(rows: list[Row], header: str, request: Request) -> Dump:
     text = with_plain_numbers("\n".join(row.text for row in rows), request)
-    delimiter, lines, spaced = delimiter_of(text), text.split("\n"), text.translate(_AS_SPACES)
+    delimiter, lines = delimiter_of(text), text.split("\n")
+    spaced = text.translate(_AS_SPACES)
     widths = [len(line.split()) for line in spaced.split("\n")]
     try:
-        dump = read_numbers(spaced)
+        dump = _scaled(read_numbers(spaced), rows, widths)
     except CaseError as error:
-        raise CaseError(f"Line {_first_spoilt(rows, spaced)}: {error}") from None
+        numbered = zip(rows, spaced.split("\n"), strict=True)
+        spoilt = (row for row, line in numbered if not all(map(is_number, line.split())))
+        raise CaseError(f"Line {next(spoilt, rows[0]).number}: {error}") from None
     assert dump.values is not None
+    names = re.split(re.escape(mark), header) if (mark := delimiter_of(header)) else header.split()
+    names = [name.strip(' "') for name in names]
 
-    # As pandas writes a table: the first row counts the columns, and the corner is empty.
+    # As pandas writes a table, the first row counts the columns, and the corner is empty.
     beside_index = set(widths[1:]) == {widths[0] + 1}
-    cornered = len(rows) > 1 and (beside_index or _has_empty_corner(lines, rows, delimiter))
-    if cornered := cornered and _counts_up(dump.values[: widths[0]]):
-        request.assume("The first row only counts, and was left out.")
+    above_names = lines[0].lstrip(' "')[:1] == delimiter and all(
+        row.named or row.place for row in rows[1:]
+    )
+    if len(rows) > 1 and (beside_index or above_names) and _counts_up(dump.values[: widths[0]]):
+        request.assume("The first row only counts the columns.")
         dump = dump.but(values=dump.values[widths[0] :])
         names = [""] * beside_index + ["value"] * widths[0]
         rows, lines, widths = rows[1:], lines[1:], widths[1:]
     if delimiter:
         _check_no_empty_cell(rows, lines, delimiter)
     if len(set(widths)) > 1:
-        return _wrapped(dump, rows, widths, request)
-
-    table = dump.reshaped((len(rows), widths[0]))
-    columns = index_columns(names, request) if len(names) == widths[0] else []
-    if columns and _are_indices(table, columns):
-        table = _by_index(table, columns, request)
-        if len(columns) > 1 or len(table.shown) == 1:
-            return table
-    elif not cornered:
-        table = _without_numbering(table, request)
-    return _in_blocks(table, rows[-table.shown[0] :], request).but(loose=True)
+        _check_wrapped(dump, rows, widths, request)
+    else:
+        dump = dump.reshaped((len(rows), widths[0]))
+    if len(rows) > 1 and any(row.place or row.plane for row in rows):
+        return _one_of_several(by_labels(dump, rows, widths, request), [], request)
+    if len(dump.shown) == 1:
+        return dump
+    return _in_blocks(_by_header(dump, names, request), rows, request)
 
 
-def _first_spoilt(rows: list[Row], spaced: str) -> int:
-    lines = zip(rows, spaced.split("\n"), strict=True)
-    return next((row.number for row, line in lines if not all(map(is_number, line.split()))), 1)
+def _scaled(dump: Dump, rows: list[Row], widths: list[int]) -> Dump:
+    """A common factor multiplies the values, and with them what the print has rounded away."""
+    factors = [row.factor for row in rows]
+    if set(factors) == {1} or dump.values is None:
+        return dump
+    decimals = (dump.decimals or 0) - ceil(log10(max(factors)) - 1e-9)
+    if decimals < 0:
+        raise CaseError(
+            f"The factor {max(factors):g} hides whole digits. Print the values in full."
+        )
+    return dump.but(values=dump.values * np.repeat(factors, widths), decimals=decimals, digits=None)
 
 
-def _counts_up(values: Array, starts: tuple[int, ...] = (0, 1)) -> bool:
-    return (
-        len(values) > 0
-        and values[0] in starts
-        and bool(np.all(values == values[0] + np.arange(len(values))))
-    )
-
-
-def _has_empty_corner(lines: list[str], rows: list[Row], delimiter: str | None) -> bool:
-    """Column numbers above rows that have names."""
-    empty = delimiter is not None and lines[0].lstrip(' "').startswith(delimiter)
-    return empty and all(row.labelled for row in rows[1:])
-
-
-def _are_indices(table: Dump, columns: list[int]) -> bool:
-    assert table.values is not None
-    indices = table.values[:, columns]
-    whole = np.all((indices == np.rint(indices)) & (indices >= 0) & (indices < 2**31))
-    return bool(whole and indices.min(axis=0).max() <= 1)
-
-
-def _by_index(table: Dump, columns: list[int], request: Request) -> Dump:
-    assert table.values is not None
-    numbers = " and ".join(str(column + 1) for column in sorted(columns))
-    request.assume(f"Column {numbers} gave the index of each row.")
-    indices = table.values[:, columns].astype(np.int64)
-    values = np.delete(table.values, columns, axis=1)
-    return in_index_order(table.but(values=values), indices, request, may_start_at_one=True)
+def _counts_up(values: Array) -> bool:
+    first = values[0] if len(values) else None
+    return first in (0, 1) and bool(np.all(values == values[0] + np.arange(len(values))))
 
 
 def _check_no_empty_cell(rows: list[Row], lines: list[str], delimiter: str) -> None:
@@ -113,67 +121,97 @@ def _check_no_empty_cell(rows: list[Row], lines: list[str], delimiter: str) -> N
         wraps = row is rows[-1] and all(ending) and all(cells[:-1])
         empty = [column for column, full in enumerate(cells) if not full and column in used]
         if empty and not wraps:
-            raise CaseError(
-                f"Line {row.number} has no value in column {empty[0] + 1 + row.labelled}."
-            )
+            raise CaseError(f"Line {row.number} has no value in column {empty[0] + 1 + row.named}.")
 
 
-def _wrapped(dump: Dump, rows: list[Row], widths: list[int], request: Request) -> Dump:
-    """Rows of unequal length: one long list, if only its last line is short or the count fits."""
+def _check_wrapped(dump: Dump, rows: list[Row], widths: list[int], request: Request) -> None:
+    """Rows of unequal length are one long list, if only the last is short or the count fits."""
     usual = max(set(widths), key=lambda width: (widths.count(width), width))
     odd = [index for index, width in enumerate(widths) if width != usual]
-    short_end = (
-        odd == [len(rows) - 1] and widths[-1] < usual and rows[-1].labelled <= rows[0].labelled
-    )
+    short_end = odd == [len(rows) - 1] and widths[-1] < usual and rows[-1].named <= rows[0].named
     if not short_end and dump.count != request.count and "shape" not in request.choices:
         row = rows[odd[0]]
         raise CaseError(
             f"Line {row.number} has {widths[odd[0]]:,} values, but other lines have {usual:,}: "
             f"{shortened(row.text)}."
         )
-    return dump
+
+
+def _by_header(table: Dump, names: list[str], request: Request) -> Dump:
+    assert table.values is not None
+    width = table.shown[1]
+    if len(names) == width - 1 > 1 and _counts_up(table.values[:, 0]):
+        names = ["", *names]
+    names = names[:width] if len(names) >= width and all(names[1:width]) else []
+    columns = index_columns(names, request)
+    indices = table.values[:, columns]
+    whole = np.all((indices == np.rint(indices)) & (indices >= 0) & (indices < 2**31))
+    if not columns or not whole or indices.min(axis=0).max() > 1:
+        return _one_of_several(_without_numbering(table, request), names, request)
+    request.assume(f"Column {' and '.join(str(n + 1) for n in sorted(columns))} gave the indices.")
+    rest = table.but(values=np.delete(table.values, columns, axis=1))
+    rest = _one_of_several(
+        rest, [name for n, name in enumerate(names) if n not in columns], request
+    )
+    if rest.shown[0] != len(indices):
+        return rest
+    return in_index_order(rest, indices.astype(np.int64), request, may_start_at_one=True)
+
+
+def _one_of_several(table: Dump, names: list[str], request: Request) -> Dump:
+    """Each column may be a tensor of its own, as in a comparison, and so may each row."""
+    values = table.values
+    if values is None or values.ndim != 2 or min(values.shape) < 2:
+        return table
+    height, width = values.shape
+    named = len(set(names)) == width and any(len(name) > 1 and roles_named(name) for name in names)
+    if named and "expected" in set().union(*map(roles_named, names)):
+        parts = {name: values[:, [n]] for n, name in enumerate(names)}
+    elif request.role == "observed" and height == request.count:
+        names = names if named else [f"column {n + 1}" for n in range(width)]
+        parts = {name: values[:, [n]] for n, name in enumerate(names)} | {"all": values}
+    elif request.role == "observed" and width == request.count:
+        parts = {f"row {n + 1}": values[[n]] for n in range(height)} | {"all": values}
+    else:
+        return table
+    labels = {name: f"{name}: {part.size:,} values" for name, part in parts.items()}
+    return table.but(values=parts[request.pick(labels, "column")])
 
 
 def _without_numbering(table: Dump, request: Request) -> Dump:
-    """Drop a first row or column that only counts, although no header says so."""
+    """A first row or column that only counts may be labels, although no header says so."""
     values = table.values
     assert values is not None
     if min(values.shape) < 2:
         return table
     top = _counts_up(values[0]) and values[1, 0] != values[0, -1] + 1
-    left = _counts_up(values[:, 0])
     trimmed = {"row": values[1:]} if top else {}
-    trimmed |= {"column": values[:, 1:]} if left else {}
+    trimmed |= {"column": values[:, 1:]} if _counts_up(values[:, 0]) else {}
     if _counts_up(values[0, 1:]) and _counts_up(values[1:, 0]):
         trimmed["row and column"] = values[1:, 1:]
-    answer = request.answer("labels", ("skip", "keep"))
-    if not trimmed or answer == "keep" or (answer is None and values.size == request.count):
+    if not trimmed:
         return table
     fitting = [part for part, rest in trimmed.items() if rest.size == request.count]
     part = fitting[0] if fitting else list(trimmed)[-1]
-    if answer is None and not fitting:
-        if values[0, 0] != 0 or values.size - trimmed[part].size < 3:
-            return table
-        question = f"The first {part} counts 0, 1, 2, …. Does it hold labels or values?"
-        if request.ask("labels", question, {"skip": "Labels", "keep": "Values"}) == "keep":
-            return table
-    request.assume(f"The first {part} only counts, and was left out.")
+    likely: str | None = None
+    if fitting:
+        # An output that is a row too large may well begin 1, 2, 3, since the default input does.
+        likely = None if request.role == "observed" and values[0, 0] == 1 else "skip"
+    elif values.size == request.count or values[0, 0] or values.size - trimmed[part].size < 3:
+        likely = "keep"
+    question = f"The first {part} counts up by one. Does it hold labels or values?"
+    if request.choose("labels", {"skip": "Labels", "keep": "Values"}, likely, question) == "keep":
+        return table
+    request.assume(f"The first {part} only counts, so it was taken as labels.")
     return table.but(values=trimmed[part])
 
 
 def _in_blocks(table: Dump, rows: list[Row], request: Request) -> Dump:
-    """One block of rows for each channel, with titles or empty lines between them."""
-    starts = [0] + [
-        index for index, row in enumerate(rows) if row.number > rows[index - 1].number + 1
-    ]
-    planes = request.size("N") * request.size("C") if "C" in request.axes else 0
+    """Blocks of rows with empty lines between them, one for each channel."""
+    starts = [n for n, row in enumerate(rows) if not n or row.number > rows[n - 1].number + 1]
+    planes = request.size("N") * request.size("C") if request.role != "weights" else 0
     height = len(rows) // len(starts)
-    if (
-        len(starts) != planes
-        or min(planes, height) < 2
-        or starts != list(range(0, len(rows), height))
-    ):
+    even = starts == list(range(0, len(rows), height)) and table.shown[0] == planes * height
+    if len(starts) != planes or min(planes, height) < 2 or not even or len(table.shown) != 2:
         return table
-    return (
-        table.reshaped((planes, height, table.shown[1])) if len(rows) == planes * height else table
-    )
+    return table.reshaped((planes, height, table.shown[1])).but(origin="channels_first")

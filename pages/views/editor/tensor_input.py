@@ -1,6 +1,6 @@
 """A tensor that the user pastes or uploads, with what was assumed and what must be asked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -8,13 +8,24 @@ import streamlit as st
 
 from engine import limits
 from engine.errors import CaseError, Refused, Undefined
-from engine.readers.tensors import Ambiguous, Choices, Reading
+from engine.readers.tensors import Ambiguous, Choices, Reading, Setting
 from pages.views.shell import plain, show_problem
 
 from .slot import CASE
 
 Reader = Callable[[bytes | str, str, Choices], Reading]  # data, file name, answers
 
+_SETTING_LABELS = {
+    "array": "Array",
+    "column": "Column or row",
+    "layout": "Order of axes",
+    "shape": "Shape",
+    "dtype": "Element type",
+    "extent": "It shows",
+    "labels": "The first row or column holds",
+    "decimal": "Decimal mark",
+    "base": "Base",
+}
 _PLACEHOLDER = "A NumPy or PyTorch print, a C array, rows of numbers…"
 
 
@@ -25,6 +36,7 @@ class _Given:
     name: str = ""
     questions: list[Ambiguous] = field(default_factory=list)
     answers: dict[str, str] = field(default_factory=dict)
+    settings: Mapping[str, Setting] = field(default_factory=dict)  # of the last good reading
     outcome: Reading | CaseError | Refused | Undefined | None = None
     read_for: object = None  # the version of the case
 
@@ -34,7 +46,7 @@ def tensor_input(
     key: str,
     read: Reader,
     on_read: Callable[[Reading], None] | None = None,
-    file_label: str = "Or a file: .npy, .npz, CSV, text or raw .bin",
+    file_label: str = "Or a file: .npy, .npz, safetensors, CSV, text or raw .bin",
 ) -> Reading | None:
     """The latest paste or file, as read for the present case. Opening another case clears it.
 
@@ -80,6 +92,7 @@ def tensor_input(
 def _read(given: _Given, read: Reader) -> None:
     try:
         given.outcome = read(given.data, given.name, given.answers)
+        given.settings = given.outcome.settings
     except (CaseError, Refused, Undefined) as problem:
         given.outcome = problem.with_traceback(None)
         if isinstance(problem, Ambiguous):
@@ -113,3 +126,37 @@ def _report(given: _Given, key: str) -> None:
             st.caption(" ".join(map(plain, given.outcome.assumed)))
     elif given.outcome and not isinstance(given.outcome, Ambiguous):
         show_problem(given.outcome)
+    _settings(given, key)
+
+
+def _settings(given: _Given, key: str) -> None:
+    """A control for each assumption. They outlast an error, so that a change can be undone."""
+
+    def change(name: str, widget: str) -> None:
+        answers = given.answers | {name: st.session_state[widget].strip()}
+        given.answers = {name: answer for name, answer in answers.items() if answer}
+        given.outcome = None
+
+    asked = {question.key for question in given.questions}
+    names = [name for name in _SETTING_LABELS if name in given.settings and name not in asked]
+    if not names:
+        return
+    with st.expander("Change how it is read", key=f"{key}/settings"):
+        for name in names:
+            chosen, options = given.settings[name]
+            chosen = (
+                chosen if isinstance(given.outcome, Reading) else given.answers.get(name, chosen)
+            )
+            label, widget = _SETTING_LABELS[name], f"{key}/setting/{name}"
+            on_change = partial(change, name, widget)
+            st.session_state[widget] = chosen
+            if options:
+                st.selectbox(
+                    label,
+                    list(options),
+                    format_func=options.__getitem__,
+                    key=widget,
+                    on_change=on_change,
+                )
+            else:
+                st.text_input(label, key=widget, on_change=on_change, placeholder="Such as 1x8x8x3")

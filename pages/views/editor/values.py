@@ -27,7 +27,7 @@ _FILL_HELP = (
 )
 _FILE_HINTS = {
     "input": "Or a PNG, JPEG, .npy, CSV or raw file",
-    "weights": "Or a .npy, CSV or raw file",
+    "weights": "Or a .npy, safetensors, CSV or raw file",
 }
 
 

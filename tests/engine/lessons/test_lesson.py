@@ -84,7 +84,7 @@ def test_doubled_braces_are_braces():
     [
         ("", "format: is required"),
         ("{}", "not valid TOML"),
-        (b"\x89PNG\r\n\xff", "not UTF-8"),
+        (b"\x89PNG\r\n\xff", "not valid TOML"),
         (lesson().replace("format = 1", "format = 2"), "format: should be 1"),
         (lesson('txet = "x"'), "Step 1: unknown key 'txet'; did you mean 'text'"),
         (

@@ -4,6 +4,7 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+from onnx import external_data_helper, numpy_helper
 from PIL import Image
 
 from engine import CaseError
@@ -65,7 +66,7 @@ def test_unlikely_layout_is_asked_about():
 
 def test_pytorch_cube_in_an_nhwc_case_is_asked_about():
     with pytest.raises(Ambiguous, match="In which order"):
-        as_observed(f"tensor({np.ones((1, 3, 3, 3)).tolist()})", (1, 3, 3, 3))
+        as_observed(f"tensor({np.arange(27).reshape(1, 3, 3, 3).tolist()})", (1, 3, 3, 3))
 
 
 @pytest.mark.parametrize("order", ["OHWI", "OIHW", "HWIO", "IHWO", "IOHW", "HWOI"])
@@ -106,7 +107,7 @@ def test_raw_bytes_take_the_cases_shape_and_type(dtype, name):
 def test_raw_bytes_of_another_type_are_asked_about():
     with pytest.raises(Ambiguous) as asked:
         as_input(GRID.astype("int8").tobytes(), name="x.bin")
-    assert set(asked.value.options) == {"float32", "uint8", "int8"}
+    assert list(asked.value.options)[:2] == ["uint8", "int8"]
 
 
 def test_raw_output_with_a_row_missing_is_a_symptom():
@@ -138,9 +139,77 @@ def test_picture_modes(mode, channels):
     assert values_of(picture(PIXELS, mode), layout="NCHW").shape == (1, channels, 4, 6)
 
 
-def test_sixteen_bit_png():
-    grey = PIXELS[..., 0]
-    np.testing.assert_array_equal(values_of(picture(grey.astype("uint16") * 257)).squeeze(), grey)
+def test_sixteen_bit_png_is_not_cut_to_eight():
+    with pytest.raises(CaseError, match="16-bit"):
+        as_input(picture(PIXELS[..., 0].astype("uint16") * 3))
+
+
+def test_raw_float64_is_asked_about():
+    data = GRID.astype("<f8").tobytes()
+    with pytest.raises(Ambiguous) as asked:
+        as_observed(data, name="y.bin")
+    assert next(iter(asked.value.options)) == "float64"
+    observed = as_observed(data, name="y.bin", choices={"dtype": "float64"})
+    np.testing.assert_array_equal(observed.values.squeeze(), GRID)
+
+
+def test_wide_characters_are_never_raw_values():
+    text = "1 2 3 4\n5 6 7 8\n9 1 2 3\n"  # as many bytes as twelve float32 values
+    assert as_observed(text.encode("utf-16"), name="y.out").values.sum() == 51
+    with pytest.raises(CaseError, match="UTF-8"):
+        as_observed(text.encode("utf-16-le"), name="y.out")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16", "float64", "int8"])
+def test_safetensors_and_tensor_proto(dtype):
+    torch = pytest.importorskip("torch")
+    from safetensors.torch import save
+
+    tensor = torch.tensor(GRID).to(getattr(torch, dtype))
+    proto = numpy_helper.from_array(GRID.astype(dtype)).SerializeToString()
+    for data, name in [(save({"input": tensor, "bias": tensor * 2}), "x"), (proto, "input_0.pb")]:
+        np.testing.assert_array_equal(values_of(data, name=name).squeeze(), GRID)
+
+
+def test_tensor_proto_never_opens_another_file():
+    proto = numpy_helper.from_array(NHWC)
+    external_data_helper.set_external_data(proto, "values.bin")
+    with pytest.raises(CaseError, match="another file"):
+        as_input(proto.SerializeToString(), name="x.pb")
+
+
+@pytest.mark.parametrize(
+    ("shape", "order", "flat", "like"),
+    [
+        ((8, 3, 3, 3), "OIHW", False, [8, 3, 3, 3]),
+        ((8, 7, 7, 3), "OIHW", False, None),
+        ((3, 3, 3, 3), "HWIO", False, [3, 3, 3, 3]),
+        ((8, 3, 3, 1), "1HWO", True, [8, 3, 3, 1]),
+        ((4, 3, 2, 5), "OIHW", True, [4, 3, 2, 5]),
+    ],
+)
+def test_weights_that_fit_two_orders_are_asked_about(shape, order, flat, like):
+    weights = np.arange(np.prod(shape), dtype="float32").reshape(shape)
+    stored = weights.transpose(["OHWI".index(axis) for axis in order.replace("1", "I")])
+    data = saved(np.save, stored.ravel() if flat else stored)
+    with pytest.raises(Ambiguous) as asked:
+        read_weights(data, "w.npy", {"shape": like}, "NHWC")
+    assert asked.value.key == "layout"
+    reading = read_weights(data, "w.npy", {"shape": like}, "NHWC", {"layout": order})
+    np.testing.assert_array_equal(reading.tensor["values"], weights)
+
+
+def test_weights_that_are_the_same_in_every_order_need_no_question():
+    data = saved(np.save, np.ones((3, 3, 3, 3)))
+    assert read_weights(data, "w.npy", {"shape": [3, 3, 3, 3]}, "NHWC").tensor["values"].all()
+
+
+def test_stated_type_and_quantization_are_passed_on():
+    assert as_observed(saved(np.save, GRID.astype("float16"))).dtype == "float16"
+    assert as_observed(str(GRID)).dtype is None
+    text = '{"values": [1, 2], "partial": true, "dtype": "int8", "scale": 0.5, "zero_point": 3}'
+    seen = as_observed(text, dtype="int8")
+    assert (seen.dtype, seen.scale, seen.zero_point, seen.partial) == ("int8", 0.5, 3, True)
 
 
 def test_jpeg_is_turned_upright():

@@ -7,18 +7,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors.numpy import save
 
 import engine
 from engine.observed import Observed
 from engine.readers.cases import read_cases
 from engine.readers.tensors import Ambiguous, read_input, read_observed, read_weights
 from engine.tensor import Tensor
-from tests.engine.readers import test_files, test_prints, test_rows
+from tests.engine.readers import test_files, test_programs, test_prints, test_rows
 from tests.engine.readers.reading import GRID, case_giving, saved
 
 TEXTS = [
     *test_prints.SAME_GRID.values(),
     *test_rows.SAME_GRID.values(),
+    *test_programs.READ.values(),
     *test_rows.INT8.values(),
     repr(np.linspace(0, 1, 2000, dtype="float32").reshape(1, 40, 50, 1)),
     str(np.linspace(0, 1, 2000)),
@@ -48,6 +50,7 @@ FILES = [
     test_files.picture(test_files.PIXELS, "P", transparency=0),
     test_files.picture(test_files.PIXELS, kind="JPEG"),
     GRID.astype("float32").tobytes(),
+    save({"x": GRID}),
 ]
 CASES = [
     json.loads(line)

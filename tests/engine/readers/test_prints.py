@@ -89,7 +89,11 @@ def test_flattened_print_with_a_gap():
 )
 def test_first_channel_or_image(layout, part):
     array = random((2, 5, 6, 7))
-    assert_shows(as_observed(str(array[part]), array.shape, layout), array)
+    text = str(array[part])
+    with pytest.raises(Ambiguous, match="Is that all"):
+        as_observed(text, array.shape, layout)
+    assert_shows(as_observed(text, array.shape, layout, choices={"extent": "first"}), array)
+    assert not as_observed(text, array.shape, layout, choices={"extent": "whole"}).fits(array.shape)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "uint8", "int8", ">f4"])
@@ -143,7 +147,7 @@ def test_weights_quantized_per_channel(torch):
 
 def test_pytorch_parameter_as_weights(torch):
     weights = torch.nn.Parameter(torch.arange(120.0).reshape(5, 2, 3, 4))
-    tensor = read_weights(str(weights), "", {"shape": [1, 3, 3, 1]}, "NHWC").tensor
+    tensor = read_weights(str(weights), "", {"shape": [5, 3, 4, 2]}, "NHWC").tensor
     np.testing.assert_array_equal(tensor["values"], weights.detach().permute(0, 2, 3, 1))
 
 

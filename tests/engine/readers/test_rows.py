@@ -200,24 +200,32 @@ def test_printed_digits(cell, decimals, digits):
     [
         lines([FLAT[:7]]),
         "First 7 outputs: " + lines([FLAT[:7]], between=", "),
-        lines([FLAT[:7]]).replace("\n", " ...\n"),
-        str(FLAT[:7].tolist()).replace("]", ", ...]"),
         lines(FLAT[:7, None], prefix="out[{}] = "),
         lines(GRID[:1]) + lines(GRID[1:2, :3]),
         "".join(f"o[{n // 4}][{n % 4}] = {v}\n" for n, v in enumerate(FLAT[:7])),
         "shape=(1, 3, 4, 1)\n" + lines([FLAT[:7]]),
     ],
 )
-def test_only_the_first_values(text):
+def test_too_few_values_are_a_part_only_if_declared(text):
     observed = as_observed(text)
-    assert observed.partial
-    assert observed.fits((1, 3, 4, 1))
+    assert (observed.partial, observed.shape) == (False, None)
     assert observed.values.tolist() == FLAT[:7].tolist()
+    declared = as_observed(text, choices={"extent": "first"})
+    assert declared.partial
+    assert declared.fits((1, 3, 4, 1))
+
+
+@pytest.mark.parametrize(
+    "text", ["5 -3 12 ...", "5 -3 12\n...", "[5, -3, 12, ...]", "{5, -3, 12...}"]
+)
+def test_final_dots_declare_a_part(text):
+    observed = as_observed(text)
+    assert (observed.partial, observed.values.tolist()) == (True, [5, -3, 12])
 
 
 def test_first_values_wrapped_into_lines():
     observed = as_observed(lines(np.arange(5, 37).reshape(4, 8)), (1, 10, 10, 4))
-    assert (observed.shape, observed.partial, observed.values.size) == (None, True, 32)
+    assert (observed.shape, observed.partial, observed.values.size) == (None, False, 32)
 
 
 @pytest.mark.parametrize("rows", [GRID[:2, :3], GRID.T, np.ones((4, 5), int) * 7])
@@ -226,8 +234,8 @@ def test_rows_of_a_wrong_size_are_a_symptom(rows):
 
 
 def test_missing_rows_may_be_either():
-    with pytest.raises(Ambiguous, match="Is that all of it"):
-        as_observed(lines(GRID[:2]))
+    undeclared = as_observed(lines(GRID[:2]))
+    assert (undeclared.shape, undeclared.partial) == (None, False)
     assert as_observed(lines(GRID[:2]), choices={"extent": "whole"}).shape == (1, 2, 4, 1)
     assert as_observed(lines(GRID[:2]), choices={"extent": "first"}).partial
     assert as_observed(lines(GRID[:2]).encode(), name="out.csv").shape == (1, 2, 4, 1)
@@ -268,7 +276,7 @@ def test_flat_input_of_another_size_is_asked_about():
         ("1 2 3\n...\n7 8 9", "only within brackets"),
         ("o[0] = 1\no[1] = 2\no[3] = 4", r"Index \[2\] is missing"),
         ("o[0] = 1\no[1] = 2\no[1] = 4", r"Index \[1\] is given twice"),
-        ("0.01 *\n 1.5 2.5\n 3.5 4.5", "scales the numbers below"),
+        ("1.0e+06 *\n 1.5 2.5\n 3.5 4.5", "hides whole digits"),
         ("a,b,c\n", "no numbers"),
     ],
 )

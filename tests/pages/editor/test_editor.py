@@ -196,6 +196,15 @@ def test_an_ambiguous_file_is_asked_about():
     assert shown(change(app, question.label, "second")).input_size == (6, 6)
 
 
+def test_what_was_assumed_can_be_changed_and_changed_back():
+    app = change(open_section(opened(), "Input values"), "Paste the input", "1 2 3\n4 5 6")
+    assert shown(app).input_size == (2, 3)
+    assert shown(change(app, "Shape", "1x3x2x1")).input_size == (3, 2)
+    assert change(app, "Shape", "1x9x9x1").sidebar.error
+    assert shown(change(app, "Shape", "1x2x3x1")).input_size == (2, 3)
+    assert shown(change(app, "Element type", "float16")).input.dtype == "float16"
+
+
 def test_a_file_of_cases_opens_each_and_explains_a_bad_line():
     lines = "\n".join(map(json.dumps, [POOL, {"op": "conv"}, CONV | {"stride": 3}]))
     app = open_section(opened(), "Open a case file")

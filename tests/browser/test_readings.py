@@ -1,0 +1,23 @@
+"""An engineer sees how a paste was read, and changes that."""
+
+from playwright.sync_api import expect
+
+from tests.browser.serving import settle
+from tests.browser.test_diagnose import paste
+
+POOL = {"op": "max_pool", "kernel": 2, "input": {"shape": [1, 3, 3, 1]}}
+LOG = "\n".join(f"i={n} got=0 want={want}" for n, want in enumerate([5, 6, 8, 9]))
+
+
+def test_the_other_column_of_a_comparison_can_be_chosen(visit):
+    page = visit("diagnose", POOL)
+    verdict = paste(page, LOG)
+    expect(page.get_by_text("the one named 'got' was read")).to_be_visible()
+    expect(verdict).not_to_contain_text("agrees")
+    page.get_by_text("Change how it is read").click()
+    page.get_by_role("combobox", name="Array").click()
+    page.get_by_role("option", name="want").click()
+    settle(page)
+    expect(verdict).to_contain_text("agrees")
+    expect(page.get_by_role("combobox", name="Order of axes")).to_be_visible()
+    page.screenshot(path="/tmp/rd_shot.png")

@@ -1,0 +1,194 @@
+"""Prints in the styles of other languages, debuggers and test tools: read rightly, or not at all."""
+
+import json
+
+import numpy as np
+import pytest
+
+from engine import CaseError
+from engine.readers.files import decode
+from engine.readers.tensors import Ambiguous
+from tests.engine.readers.reading import GRID, as_observed, lines
+
+FLAT = GRID.ravel()
+ROWS, LIST = lines(GRID, "{:6}"), ", ".join(map(str, FLAT))
+LEFT, RIGHT = lines(GRID[:, :3], "{:6}"), lines(GRID[:, 3:], "{:6}")
+PLANES = np.stack([GRID, GRID * 2 + 1])
+
+
+def each(line):
+    """A line for each value. `want` is always another number than `got`."""
+    return "".join(line.format(i=i, n=i + 1, got=v, want=v + 50) + "\n" for i, v in enumerate(FLAT))
+
+
+def numbered(rows, label):
+    return "".join(f"{label.format(n)} {row}\n" for n, row in enumerate(rows.splitlines(), 1))
+
+
+def assertion():
+    with pytest.raises(AssertionError) as failed:
+        np.testing.assert_allclose(GRID, GRID + 50)
+    return str(failed.value)
+
+
+READ = {
+    "r matrix": "     [,1] [,2] [,3] [,4]\n" + numbered(ROWS, "[{},]"),
+    "r wrapped": "  [,1] [,2] [,3]\n" + numbered(LEFT, "[{},]") + "  [,4]\n" + numbered(RIGHT, "[{},]"),
+    "r vector": f" [1] {lines([FLAT[:5]])} [6] {lines([FLAT[5:10]])}[11] {lines([FLAT[10:]])}",
+    "r csv": '"","V1","V2","V3","V4"\n' + numbered(lines(GRID, between=","), '"{}",'),
+    "r frame": "  V1 V2 V3 V4\n" + numbered(ROWS, "{}"),
+    "matlab": f">> y\n\ny =\n\n  3×4 single matrix\n\n{ROWS}",
+    "matlab columns": f"ans =\n\n Columns 1 through 3\n\n{LEFT}\n Column 4\n\n{RIGHT}",
+    "matlab factor": "y =\n\n   1.0e+02 *\n\n" + lines(GRID / 100, "{:10.4f}"),
+    "octave factor": "y =\n\nCommon scale factor is 100\n\n" + lines(GRID / 100, "{:10.4f}"),
+    "julia": f"julia> y\n3×4 Matrix{{Float32}}:\n{ROWS}",
+    "julia exponents": lines(GRID / 10, "{:.1f}f1"),
+    "julia on a line": "Float32[" + "; ".join(lines(GRID).splitlines()) + "]",
+    "opencv": "[" + ";\n ".join(lines(GRID, between=", ").splitlines()) + "]",
+    "ndarray": f"{GRID.tolist()}, shape=[3, 4], strides=[4, 1], layout=Cc (0x5), const ndim=2",
+    "go": str(GRID.tolist()).replace(",", ""),
+    "fortran": lines(GRID, "{:14.6E}").replace("E", "D"),
+    "jax": f"Array({GRID.tolist()}, dtype=float32)",
+    "libtorch": f"(1,1,.,.) = \n{ROWS}[ CPUFloatType{{1,1,3,4}} ]",
+    "libtorch factor": "100 *\n" + lines(GRID / 100, "{:8.4f}") + "[ CPUFloatType{3,4} ]",
+    "pandas": "   a  b  c  d\n" + lines(GRID, "{:4}", prefix="{}") + "\n[3 rows x 4 columns]",
+    "pandas series": each("{i}    {got}") + "dtype: int64",
+    "ipython": f"In [8]: y\nOut[8]: {GRID!r}",
+    "gdb": f"(gdb) p *y@12\n$1 = {{{LIST}}}\n(gdb) ",
+    "gdb indices": "$2 = {" + ", ".join(each("[{i}] = {got}").splitlines()) + "}",
+    "gdb vector": f"$3 = std::vector of length 12, capacity 16 = {{{LIST}}}",
+    "gdb memory": "".join(f"0x40{n + 1}0 <y+{16 * n}>:\t{lines([row])}" for n, row in enumerate(GRID)),
+    "lldb": "(lldb) v y\n(float[12]) y = {\n" + each("  [{i}] = {got}") + "}",
+    "lldb vector": "(std::vector<float>) y = size=12 {\n" + each("  [{i}] = {got}") + "}",
+    "lldb nested": "(int[3][4]) y = {\n" + "".join(
+        f"  [{n}] = ({', '.join(f'[{x}] = {v}' for x, v in enumerate(row))})\n"
+        for n, row in enumerate(GRID)
+    ) + "}",
+    "got and want": each("i={i} got={got} want={want}"),
+    "want and got": each("[{i}] expected: {want}, actual: {got}"),
+    "in words": each("index {i}: expected {want} but got {got}"),
+    "counted": each("{i} ref {want} out {got}"),
+    "in parentheses": each("out[{i}] = {got} (expected {want})"),
+    "two arrays on a line": each("ref[{i}]={want} out[{i}]={got} FAIL"),
+    "alternating": each("got: {got}\nwant: {want}"),
+    "with a difference": each("i={i} got={got} want={want} diff=50"),
+    "comparison table": "i,expected,got\n" + each("{i},{want},{got}"),
+    "comparison columns": "want got\n" + each("{want} {got}"),
+    "arduino": "Starting...\n" + each("12:00:01.123 -> Output {i}: {got}") + "Done in 12 ms\n",
+    "gtest": "y_test.cc:41: Failure\nExpected equality of these values:\n  expected\n"
+    f"    Which is: {{ 1, 2, 3 }}\n  output\n    Which is: {{ {LIST} }}\n",
+    "old numpy assertion": f"Arrays are not equal\n x: {GRID!r}\n y: {GRID + 50!r}",
+    "a list and rows": f"expected: {GRID + 50}\noutput:\n{ROWS}",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("text", READ.values(), ids=READ)
+def test_read(text):
+    np.testing.assert_allclose(as_observed(text).values, GRID.reshape(1, 3, 4, 1), rtol=1e-12)
+
+
+ASKED = {
+    "unnamed columns": (each("{got} {want}"), "column", "column 1"),
+    "indexed columns": (each("{i}: {got} {want}"), "column", "column 1"),
+    "versus": (each("mismatch at {i}: {got} vs {want}"), "array", "mismatch at"),
+    "other names": (each("cpu={want} npu={got}"), "array", "npu"),
+    "printed twice": (lines([FLAT + 50, FLAT], prefix="out: "), "column", "row 2"),
+    "two titles": (f"Before\n{lines(GRID + 50)}After\n{ROWS}", "array", "After"),
+    "only one fits": (f"a: 1 2 3\nb: {lines([FLAT])}", "array", "b"),
+    "rows beside a list": (f"{GRID + 50}\n{ROWS}", "array", "unnamed"),
+    "only what was wanted": (each("want={got}"), "array", "want"),
+    "a first column of 1, 2, 3": (numbered(ROWS, "{}"), "labels", "skip"),
+}
+
+
+@pytest.mark.parametrize(("text", "key", "answer"), ASKED.values(), ids=ASKED)
+def test_asked(text, key, answer):
+    with pytest.raises(Ambiguous) as asked:
+        as_observed(text)
+    assert asked.value.key == key
+    assert answer in asked.value.options
+    np.testing.assert_array_equal(as_observed(text, choices={key: answer}).values.squeeze(), GRID)
+
+
+REFUSED = {
+    "ovf": (f"{ROWS}ovf ovf ovf ovf", "Line 4: 'ovf' is not"),
+    "any word": (f"{ROWS}err err err err", "Line 4: 'err' is not"),
+    "stars": (f"*** *** *** ***\n{ROWS}", r"Line 1: '\*\*\*' is not"),
+    "stars in a row": (ROWS.replace("-20", "***"), "Line 2: .* is not"),
+    "text for a row": ("5 -3 12 7\nbad row here\n8 15 -6 2", "Line 2, 'bad row here', stands"),
+    "traceback": ('Traceback:\n  File "a.py", line 12, in <module>\nIndexError: 7', "no numbers"),
+    "one number": ("139", "One number alone"),
+    "pandas json": (json.dumps({"0": {"0": 1, "1": 2}, "1": {"0": 3, "1": 4}}), "orient"),
+    "pandas records": (json.dumps([{"a": 1, "b": 2}, {"a": 3, "b": 4}]), "orient"),
+    "a block of columns missing": (f"Columns 1 to 2\n{lines(GRID[:, :2])}Column 4\n{RIGHT}", "column 4"),
+    "a row missing": ("row 0: 1 2 3 4\nrow 2: 1 2 3 4\nrow 3: 1 2 3 4", r"\[1\] is missing"),
+    "only the mismatches": ("i=2 got=1 want=2\ni=7 got=1 want=2", r"\[0\] is missing"),
+    "a member missing": ("{[0] = 1, [2] = 5}", r"\[1\] is missing"),
+    "another stated shape": (f"shape: (1, 5, 5, 1)\n{ROWS}", "holds 25 values"),
+    "julia's gaps": ("1 2 … 4\n⋮\n5 6 … 8", "left out"),
+    "endless repeats": ("$1 = {0 <repeats 99999999999 times>}", "past the limit"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("text", "cause"), REFUSED.values(), ids=REFUSED)
+def test_refused(text, cause):
+    with pytest.raises(CaseError, match=cause):
+        as_observed(text)
+
+
+def test_numpy_assertion():
+    try:
+        observed = as_observed(assertion())
+    except Ambiguous as asked:  # Newer versions also list the first mismatches as ACTUAL.
+        observed = as_observed(assertion(), choices={"array": next(iter(asked.options))})
+    np.testing.assert_array_equal(observed.values.squeeze(), GRID)
+
+
+@pytest.mark.parametrize(
+    "heading", ["(1,{},.,.) = ", "ans(:,:,{}) =", "[:, :, {}, 1] =", ", , {}", "Channel {}"]
+)
+def test_planes_under_headings(heading):
+    text = "".join(f"{heading.format(n)}\n\n{lines(one)}\n" for n, one in enumerate(PLANES, 1))
+    np.testing.assert_array_equal(as_observed(text, (1, 2, 3, 4), "NCHW").values[0], PLANES)
+    np.testing.assert_array_equal(as_observed(text, (1, 3, 4, 2)).values[0], np.dstack(PLANES))
+
+
+def test_square_planes_of_a_column_major_language_are_asked_about():
+    text = "".join(f"[:, :, {n}, 1] =\n{lines(one[:, :3])}" for n, one in enumerate(PLANES, 1))
+    with pytest.raises(Ambiguous) as asked:
+        as_observed(text, (1, 3, 3, 2))
+    assert list(asked.value.options) == ["HWCN", "WHCN"]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("$1 = {7, 0 <repeats 10 times>, -3}", [7, *[0] * 10, -3]),
+        ("$1 = {{1, 2, 3, 4} <repeats 3 times>}", [1, 2, 3, 4] * 3),
+        (r'''$1 = "\375\n,", '\000' <repeats 8 times>, "A"''', [-3, 10, 44, *[0] * 8, 65]),
+        (r'$1 = "abcdefghijk", <incomplete sequence \360>', [*range(97, 108), -16]),
+        ("y = {\n" + "".join(f"[{n}] = '\\x{n + 250 & 255:02x}'\n" for n in range(12)) + "}", range(-6, 6)),
+    ],
+)  # fmt: skip
+def test_what_debuggers_abbreviate(text, values):
+    assert as_observed(text, dtype="int8").values.ravel().tolist() == list(values)
+
+
+@pytest.mark.parametrize(
+    ("text", "errors"),
+    [
+        ("1.0e+03 *\n0.0012 1.2346", [0.05, 0.05]),
+        ("0.01 *\n1.2346 0.5000", [5e-7, 5e-7]),
+        ("1.2e+03 4.0e-01", [50, 0.005]),
+        ("0.00 0.00", [0.005, 0.005]),
+        ("1.23e+04 0.5", [50, 0.05]),
+    ],
+)
+def test_no_more_precision_is_claimed_than_was_printed(text, errors):
+    np.testing.assert_allclose(as_observed(text, (1, 1, 2, 1)).rounding_error, errors)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", ["1", "–1", "é\n1", "1×2", "“a”\n1…", "\x1b[0m1 2\0", "Größe €"])
+def test_short_files_are_decoded(text, encoding):
+    assert decode(text.encode(encoding)) == text
