@@ -30,9 +30,11 @@ def read_file(path: str | PathLike[str], limit: limits.Limit) -> bytes:
 def decode(data: bytes | str) -> str:
     """The text of a file in UTF-8, in what its byte-order mark says, or in Windows-1252."""
     limits.TEXT_BYTES.check(len(data), "The text")
+    if isinstance(data, str):
+        return data.removeprefix("\ufeff")
     # Latin-1 gives every byte a letter, so nothing is left to a statistical guess.
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
-    return (text or "").removeprefix("\ufeff")
+    return text or ""
 
 
 def load_json(text: str) -> Any:

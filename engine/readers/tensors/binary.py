@@ -96,7 +96,7 @@ def read_safetensors(data: bytes, request: Request) -> Dump:
     from safetensors import SafetensorError, deserialize
 
     try:
-        tensors = dict(deserialize(data))
+        tensors = dict(deserialize(data))  # type: ignore[no-untyped-call]
     except SafetensorError as error:
         raise CaseError(f"The safetensors file is damaged or cut short: {error}.") from None
     if not tensors:

@@ -21,6 +21,7 @@ from .tables import read_table
 
 
 def read_print(text: str, request: Request) -> Dump:
+    in_characters = re.search(r'\$\d+ = "', text)
     text = uncluttered(text)
     if shape := bare_shape(text, request):
         return shape
@@ -42,6 +43,11 @@ def read_print(text: str, request: Request) -> Dump:
         raise CaseError("There are no numbers here that could be a tensor's values.")
     name = request.pick(labels)
     dump = readers[name][1]()
+    if in_characters and dump.count != request.count and not dump.partial:
+        raise CaseError(
+            f"The string has {dump.count:,} values, and gdb can leave some out of a string. "
+            "Print the array with p/d."
+        )
     is_reference = roles_named(name) == {"expected"} and "column" not in request.settings
     if is_reference and request.role == "observed":
         question = f"These values are named {shortened(name)}. Did the kernel give them?"

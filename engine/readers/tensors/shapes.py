@@ -188,7 +188,7 @@ def _flat(dump: Dump, extent: str, request: Request) -> tuple[Dump, str]:
 
 def _shapes_of(count: int, order: str, request: Request) -> list[tuple[int, ...]]:
     """The squarest ways to arrange so many values, with the case's channels if they divide."""
-    *_, rows, columns = "?" + request.spatial
+    *_, rows, columns = ["?", *request.spatial]
     sizes = {axis: request.size(axis) for axis in order if axis not in (rows, columns)}
     if count % prod(sizes.values()):
         sizes = dict.fromkeys(sizes, 1)

@@ -1,4 +1,4 @@
-"""Prints in the styles of other languages, debuggers and test tools: read rightly, or not at all."""
+"""Prints in the styles of other languages, debuggers and tests: read rightly, or not at all."""
 
 import json
 
@@ -33,7 +33,8 @@ def assertion():
 
 READ = {
     "r matrix": "     [,1] [,2] [,3] [,4]\n" + numbered(ROWS, "[{},]"),
-    "r wrapped": "  [,1] [,2] [,3]\n" + numbered(LEFT, "[{},]") + "  [,4]\n" + numbered(RIGHT, "[{},]"),
+    "r wrapped": "  [,1] [,2] [,3]\n" + numbered(LEFT, "[{},]")
+    + "  [,4]\n" + numbered(RIGHT, "[{},]"),
     "r vector": f" [1] {lines([FLAT[:5]])} [6] {lines([FLAT[5:10]])}[11] {lines([FLAT[10:]])}",
     "r csv": '"","V1","V2","V3","V4"\n' + numbered(lines(GRID, between=","), '"{}",'),
     "r frame": "  V1 V2 V3 V4\n" + numbered(ROWS, "{}"),
@@ -57,7 +58,9 @@ READ = {
     "gdb": f"(gdb) p *y@12\n$1 = {{{LIST}}}\n(gdb) ",
     "gdb indices": "$2 = {" + ", ".join(each("[{i}] = {got}").splitlines()) + "}",
     "gdb vector": f"$3 = std::vector of length 12, capacity 16 = {{{LIST}}}",
-    "gdb memory": "".join(f"0x40{n + 1}0 <y+{16 * n}>:\t{lines([row])}" for n, row in enumerate(GRID)),
+    "gdb memory": "".join(
+        f"0x40{n + 1}0 <y+{16 * n}>:\t{lines([row])}" for n, row in enumerate(GRID)
+    ),
     "lldb": "(lldb) v y\n(float[12]) y = {\n" + each("  [{i}] = {got}") + "}",
     "lldb vector": "(std::vector<float>) y = size=12 {\n" + each("  [{i}] = {got}") + "}",
     "lldb nested": "(int[3][4]) y = {\n" + "".join(
@@ -120,12 +123,13 @@ REFUSED = {
     "one number": ("139", "One number alone"),
     "pandas json": (json.dumps({"0": {"0": 1, "1": 2}, "1": {"0": 3, "1": 4}}), "orient"),
     "pandas records": (json.dumps([{"a": 1, "b": 2}, {"a": 3, "b": 4}]), "orient"),
-    "a block of columns missing": (f"Columns 1 to 2\n{lines(GRID[:, :2])}Column 4\n{RIGHT}", "column 4"),
+    "a column missing": (f"Columns 1 to 2\n{lines(GRID[:, :2])}Column 4\n{RIGHT}", "column 4"),
     "a row missing": ("row 0: 1 2 3 4\nrow 2: 1 2 3 4\nrow 3: 1 2 3 4", r"\[1\] is missing"),
     "only the mismatches": ("i=2 got=1 want=2\ni=7 got=1 want=2", r"\[0\] is missing"),
     "a member missing": ("{[0] = 1, [2] = 5}", r"\[1\] is missing"),
     "another stated shape": (f"shape: (1, 5, 5, 1)\n{ROWS}", "holds 25 values"),
     "julia's gaps": ("1 2 … 4\n⋮\n5 6 … 8", "left out"),
+    "a string that lost a byte": (r'$1 = "abcdefghij", <incomplete sequence \360>', "p/d"),
     "endless repeats": ("$1 = {0 <repeats 99999999999 times>}", "past the limit"),
 }  # fmt: skip
 
@@ -167,7 +171,7 @@ def test_square_planes_of_a_column_major_language_are_asked_about():
         ("$1 = {{1, 2, 3, 4} <repeats 3 times>}", [1, 2, 3, 4] * 3),
         (r'''$1 = "\375\n,", '\000' <repeats 8 times>, "A"''', [-3, 10, 44, *[0] * 8, 65]),
         (r'$1 = "abcdefghijk", <incomplete sequence \360>', [*range(97, 108), -16]),
-        ("y = {\n" + "".join(f"[{n}] = '\\x{n + 250 & 255:02x}'\n" for n in range(12)) + "}", range(-6, 6)),
+        ("".join(f"[{n}] = '\\x{n + 250 & 255:02x}'\n" for n in range(12)), range(-6, 6)),
     ],
 )  # fmt: skip
 def test_what_debuggers_abbreviate(text, values):
