@@ -28,8 +28,13 @@ class Result:
 
     def to_json(self) -> Json:
         """The result as the case format writes it, pointers and access windows included."""
+        return json_value(self._told)
+
+    @property
+    def _told(self) -> Json:
+        """The same with its arrays still arrays, for a command that prints only a part of them."""
         told = {"refused": self.refused, "undefined": self.undefined, "notes": self.notes}
-        return json_value(self._details | {key: text for key, text in told.items() if text})
+        return self._details | {key: text for key, text in told.items() if text}
 
 
 def run(case: Mapping[str, Any] | Case | AccessCase) -> Result:
@@ -62,5 +67,6 @@ def _pointers(case: Case) -> Result:
     details: Json = {"output_size": (buffer.y.output_size, buffer.x.output_size)}
     if not buffer.layout.tiled:
         details |= {"step_width": buffer.step_width, "step_height": buffer.step_height}
-    details["pointers"] = buffer.pointers[buffer.pointers != UNWRITTEN]
+    written = buffer.pointers != UNWRITTEN
+    details["pointers"] = buffer.pointers if written.all() else buffer.pointers[written]
     return Result(_details=details)

@@ -1,4 +1,8 @@
-"""Name the cause of a wrong output. Exits 1 unless every case agrees."""
+"""Name the cause of a wrong output.
+
+The exit status is 0 if every case agrees, 1 if any differs, and 3 if none differs but one could not
+be checked in full. Input that cannot be used gives 2, whatever the other cases give.
+"""
 
 import json
 import sys
@@ -17,9 +21,10 @@ from ..errors import CaseError
 from ..progress import at_most_every
 from ..words import printable
 from .case_files import add_case_arguments, cases_of
-from .output import UNUSABLE_INPUT, complain, write_files
+from .saving import add_force_argument, save
+from .terminal import UNUSABLE_INPUT, complain
 
-_DISAGREES = 1
+_DIFFERS, _INCOMPLETE = 1, 3
 _PATIENCE_SECONDS = 1.0
 
 
@@ -41,19 +46,22 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="write a revealing input and its right output there, as .npy files and C arrays; "
         "the case then needs no observed output",
     )
+    add_force_argument(parser)
 
 
 def main(arguments: Namespace) -> int:
+    if arguments.force and not arguments.probe:
+        raise CaseError("--force has no effect without --probe.")
     cases = cases_of(arguments)
     if arguments.probe and len(cases) > 1:
         raise CaseError(f"--probe is for one case, but the file has {len(cases)}.")
-    status, verdicts, causes = 0, Counter[str](), Counter[str]()
+    unusable, verdicts, causes = False, Counter[str](), Counter[str]()
     for number, case in enumerate(cases, 1):
         place = f"Case {number}: " if len(cases) > 1 else ""
         try:
             diagnosis = _diagnosed(case, arguments)
         except CaseError as error:
-            status = UNUSABLE_INPUT
+            unusable = True
             complain(error if error is case else CaseError(f"{place}{error}"))
             if arguments.json:
                 print(json.dumps({"error": str(error)}))
@@ -62,10 +70,13 @@ def main(arguments: Namespace) -> int:
             print(_told(diagnosis, arguments, place, first=not verdicts))
             verdicts[diagnosis.verdict] += 1
             causes.update(list(dict.fromkeys(c for e in diagnosis.explanations for c in e.causes)))
-            status = max(status, _DISAGREES * (diagnosis.verdict != "agrees"))
     if verdicts.total() > 1 and not arguments.json:
         print("\n" + " ".join(_tally(verdicts, causes)))
-    return status
+    if unusable:
+        return UNUSABLE_INPUT
+    if verdicts.keys() - {"agrees", "incomplete"}:
+        return _DIFFERS
+    return _INCOMPLETE if verdicts["incomplete"] else 0
 
 
 def _diagnosed(case: Case | AccessCase | CaseError, arguments: Namespace) -> Diagnosis | None:
@@ -74,18 +85,31 @@ def _diagnosed(case: Case | AccessCase | CaseError, arguments: Namespace) -> Dia
         raise case
     if isinstance(case, AccessCase):
         raise CaseError("Only convolutions and pools can be diagnosed, not access_window.")
+    if arguments.probe and not case.observed:
+        _refuse_options_of_a_verdict(arguments)
     if arguments.tolerance is not None:
         case = case.replace(tolerance=arguments.tolerance)
     progress = at_most_every(_PATIENCE_SECONDS, _tell)
     diagnosis = diagnose(case, progress) if case.observed or not arguments.probe else None
     if arguments.probe:
-        _write((diagnosis and diagnosis.probe) or most_revealing(case)[0], arguments.probe)
+        _write((diagnosis and diagnosis.probe) or most_revealing(case)[0], arguments)
     return diagnosis
 
 
-def _write(probe: Probe, folder: Path) -> None:
-    paths = write_files(folder, probe_files(probe), overwrite=True)
-    print(f"note: wrote {printable(', '.join(map(str, paths)))}", file=sys.stderr)
+def _refuse_options_of_a_verdict(arguments: Namespace) -> None:
+    given = {
+        "--json": arguments.json,
+        "--markdown": arguments.markdown,
+        "--tolerance": arguments.tolerance is not None,
+    }
+    for flag in filter(given.get, given):
+        raise CaseError(f"{flag} has no effect: with no observed output, only a probe is written.")
+
+
+def _write(probe: Probe, arguments: Namespace) -> None:
+    files = {arguments.probe / name: data for name, data in probe_files(probe).items()}
+    save(files, arguments, make_folder=True)
+    print(f"note: wrote {printable(', '.join(map(str, files)))}", file=sys.stderr)
 
 
 def _told(diagnosis: Diagnosis, arguments: Namespace, place: str, first: bool) -> str:
@@ -107,6 +131,8 @@ def _tally(verdicts: Counter[str], causes: Counter[str]) -> Iterator[str]:
         f"Of {verdicts.total()} cases, {verdicts['agrees']} agree, {verdicts['explained']} are "
         f"explained and {verdicts['unexplained']} unexplained."
     )
+    if count := verdicts["incomplete"]:
+        yield f"{count} could not be checked in full."
     if common := [cause for cause, count in causes.items() if count == verdicts["explained"]]:
         yield f"Common to all that are explained: {', '.join(common)}."
 

@@ -5,30 +5,38 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 from textwrap import fill
+from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from ..access_case import AccessCase
 from ..case import Case, to_nhwc
 from ..errors import CaseError
 from ..result import Result, run
-from ..schema import Array, Json
+from ..schema import Array, Json, json_value
+from ..tensor import npy_bytes
 from ..words import printable
 from .case_files import add_case_arguments, cases_of
-from .output import UNUSABLE_INPUT, complain
+from .saving import add_force_argument, save
+from .terminal import UNUSABLE_INPUT, complain
 
 _MOST_PLANES = 4
 _MOST_CELLS_A_SIDE = 16
 _MOST_POINTERS = 400
+_NUMBERS_PER_PIECE = 2**13
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_case_arguments(parser, "input", "weights")
     parser.add_argument("--json", action="store_true", help="print one JSON result a line")
     parser.add_argument("--output", metavar="FILE.npy", help="also save the output of one case")
+    add_force_argument(parser)
 
 
 def main(arguments: Namespace) -> int:
+    if arguments.force and not arguments.output:
+        raise CaseError("--force has no effect without --output.")
     cases = cases_of(arguments)
     if arguments.output and len(cases) > 1:
         raise CaseError(f"--output saves one output, but the file has {len(cases)} cases.")
@@ -40,6 +48,9 @@ def main(arguments: Namespace) -> int:
                 place = ""  # it names its own line
                 raise case
             result = run(case)
+            if arguments.output and result.output is not None:
+                saved = npy_bytes(np.ascontiguousarray(result.output))
+                save({Path(arguments.output): saved}, arguments)
         except CaseError as error:
             status = UNUSABLE_INPUT
             complain(CaseError(f"{place}{error}"))
@@ -47,22 +58,32 @@ def main(arguments: Namespace) -> int:
                 print(json.dumps({"error": str(error)}))
             continue
         if arguments.json:
-            print(json.dumps(result.to_json()))
+            for piece in _json_pieces(result._told):
+                print(piece, end="")
+            print()
         else:
             print(("\n" if number > 1 else "") + place + "\n".join(_describe(case, result)))
-        if arguments.output:
-            _save(result, Path(arguments.output))
+        if arguments.output and result.output is None:
+            raise CaseError(f"The case has no output to save as {arguments.output}.")
     return status
 
 
-def _save(result: Result, path: Path) -> None:
-    if result.output is None:
-        raise CaseError(f"The case has no output to save as {path}.")
-    try:
-        with path.open("wb") as file:
-            np.save(file, np.ascontiguousarray(result.output))
-    except OSError as error:
-        raise CaseError(f"{path} cannot be written: {error.strerror}.") from None
+def _json_pieces(value: Any) -> Iterator[str]:
+    """JSON text a piece at a time. Millions of numbers as one Python list would take gigabytes."""
+    if isinstance(value, dict):
+        yield "{"
+        for index, (key, item) in enumerate(value.items()):
+            yield f"{', ' if index else ''}{json.dumps(key)}: "
+            yield from _json_pieces(item)
+        yield "}"
+    elif isinstance(value, np.ndarray) and value.size > _NUMBERS_PER_PIECE:
+        numbers = value.ravel()
+        for start in range(0, len(numbers), _NUMBERS_PER_PIECE):
+            listed = to_json(json_value(numbers[start : start + _NUMBERS_PER_PIECE])).decode()
+            yield ("," if start else "[") + listed[1:-1]
+        yield "]"
+    else:
+        yield json.dumps(json_value(value))
 
 
 def _describe(case: Case | AccessCase, result: Result) -> Iterator[str]:
@@ -74,7 +95,7 @@ def _describe(case: Case | AccessCase, result: Result) -> Iterator[str]:
     elif isinstance(case, AccessCase):
         yield from _accesses(result.to_json())
     elif result.output is None:
-        yield from _pointers(result.to_json())
+        yield from _pointers(result._told)
     else:
         yield from _output(case, result.output)
     yield from (f"Note: {note}" for note in result.notes)
@@ -115,7 +136,7 @@ def _grid(plane: Array) -> Iterator[str]:
 def _pointers(told: Json) -> Iterator[str]:
     steps = "".join(f", {key} {told[key]}" for key in ("step_width", "step_height") if key in told)
     pointers = told["pointers"]
-    yield f"Output size {told['output_size']}{steps}"
+    yield f"Output size {list(told['output_size'])}{steps}"
     yield f"{len(pointers):,} pointers, each y * width + x, or -1 for the zero buffer:"
     listed = " ".join(map(str, pointers[:_MOST_POINTERS]))
     yield fill(listed, 100, initial_indent="  ", subsequent_indent="  ")

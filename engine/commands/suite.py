@@ -13,7 +13,7 @@ from ..diagnosis.exports import suite_header
 from ..diagnosis.suite import suite
 from ..runtimes import RUNTIMES, TEXTBOOK
 from ..words import printable
-from .output import write_files
+from .saving import add_force_argument, save
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -43,19 +43,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FOLDER",
         help="where OP_suite.jsonl and OP_suite.h go (default: here)",
     )
-    parser.add_argument("--force", action="store_true", help="overwrite files that differ")
+    add_force_argument(parser)
 
 
 def main(arguments: Namespace) -> int:
     edges = suite(arguments.op, arguments.runtime, arguments.dtype, arguments.layout)
     lines = "".join(json.dumps(edge.to_json()) + "\n" for edge in edges)
-    contents = {
-        f"{arguments.op}_suite.jsonl": lines.encode(),
-        f"{arguments.op}_suite.h": suite_header(edges).encode(),
+    files = {
+        arguments.output / f"{arguments.op}_suite.jsonl": lines.encode(),
+        arguments.output / f"{arguments.op}_suite.h": suite_header(edges).encode(),
     }
-    paths = write_files(arguments.output, contents, arguments.force)
+    save(files, arguments, make_folder=True)
     exposed = sorted({fault.id for edge in edges for fault in edge.exposes})
-    print(f"Wrote {len(edges)} cases to {printable(' and '.join(map(str, paths)))}.")
+    print(f"Wrote {len(edges)} cases to {printable(' and '.join(map(str, files)))}.")
     print(f"They expose {len(exposed)} faults: {', '.join(exposed)}.")
     print('Set each line\'s "observed" to {"shape": [...], "values": [...]}, or let the header')
     print("print the lines, and then run diagnose on that file.")
