@@ -1,5 +1,6 @@
 """The values of a tensor that gives none. Stored links depend on them: they never change."""
 
+from functools import lru_cache
 from math import prod
 
 import numpy as np
@@ -20,10 +21,15 @@ def ramp(shape: tuple[int, ...], dtype: str) -> Array:
 def shuffled(shape: tuple[int, ...], dtype: str, seed: int) -> Array:
     """1, −1, 2, −2, … −50 in a seeded order; uint8 adds 128. No 0, which looks like padding."""
     count = prod(shape)
-    rank = np.arange(min(count, _DECK_SIZE))
-    cards = (rank // 2 % _LARGEST_CARD + 1) * (1 - 2 * (rank % 2))
-    deck = cards[np.argsort(_splitmix64(seed, len(cards)))] + (128 if dtype == "uint8" else 0)
+    deck = _deck(min(count, _DECK_SIZE), seed) + (128 if dtype == "uint8" else 0)
     return np.resize(deck.astype(dtype), count).reshape(shape)
+
+
+@lru_cache(maxsize=16)  # the variants of a case shuffle the same deck again and again
+def _deck(size: int, seed: int) -> Array:
+    rank = np.arange(size)
+    cards = (rank // 2 % _LARGEST_CARD + 1) * (1 - 2 * (rank % 2))
+    return cards[np.argsort(_splitmix64(seed, size))]
 
 
 def impulse(shape: tuple[int, ...], dtype: str, zero_point: int) -> Array:

@@ -1,8 +1,11 @@
 """The case that a step is about, with one output pinned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
+from typing import Any
+
+import numpy as np
 
 from .. import limits, runtimes
 from ..access_case import AccessCase
@@ -24,6 +27,8 @@ class Example:
     case: Case | AccessCase
     pin: tuple[int, int]
     original: "Example | None" = None  # what a variant was changed from
+    # A text may ask for one fact many times. The keys are its name and its numbers.
+    known: dict[tuple[str, tuple[int, ...]], Any] = field(default_factory=dict, repr=False)
 
     @cached_property
     def plan(self) -> Plan:
@@ -59,6 +64,11 @@ class Example:
         if computed.reason:
             raise Undefined(computed.reason)
         return computed.values.reshape(self.plan.nhwc_output_shape)
+
+    @cached_property
+    def pointers(self) -> Array:
+        """Those of every output: `[kernel height, kernel width, outputs]`."""
+        return self.plan.taps(np.arange(prod(self.plan.output_size))).pointers
 
     @property
     def buffer(self) -> IndirectionBuffer:

@@ -10,6 +10,7 @@ from .. import limits
 from ..access_case import AccessCase
 from ..errors import CaseError, Refused, Undefined
 from ..kernels.access_window import configure
+from ..progress import checkpoint
 from ..readers.cases import parse_case
 from ..readers.files import decode
 from ..schema import Json
@@ -60,22 +61,36 @@ def read_lesson(data: bytes | str) -> Lesson:
 @lru_cache(maxsize=32)
 def _lesson(source: str) -> Lesson:
     file = LessonFile.parse(load_toml(source))
-    steps = []
+    steps, shelf = [], _Shelf()
     for number, given in enumerate(file.step, 1):
         with _at(f"Step {number}"):
-            steps.append(_step(StepFile.parse(given), file.case))
+            steps.append(_step(StepFile.parse(given), file.case, shelf))
     return Lesson(file.title, file.summary or "", tuple(steps), source)
 
 
-def _step(file: StepFile, lesson_case: Json) -> Step:
+class _Shelf:
+    """Steps and variants that state the same example share it, and all that it has worked out."""
+
+    def __init__(self) -> None:
+        self._examples: dict[object, Example] = {}
+
+    def example(self, case: Json, pin: tuple[int, int], original: Example | None = None) -> Example:
+        checkpoint()
+        key = repr(case), pin, original
+        if key not in self._examples:
+            self._examples[key] = Example(parse_case(case), pin, original)
+        return self._examples[key]
+
+
+def _step(file: StepFile, lesson_case: Json, shelf: _Shelf) -> Step:
     with _at("case"):
         case = _changed(lesson_case, file.case)
-        example = Example(parse_case(case), file.pin)
+        example = shelf.example(case, file.pin)
         _check_picture(example, file.picture)
     examples = {"": example}
     for name, changes in file.variants.items():
         with _at(f"variants.{name}"):
-            examples[name.lower()] = Example(parse_case(_changed(case, changes)), file.pin, example)
+            examples[name.lower()] = shelf.example(_changed(case, changes), file.pin, example)
     against = None
     if file.against:
         with _at("against"):

@@ -7,6 +7,7 @@ from inspect import signature
 from numbers import Integral
 
 from ..errors import CaseError, Refused, Undefined
+from ..progress import checkpoint
 from ..words import number
 from .example import Example
 from .facts import FACTS
@@ -35,12 +36,15 @@ def look_up(reference: str, examples: Examples) -> tuple[Fact, Value]:
             )
         variant, name, listed = match.groups("")
         fact, example = _fact_named(name), variant_named(variant, examples)
-        arguments = [int(argument) for argument in listed.split(",") if argument]
+        arguments = tuple(int(argument) for argument in listed.split(",") if argument)
         _, *wanted = signature(fact.of).parameters
         if len(arguments) != len(wanted):
             form = f"{name}({', '.join(wanted)})" if wanted else f"{name} alone"
             raise CaseError(f"write {form}")
-        return fact, fact.of(example, *arguments)
+        if (name, arguments) not in example.known:
+            checkpoint()
+            example.known[name, arguments] = fact.of(example, *arguments)
+        return fact, example.known[name, arguments]
     except (CaseError, Refused, Undefined) as problem:
         raise CaseError(f"{{{reference[:60]}}}: {problem}") from None
 

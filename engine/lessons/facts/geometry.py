@@ -72,8 +72,7 @@ def _readers(example: Example, row: int, column: int) -> int:
     plan, (top, left) = example.plan, example.window.ring
     pixels = np.arange(plan.y.size * plan.x.size).reshape(plan.y.size, plan.x.size)
     pixel = pick(pixels[top:, left:], row=row, column=column)
-    pointers = plan.taps(np.arange(prod(plan.output_size))).pointers
-    return int((pointers == pixel).any(axis=(0, 1)).sum())
+    return int(np.count_nonzero((example.pointers == int(pixel)).any(axis=(0, 1))))
 
 
 FACTS = {
