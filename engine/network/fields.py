@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import limits
 from ..errors import CaseError
+from ..progress import checkpoint
 from ..schema import Array
 from .planes import NOWHERE, Plane, Reach, upstream
 
@@ -120,6 +121,7 @@ def receptive_fields(plane: Plane, rows: range, columns: range) -> Fields:
 def _traced(plane: Plane, outputs: Product, endless: bool) -> tuple[Product, ...]:
     origin, waiting = plane.origin, {plane: [outputs]}
     for current in upstream(plane):
+        checkpoint()
         for product in waiting.pop(current, []) if current.sources else ():
             for source, (y, x) in current.sources:
                 read = Product(

@@ -1,19 +1,17 @@
 """What can go wrong at a layer's border. Each check reads the layer's own taps."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
-
-import numpy as np
 
 from .. import runtimes
 from ..case import CONVOLUTIONS, Case
 from ..comparison import disagreements
 from ..comparison.miniature import miniature
 from ..errors import CaseError, Refused, Undefined
-from ..geometry import Axis, NoPixel, pads_of
-from ..schema import Array
+from ..geometry import pads_of
+from ..sweep import Sweep
 from ..tensor import stored_range
 from ..words import counted, with_and
 from .layer import Layer
@@ -49,35 +47,23 @@ class Hazard(NamedTuple):
         return TITLES[self.id]
 
 
-class _Sweep(NamedTuple):
-    """Every window along one axis."""
+class _Direction(NamedTuple):
+    """An axis's windows, with the words for that axis."""
 
-    axis: Axis
+    sweep: Sweep
     line: str
-    ends: tuple[str, str]
-    coordinates: Array  # [kernel, outputs]
-    pixels: Array
-
-    @classmethod
-    def along(cls, axis: Axis, line: str, ends: tuple[str, str]) -> "_Sweep":
-        coordinates = axis.coordinates(np.arange(axis.output_size))
-        return cls(axis, line, ends, coordinates, axis.pixels(coordinates))
+    end: str
 
     def lines(self, count: int) -> str:
         return counted(count, self.line)
 
-    @property
-    def left_over(self) -> int:
-        """The padding and pixels behind the last window."""
-        return self.axis.size + self.axis.after - 1 - int(self.coordinates.max())
-
 
 def hazards_of(layer: Layer) -> list[Hazard]:
     y, x = layer.window.padded_axes
-    sweeps = _Sweep.along(y, "row", ("top", "bottom")), _Sweep.along(x, "column", ("left", "right"))
-    found = [*_runtimes(layer), *_padding_values(layer, sweeps), *_asymmetric_same(layer)]
+    directions = _Direction(Sweep(y), "row", "bottom"), _Direction(Sweep(x), "column", "right")
+    found = [*_runtimes(layer), *_padding_values(layer, directions), *_asymmetric_same(layer)]
     if not y.transposed:
-        found += [*_empty_windows(layer, sweeps), *_overhang(sweeps), *_unread(sweeps)]
+        found += [*_empty_windows(layer, directions), *_overhang(directions), *_unread(directions)]
     order = list(TITLES)
     return sorted(found, key=lambda one: (SEVERITIES.index(one.severity), order.index(one.id)))
 
@@ -126,9 +112,8 @@ def _asymmetric_same(layer: Layer) -> Iterator[Hazard]:
         )
 
 
-def _empty_windows(layer: Layer, sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Hazard]:
-    counts = [(sweep, int((sweep.pixels < 0).all(axis=0).sum())) for sweep in sweeps]
-    lines = [sweep.lines(count) for sweep, count in counts if count]
+def _empty_windows(layer: Layer, directions: Sequence[_Direction]) -> Iterator[Hazard]:
+    lines = [one.lines(count) for one in directions if (count := one.sweep.empty_windows)]
     if not lines or (layer.pad and layer.pad.mode != "zeros" and not any(layer.window.pads)):
         return
     where = f"The windows of {with_and(lines)} of the output hold no pixel"
@@ -138,11 +123,11 @@ def _empty_windows(layer: Layer, sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Haza
         yield Hazard("error", "empty_windows", f"{where}, and a pool of nothing has no value.")
 
 
-def _overhang(sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Hazard]:
+def _overhang(directions: Sequence[_Direction]) -> Iterator[Hazard]:
     over = [
-        f"{sweep.lines(-sweep.left_over)} at the {sweep.ends[1]}"
-        for sweep in sweeps
-        if sweep.axis.ceil_mode and (sweep.pixels == NoPixel.OVERHANG).any()
+        f"{one.lines(-one.sweep.left_over)} at the {one.end}"
+        for one in directions
+        if one.sweep.axis.ceil_mode and one.sweep.overhangs
     ]
     if over:
         yield Hazard(
@@ -153,21 +138,20 @@ def _overhang(sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Hazard]:
         )
 
 
-def _unread(sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Hazard]:
+def _unread(directions: Sequence[_Direction]) -> Iterator[Hazard]:
     padding, dropped, stepped_over = [], [], []
-    for sweep in sweeps:
-        axis, left_over = sweep.axis, max(sweep.left_over, 0)
+    for one in directions:
+        axis, left_over = one.sweep.axis, max(one.sweep.left_over, 0)
         if unused := min(left_over, max(axis.after, 0)):
-            padding.append(f"{sweep.lines(unused)} of the {sweep.ends[1]} padding")
+            padding.append(f"{one.lines(unused)} of the {one.end} padding")
         # A stride above the kernel leaves a gap behind every window, the last one included.
         last = left_over - unused
         if last > max(axis.stride - axis.span, 0):
-            dropped.append(f"the last {sweep.lines(last)}".replace("last 1 ", "last "))
+            dropped.append(f"the last {one.lines(last)}".replace("last 1 ", "last "))
         else:
             last = 0
-        read = np.count_nonzero(np.bincount(sweep.pixels[sweep.pixels >= 0]))
-        if skipped := axis.size - last - read:
-            stepped_over.append(f"{skipped} of {sweep.lines(axis.size)}")
+        if skipped := axis.size - last - one.sweep.pixels_read:
+            stepped_over.append(f"{skipped} of {one.lines(axis.size)}")
     if dropped:
         reason = f"No window reads {with_and(dropped)} of the input: the stride leaves a remainder."
         yield Hazard("warning", "unread_pixels", reason)
@@ -181,8 +165,8 @@ def _unread(sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Hazard]:
         yield Hazard("info", "skipped_pixels", reason)
 
 
-def _padding_values(layer: Layer, sweeps: tuple[_Sweep, _Sweep]) -> Iterator[Hazard]:
-    if not any((sweep.pixels == NoPixel.PADDING).any() for sweep in sweeps):
+def _padding_values(layer: Layer, directions: Sequence[_Direction]) -> Iterator[Hazard]:
+    if not any(one.sweep.meets_padding for one in directions):
         return
     pad, quantization = layer.pad, layer.operands.input.quantization
     zero = int(quantization.zero_point[0]) if quantization else 0

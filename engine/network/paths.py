@@ -1,9 +1,12 @@
 """How many ways lead from each input pixel to the outputs of a layer."""
 
+from math import prod
+
 import numpy as np
 
 from .. import limits
 from ..errors import CaseError
+from ..progress import checkpoint
 from ..schema import Array
 from .planes import NOWHERE, Plane, Reach, upstream
 
@@ -14,6 +17,13 @@ def path_counts(plane: Plane) -> Array:
     planes = upstream(plane)
     for one in planes:
         limits.ELEMENTS.check(one.size[0] * one.size[1], "A map of path counts")
+    additions = sum(
+        max(prod(one.size), prod(source.size))
+        * sum(reach.taps if reach else 1 for reach in reaches)
+        for one in planes
+        for source, reaches in one.sources
+    )
+    limits.PATH_STEPS.check(additions, "A map of path counts")
     counts = {plane: np.ones(plane.size)}
     for current in planes:
         for source, (y, x) in current.sources:
@@ -30,8 +40,14 @@ def _back(counts: Array, reach: Reach | None) -> Array:
     if reach is None:
         return counts
     limits.ELEMENTS.check(reach.size * counts.shape[1], "A map of path counts")
-    read = np.zeros((reach.size, counts.shape[1]))
+    read = np.zeros_like(counts, shape=(reach.size, counts.shape[1]))  # in the same memory order
+    if reach.sweep and not reach.filled:
+        for outputs, rows in reach.sweep.runs():
+            checkpoint()
+            read[rows] += counts[outputs]
+        return read
     for pixels in reach.pixels(np.arange(reach.output_size)):
+        checkpoint()
         there = pixels != NOWHERE
         np.add.at(read, pixels[there], counts[there])
     return read

@@ -12,7 +12,9 @@ import numpy as np
 from .. import limits
 from ..case import PadMode
 from ..geometry import Axis, NoPixel
+from ..progress import checkpoint
 from ..schema import Array
+from ..sweep import Sweep
 from ..taps import Taps, pad_mode_rule
 
 Size = tuple[int, int]
@@ -29,6 +31,7 @@ class Reach(NamedTuple):
     aim: Callable[[Array], Array]
     # What is really read, where the padding is filled with pixels.
     filled: Callable[[Array], Array] | None = None
+    axis: Axis | None = None  # where the reach is that of a window
 
     @classmethod
     def of(cls, axis: Axis, pad_mode: PadMode = "zeros") -> Self:
@@ -41,7 +44,16 @@ class Reach(NamedTuple):
         def filled(outputs: Array) -> Array:
             return pad_mode_rule(pad_mode)(Taps.of(axis, Axis(1, 1), outputs)).pointers[:, 0]
 
-        return cls(axis.size, axis.output_size, aim, None if pad_mode == "zeros" else filled)
+        return cls(axis.size, axis.output_size, aim, None if pad_mode == "zeros" else filled, axis)
+
+    @property
+    def taps(self) -> int:
+        return self.axis.kernel if self.axis else len(self.aim(np.zeros(1, int)))
+
+    @property
+    def sweep(self) -> Sweep | None:
+        """The quick way to follow every output, where there are fewer taps than outputs."""
+        return Sweep(self.axis) if self.axis and self.axis.kernel <= self.output_size else None
 
     def pixels(self, outputs: Array) -> Array:
         """As `aim`, with NOWHERE for every tap that reads no pixel."""
@@ -90,7 +102,10 @@ def upstream(*planes: Plane) -> list[Plane]:
 def touched_by_padding(*planes: Plane) -> dict[Plane, tuple[Array, Array]]:
     """The rows and the columns of each plane that depend on padding, its own or any before it."""
     touched: dict[Plane, tuple[Array, Array]] = {}
-    for plane in reversed(upstream(*planes)):
+    every = upstream(*planes)
+    _check_size(every)
+    for plane in reversed(every):
+        checkpoint()
         touched[plane] = np.zeros(plane.size[0], bool), np.zeros(plane.size[1], bool)
         for source, reaches in plane.sources:
             for flags, before, reach in zip(touched[plane], touched[source], reaches, strict=True):
@@ -98,7 +113,27 @@ def touched_by_padding(*planes: Plane) -> dict[Plane, tuple[Array, Array]]:
     return touched
 
 
+def _check_size(planes: list[Plane]) -> None:
+    taps = lookups = 0
+    for plane in planes:
+        for _, reaches in plane.sources:
+            for size, reach in zip(plane.size, reaches, strict=True):
+                work = size * (reach.taps if reach else 1)
+                taps += work
+                lookups += work if reach and not reach.sweep else 0
+    subject = "At this input size, following the padding"
+    limits.MODEL_TAPS.check(taps, subject)
+    limits.MODEL_LOOKUPS.check(lookups, subject)
+
+
 def _spread(flags: Array, reach: Reach) -> Array:
+    if sweep := reach.sweep:
+        spread = np.zeros(reach.output_size, bool)
+        for outputs, pixels in sweep.runs():
+            spread[outputs] |= flags[pixels]
+        for outputs in sweep.runs_past_input():
+            spread[outputs] = True
+        return spread
     positions = reach.aim(np.arange(reach.output_size))
     ringed = np.pad(flags, 1, constant_values=True)
     return (ringed[np.clip(positions, -1, reach.size) + 1] & (positions != NOWHERE)).any(axis=0)

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
 
+import numpy as np
+
 from ..errors import CaseError
-from ..progress import Progress, silent
+from ..progress import Progress, checkpoint, silent
 from ..readers.models.graph import Graph, Node
-from ..schema import Json, json_value
+from ..schema import Array, Json, json_value
 from .hazards import SEVERITIES, Hazard, Severity, hazards_of
 from .inputs import chosen_size, find_picture
 from .layer import Layer
@@ -104,15 +106,20 @@ def scan(graph: Graph, input_size: Size | None = None, progress: Progress = sile
     layers, skipped = _layers(Walk.starting(graph, picture, size or (1, 1)))
     touched, findings = touched_by_padding(*(layer.plane for layer in layers)), []
     for layer in layers:
+        checkpoint()
         progress(
             layer.number / (len(layers) + 1), f"Checking layer {layer.number} of {len(layers)}"
         )
         rows, columns = touched[layer.plane]
-        share = 1 - float((~rows).mean() * (~columns).mean())
+        share = 1 - _untouched(rows) * _untouched(columns)
         findings.append(Finding(layer, hazards_of(layer), share))
     progress(1, "Every layer is checked")
     try_sizes = cache(partial(evenness, graph, picture, size, layers))
     return Report(graph.format, size, findings, skipped, try_sizes)
+
+
+def _untouched(touched: Array) -> float:
+    return (len(touched) - int(np.count_nonzero(touched))) / len(touched)
 
 
 def _check_for_layers(graph: Graph) -> None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from .. import limits
 from ..errors import CaseError
+from ..progress import checkpoint
 from ..readers.models.graph import DYNAMIC, Graph, Node, Operand, Shape
 from .planes import Plane, Size
 from .rules import RULES
@@ -63,6 +64,7 @@ class Walk:
 
     def __iter__(self) -> Iterator[Visit]:
         for node in self.graph.nodes:
+            checkpoint()
             call = self.call(node)
             window, outputs, problem = None, [], ""
             try:
