@@ -10,7 +10,7 @@ from engine.network.layer import Layer
 from engine.network.scan import Finding
 from pages.views.board import current_view, show_board
 from pages.views.editor import open_case
-from pages.views.shell import bound, plain, show_problem
+from pages.views.shell import bound, plain, show_problem, stopping_when_unwanted
 from pages.views.shell.navigation import PAGES
 
 from .opened import Opened
@@ -60,13 +60,20 @@ def show_layer(opened: Opened, finding: Finding) -> None:
 
 
 @st.fragment  # a pin redraws the board alone
+@stopping_when_unwanted()
 def show_fields(opened: Opened, layer: Layer) -> None:
-    try:
-        if not opened.paths or opened.paths[0] is not layer:
+    if not opened.paths or opened.paths[0] is not layer:
+        try:
             opened.paths = layer, paths_panel(layer)
-        show_board(field_board(layer, current_view(), opened.paths[1]))
+        except CaseError as error:
+            opened.paths = layer, str(error)
+    paths = opened.paths[1]
+    try:
+        show_board(field_board(layer, current_view(), None if isinstance(paths, str) else paths))
     except CaseError as error:
         show_problem(error)
+    if isinstance(paths, str):
+        st.caption(plain(f"The paths to this layer are not drawn. {paths}"))
     if layer.gap:
         st.caption(
             plain(

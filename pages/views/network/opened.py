@@ -34,7 +34,7 @@ class Opened:
     # What the controls ask for, until the next run has done it or said why not.
     wanted_size: Size | None = None
     uploaded: bool = False
-    paths: tuple[Layer, Panel] | None = None  # kept while the pin moves
+    paths: tuple[Layer, Panel | str] | None = None  # or why not; kept while the pin moves
 
     @property
     def chosen(self) -> Finding | None:

@@ -21,7 +21,7 @@ _MOST_PATH_BLOCKS, _SINGLE_AT_BORDER = 32, 6
 _LEGIBLE_CELLS = 12
 
 
-def field_board(layer: Layer, view: View, paths: Panel) -> Board:
+def field_board(layer: Layer, view: View, paths: Panel | None) -> Board:
     viewport = view.viewport("output", layer.plane.size, (_MOST_OUTPUTS, _MOST_OUTPUTS))
     plane, size = layer.plane, layer.plane.origin.size
     fields = receptive_fields(plane, *viewport)
@@ -46,10 +46,14 @@ def field_board(layer: Layer, view: View, paths: Panel) -> Board:
     if viewport.shape != plane.size:
         y, x = map(np.take, touched_by_padding(plane)[plane], thumbnail_positions(plane.size))
         overview = Overview((y[:, None] | x).astype(float), plane.size, "amount")
-    panels = _input_panel(rows, columns, size), _output_panel(layer, viewport, fields), paths
+    panels = _input_panel(rows, columns, size), _output_panel(layer, viewport, fields)
     title = f"Receptive fields of layer {layer.number}"
     return Board(
-        title, panels, links, overview=overview, legend={"UNREAD": "no path leads from it"}
+        title,
+        (*panels, paths) if paths else panels,
+        links,
+        overview=overview,
+        legend={"UNREAD": "no path leads from it"},
     )
 
 

@@ -4,6 +4,7 @@ from .address_bar import replace_address, update_address
 from .pacing import picture_first
 from .progress import progress_bar
 from .prose import prose
+from .stopping import stopping_when_unwanted
 from .text import MOST_TABLE_ROWS, explained, header, plain, show_problem, show_table
 from .widgets import (
     Setter,
@@ -37,6 +38,7 @@ __all__ = [
     "section",
     "show_problem",
     "show_table",
+    "stopping_when_unwanted",
     "two_columns",
     "update_address",
     "whole_number",

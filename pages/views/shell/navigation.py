@@ -8,6 +8,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from .address_bar import catch_up_address, forget_addresses
+from .stopping import stopping_when_unwanted
 
 _HERE = Path(__file__).parent
 _CURRENT, _ARRIVED = "current_page", "just_arrived"
@@ -70,7 +71,8 @@ def show_requested_page() -> None:
     st.set_page_config(page_title=f"{page.title} · Padscope")
     st.logo(_HERE / "logo.svg")
     st.html(_HERE / "shell.css")
-    page.run()
+    with stopping_when_unwanted():
+        page.run()
 
 
 def just_arrived() -> bool:
