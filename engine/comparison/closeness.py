@@ -4,9 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..execute import execute
-from ..plan import Plan
-from ..schema import Array
+from ..case.schema import Array
+from ..core.execute import execute
+from ..core.plan import Plan
 
 _FLOAT32_STEP = float(np.finfo(np.float32).eps)
 _ESTIMATE_ERROR = 1e-4  # of a root or reciprocal that a kernel only estimates

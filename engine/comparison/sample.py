@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from ..execute import execute
-from ..plan import Plan
-from ..schema import Array
+from ..case.schema import Array
+from ..core.execute import execute
+from ..core.plan import Plan
 from .closeness import Agreement, allowances, errors
 
 _TERMS_RUN_IN_FULL = 2**21

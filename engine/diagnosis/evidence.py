@@ -6,12 +6,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..case import to_nhwc
-from ..execute import execute
-from ..plan import Plan
-from ..record import Record
-from ..schema import Array
-from ..tensor import stored_range
+from ..case.case import to_nhwc
+from ..case.record import Record
+from ..case.schema import Array
+from ..case.tensor import stored_range
+from ..core.execute import execute
+from ..core.plan import Plan
 from .tolerance import Tolerance
 
 

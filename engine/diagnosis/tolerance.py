@@ -7,10 +7,10 @@ from math import prod, sqrt
 import numpy as np
 
 from ..case import Case
+from ..case.observed import Observed
+from ..case.schema import Array
 from ..comparison.closeness import magnitudes
-from ..observed import Observed
-from ..plan import Plan
-from ..schema import Array
+from ..core.plan import Plan
 
 _PRINTED_DECIMALS = range(2, 7)
 _LOOKED_AT = 4096

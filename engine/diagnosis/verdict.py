@@ -9,11 +9,11 @@ from typing import Literal
 import numpy as np
 
 from ..case import Case
-from ..errors import CaseError
-from ..plan import Plan
-from ..progress import Progress, silent
-from ..schema import Json
-from ..words import size_text
+from ..case.errors import CaseError
+from ..case.schema import Json
+from ..case.words import size_text
+from ..core.plan import Plan
+from ..core.progress import Progress, silent
 from .evidence import Check, Evidence
 from .explanation import Explanation, is_runtime, is_single_named_fault, worth_telling
 from .fault import Stage

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.case import to_nhwc
+from engine.case.case import to_nhwc
 from engine.comparison import Agreement, outcome_of
 
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ...plan import Finish, Plan, Step, Totals
+from ...core.plan import Finish, Plan, Step, Totals
 from ..evidence import Evidence
 from ..fault import Solution, Stage, Unknown, Variant, fault
 

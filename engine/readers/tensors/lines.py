@@ -10,7 +10,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...errors import CaseError
+from ...case.errors import CaseError
 from .declarations import STATED_SHAPE
 from .numbers import is_number
 from .request import Request, roles_named, shortened

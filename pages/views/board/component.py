@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from engine.errors import CaseError
+from engine.case.errors import CaseError
 
 from .animation import gif_of
 from .encoding import encode
