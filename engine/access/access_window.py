@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..case.access_case import Access, AccessCase, Region
-from ..case.case import Pads
 from ..case.errors import Undefined
+from ..case.layouts import Pads
 from ..case.schema import Array, Json
 from ..core.axis import truncated_quotient
 

@@ -9,7 +9,8 @@ from ..case.access_case import AccessCase, Window
 from ..case.tensor import Tensor
 from ..core.axis import Axis, axes_of
 from ..runtimes.arm import VECTOR_BYTES
-from ..runtimes.common import refuse_empty_output, textbook_plan
+from ..runtimes.common import refuse_empty_output
+from ..runtimes.textbook import textbook_plan
 from .access_window import Reach, reaches
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..case import limits
 from ..case.access_case import Access, AccessCase
-from ..case.case import Pads
 from ..case.errors import CaseError
+from ..case.layouts import Pads
 from ..case.schema import Array
 from .access_window import (
     Configuration,

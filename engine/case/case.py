@@ -1,11 +1,13 @@
 """One operator call, complete enough to reproduce. The format is in docs/case-format.md."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from math import gcd, prod
+from numbers import Real
 from typing import Annotated, Any, Literal, Self, cast, get_args
 
 import numpy as np
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     TypeAdapter,
@@ -15,51 +17,71 @@ from pydantic import (
 )
 
 from . import limits
+from .layouts import RANKS, Pads, axis_letters, axis_names, channels_last, layout_at, side_names
 from .observed import Observed
-from .schema import Array, CaseFile, Count, Keyword, Pair, Positive, Sides, is_digits
+from .operators import OPERATORS, Operator
+from .schema import Array, CaseFile, Count, Json, Keyword, Positive, is_digits, json_value
 from .tensor import Quantization, Tensor, stored_as
 from .weight_orders import OHWI, as_ohwi, weight_order
+from .words import counted, size_text, with_and
 
-Operator = Literal["conv", "conv_transpose", "max_pool", "avg_pool", "l2_pool"]
 NamedPadding = Literal["valid", "same_upper", "same_lower"]
 PadMode = Literal["zeros", "reflect", "replicate", "circular", "symmetric"]
 BufferKind = Literal["dwconv", "igemm", "maxpool", "deconv"]
-Layout = Literal["NHWC", "NCHW"]
-Pads = tuple[int, int, int, int]
 
-SIDES = ("top", "left", "bottom", "right")
-OPERATORS: tuple[Operator, ...] = get_args(Operator)
-CONVOLUTIONS, POOLS = OPERATORS[:2], OPERATORS[2:]
-OPERATOR_TITLES = {
-    "conv": "Convolution",
-    "conv_transpose": "Transposed convolution",
-    "max_pool": "Max pool",
-    "avg_pool": "Average pool",
-    "l2_pool": "L2 pool",
-}
-
-_PADS: TypeAdapter[Pads] = TypeAdapter(Sides)
+_PADS: TypeAdapter[Pads] = TypeAdapter(tuple[Count, ...])
 _AS_THE_INPUT = Quantization()
+_BUFFER_OPERATORS = {"maxpool": "max_pool", "deconv": "conv_transpose"}  # the others serve conv
+# Options whose default is one number for every axis or side.
+_PLAIN = {"stride": 1, "dilation": 1, "padding": 0, "output_padding": 0}
+
+
+def _rank(info: ValidationInfo) -> int:
+    """That of the input, which is validated first."""
+    return len(info.data["input"].shape) - 2 if "input" in info.data else 2
+
+
+def _one_for_each(names: Sequence[str], given: Any, info: ValidationInfo) -> Any:
+    if (isinstance(given, Real) and not isinstance(given, bool)) or is_digits(given):
+        return (given,) * len(names)
+    listed = isinstance(given, list | tuple | np.ndarray)
+    # With a faulty input the rank is unknown, and a complaint about the count would mislead.
+    if not listed or (len(given) != len(names) and "input" in info.data):
+        raise ValueError(f"must be {counted(len(names), 'number')}: [{', '.join(names)}]")
+    return given
+
+
+def _one_an_axis(given: Any, info: ValidationInfo) -> Any:
+    return _one_for_each([name.coordinate for name in axis_names(_rank(info))], given, info)
+
+
+Counts = Annotated[tuple[Count, ...], BeforeValidator(_one_an_axis)]
+Positives = Annotated[tuple[Positive, ...], BeforeValidator(_one_an_axis)]
+
+
+def _at_the_inputs_rank(default: object) -> Any:
+    return Field(default, validate_default=True)
 
 
 class Case(CaseFile):
-    op: Keyword[Literal[Operator, "indirection"]]
+    op: Keyword[str]
     runtime: Keyword[str] = "generic"
     input: Tensor
-    layout: Annotated[Layout, BeforeValidator(lambda name: str(name).strip().upper())] = "NHWC"
-    kernel: Pair[Count] | None = None
-    stride: Pair[Positive] = (1, 1)
-    dilation: Pair[Positive] = (1, 1)
-    padding: Pads | NamedPadding = (0, 0, 0, 0)
+    layout: str = _at_the_inputs_rank("NHWC")
+    kernel: Counts | None = None
+    output_size: Positives | None = None  # in place of a kernel, for an adaptive pool
+    stride: Positives = _at_the_inputs_rank(1)
+    dilation: Positives = _at_the_inputs_rank(1)
+    padding: Pads | NamedPadding = _at_the_inputs_rank(0)
     pad_mode: Keyword[PadMode] = "zeros"
     pad_value: float | None = None
     ceil_mode: bool = False
     count_padding: bool = False
-    weights_layout: Annotated[str, AfterValidator(weight_order)] = OHWI
+    weights_layout: str = OHWI
     weights: Tensor | None = None
     bias: Tensor | None = None
     groups: Positive = 1
-    output_padding: Pair[Count] = (0, 0)
+    output_padding: Counts = _at_the_inputs_rank(0)
     output: Quantization | None = None
     activation: tuple[float | None, float | None] | None = None
 
@@ -78,26 +100,58 @@ class Case(CaseFile):
     observed: Observed | None = None
     tolerance: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
 
+    @field_validator("op")
+    @classmethod
+    def _known_operator(cls, op: str) -> str:
+        if op not in (known := [*OPERATORS, "indirection"]):
+            raise ValueError(f"should be one of {', '.join(map(repr, known))}, not {op[:40]!r}")
+        return op
+
+    @field_validator("input")
+    @classmethod
+    def _has_a_rank(cls, tensor: Tensor) -> Tensor:
+        if len(tensor.shape) - 2 not in RANKS or 0 in tensor.shape:
+            raise ValueError(
+                "must have 3, 4 or 5 sizes above 0: a batch, one to three spatial axes and the "
+                f"channels, not {list(tensor.shape)}"
+            )
+        if isinstance(tensor.scale, tuple):
+            raise ValueError("has one scale; only weights may have one per channel")
+        return tensor
+
+    @field_validator("layout")
+    @classmethod
+    def _layout_at_rank(cls, layout: str, info: ValidationInfo) -> str:
+        return layout_at(_rank(info), layout) if "input" in info.data else layout
+
     @field_validator("padding", mode="plain")
     @classmethod
-    def _numbers_or_name(cls, padding: Any) -> Pads | NamedPadding:
+    def _numbers_or_name(cls, padding: Any, info: ValidationInfo) -> Pads | NamedPadding:
+        sides = side_names(_rank(info))
         if not isinstance(padding, str) or is_digits(padding):
-            return _PADS.validate_python(padding)
+            if isinstance(padding, list | tuple | np.ndarray) and len(padding) == _rank(info):
+                padding = (*padding, *padding)
+            return _PADS.validate_python(_one_for_each(sides, padding, info))
         name = padding.strip().lower()
         if name == "same":
             return "same_upper"
         if name not in get_args(NamedPadding):
             raise ValueError(
-                f"{padding[:40]!r} is none of [top, left, bottom, right], "
+                f"{padding[:40]!r} is none of [{', '.join(sides)}], "
                 "'valid', 'same_upper' and 'same_lower'"
             )
         return cast(NamedPadding, name)
+
+    @field_validator("weights_layout")
+    @classmethod
+    def _order_at_rank(cls, order: str, info: ValidationInfo) -> str:
+        return weight_order(order, _rank(info)) if "input" in info.data else OHWI
 
     @field_validator("weights")
     @classmethod
     def _reordered(cls, weights: Tensor, info: ValidationInfo) -> Tensor:
         order = info.data.get("weights_layout", OHWI)
-        if order == OHWI:
+        if order in (OHWI, f"O{axis_letters(_rank(info))}I"):
             return weights
         values = np.ascontiguousarray(as_ohwi(weights.array, order))
         return weights.replace(shape=values.shape, values=values, seed=None, fill=None)
@@ -106,48 +160,73 @@ class Case(CaseFile):
     def _consistent(self) -> Self:
         # The weights have been reordered, so a copy of this case must not reorder them again.
         vars(self)["weights_layout"] = OHWI
-        _check_input(self)
-        _check_weights(self)
-        _check_stored_values(self)
         if self.op == "indirection" and self.buffer is None:
             raise ValueError("indirection needs a buffer: dwconv, igemm, maxpool or deconv")
-        if any(self.output_padding) and not self.transposed:
-            raise ValueError(f"output_padding belongs to conv_transpose, not to {self.op}")
+        _check_window(self)
+        _check_weights(self)
+        _check_stored_values(self)
         if self.pad_value is not None and self.pad_mode != "zeros":
             raise ValueError(f"pad_value goes with pad_mode 'zeros', not {self.pad_mode!r}")
         low, high = self.activation_range
         if not low <= high or low == np.inf or high == -np.inf:
             raise ValueError(f"activation must be [min, max], not [{low:g}, {high:g}]")
-        height, width = self.kernel_size
-        limits.WINDOW_TAPS.check(height * width, f"A {height}×{width} kernel")
+        shown = self.observed and (self.observed.shape or self.observed.full_shape)
+        if shown and len(shown) != len(self.layout):
+            raise ValueError(f"observed: needs {len(self.layout)} dimensions, not {list(shown)}")
+        limits.WINDOW_TAPS.check(prod(self.kernel_size), f"A {size_text(self.kernel_size)} kernel")
         return self
+
+    def to_json(self) -> Json:
+        defaults = {key: json_value(getattr(self, key)) for key in _PLAIN if self.is_plain(key)}
+        defaults["layout"] = layout_at(self.rank, "NHWC")
+        given = super().to_json()
+        return {key: value for key, value in given.items() if defaults.get(key) != value}
+
+    def is_plain(self, option: str) -> bool:
+        """Whether the stride, dilation, padding or output padding is its default on every axis."""
+        return set(getattr(self, option)) == {_PLAIN[option]}
+
+    @property
+    def operator(self) -> Operator:
+        """For a bare pointer buffer, the operator that would read it."""
+        if self.op == "indirection":
+            return OPERATORS[_BUFFER_OPERATORS.get(self.buffer or "", "conv")]
+        return OPERATORS[self.op]
 
     @property
     def transposed(self) -> bool:
-        return self.op == "conv_transpose" or (self.op, self.buffer) == ("indirection", "deconv")
-
-    @cached_property
-    def nhwc_shape(self) -> tuple[int, int, int, int]:
-        batch, height, width, channels = (self.input.shape[self.layout.index(d)] for d in "NHWC")
-        return batch, height, width, channels
+        return self.operator.transposed
 
     @property
-    def input_size(self) -> tuple[int, int]:
-        return self.nhwc_shape[1:3]
+    def rank(self) -> int:
+        """The number of spatial axes."""
+        return len(self.input.shape) - 2
+
+    @property
+    def batch(self) -> int:
+        return self.input.shape[0]
+
+    @property
+    def input_size(self) -> tuple[int, ...]:
+        return self.input.shape[1:-1] if self.layout.endswith("C") else self.input.shape[2:]
 
     @property
     def channels(self) -> int:
-        return self.nhwc_shape[3]
+        return self.input.shape[self.layout.index("C")]
 
     @property
     def output_channels(self) -> int:
         return self.weights.shape[0] if self.weights else self.channels
 
     @property
-    def kernel_size(self) -> tuple[int, int]:
+    def kernel_size(self) -> tuple[int, ...]:
+        """Of an adaptive pool, the longest window along each axis."""
         if self.weights:
-            return self.weights.shape[1], self.weights.shape[2]
-        return self.kernel or (0, 0)
+            return self.weights.shape[1:-1]
+        if self.output_size:
+            sizes = zip(self.input_size, self.output_size, strict=True)
+            return tuple(-(-(n + m - gcd(n, m)) // m) for n, m in sizes)
+        return self.kernel or (0,) * self.rank
 
     @property
     def activation_range(self) -> tuple[float, float]:
@@ -172,48 +251,54 @@ class Case(CaseFile):
         return self.output_quantization[1] if self.input.quantized else 0.0
 
     @cached_property
-    def nhwc_input(self) -> Array:
-        return np.ascontiguousarray(to_nhwc(self.input.array, self.layout))
+    def channels_last_input(self) -> Array:
+        return np.ascontiguousarray(channels_last(self.input.array, self.layout))
 
 
-def to_nhwc(array: Array, layout: Layout) -> Array:
-    return array.transpose([layout.index(axis) for axis in "NHWC"])
-
-
-def from_nhwc(array: Array, layout: Layout) -> Array:
-    return array.transpose(["NHWC".index(axis) for axis in layout])
-
-
-def _check_input(case: Case) -> None:
-    shape = list(case.input.shape)
-    if len(shape) != 4 or 0 in shape:
-        raise ValueError(f"input must have 4 sizes above 0, in {case.layout} order, not {shape}")
-    if isinstance(case.input.scale, tuple):
-        raise ValueError("input has one scale; only weights may have one per channel")
+def _check_window(case: Case) -> None:
+    if any(case.output_padding) and not case.transposed:
+        raise ValueError(f"output_padding belongs to conv_transpose, not to {case.op}")
+    if case.output_size is None:
+        return
+    if case.op not in OPERATORS or not case.operator.adaptive:
+        adaptive = " and ".join(name for name, one in OPERATORS.items() if one.adaptive)
+        raise ValueError(f"output_size belongs to {adaptive}, not to {case.op}")
+    given = {
+        "kernel": case.kernel,
+        "stride": not case.is_plain("stride"),
+        "dilation": not case.is_plain("dilation"),
+        "padding": not case.is_plain("padding") and case.padding != "valid",
+        "pad_mode": case.pad_mode != "zeros",
+        "pad_value": case.pad_value is not None,
+        "ceil_mode": case.ceil_mode,
+    }
+    if surplus := [key for key, is_given in given.items() if is_given]:
+        raise ValueError(f"output_size settles the windows alone, so leave out {with_and(surplus)}")
 
 
 def _check_weights(case: Case) -> None:
     weights, bias = case.weights, case.bias
+    kernel = ", ".join(name.size for name in axis_names(case.rank))
     if weights is None:
-        if case.op in CONVOLUTIONS:
+        if case.op in OPERATORS and case.operator.weighted:
             raise ValueError(f"{case.op} needs weights")
-        if case.kernel is None:
-            raise ValueError(f"{case.op} needs a kernel: [height, width]")
+        if case.kernel is None and case.output_size is None:
+            raise ValueError(f"{case.op} needs a kernel: [{kernel}]")
         if bias:
             raise ValueError(f"{case.op} takes no bias")
         return
-    if case.op in POOLS:
+    if case.op in OPERATORS and not case.operator.weighted:
         raise ValueError(f"{case.op} takes no weights")
     shape = list(weights.shape)
-    if len(shape) != 4 or 0 in shape:
+    if len(shape) != len(case.input.shape) or 0 in shape:
         raise ValueError(
-            f"weights must be [out_channels, height, width, in_channels / groups], not {shape}"
+            f"weights must be [out_channels, {kernel}, in_channels / groups], not {shape}"
         )
     if case.kernel not in (None, case.kernel_size):
         raise ValueError(f"kernel {list(case.kernel or ())} is not the size of weights {shape}")
-    if shape[3] * case.groups != case.channels:
+    if shape[-1] * case.groups != case.channels:
         raise ValueError(
-            f"weights {shape} in {case.groups} group(s) take {shape[3] * case.groups} input "
+            f"weights {shape} in {case.groups} group(s) take {shape[-1] * case.groups} input "
             f"channel(s), but the {case.layout} input {list(case.input.shape)} has {case.channels}"
         )
     if shape[0] % case.groups:

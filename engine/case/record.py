@@ -1,6 +1,7 @@
-"""What the engine's frozen dataclasses share."""
+"""What the engine's immutable values share."""
 
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self, dataclass_transform
 
 
 class Record:
@@ -13,3 +14,15 @@ class Record:
         copy = object.__new__(type(self))
         vars(copy).update({name: own[name] for name in fields}, **changes)
         return copy
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+class Rule(Record):
+    """A piece of behaviour, as data. Every subclass is a frozen dataclass.
+
+    Two rules are equal if they are of one class and have equal fields. So rules can be compared,
+    printed and used as keys, and what they say in words never decides anything.
+    """
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)

@@ -25,6 +25,12 @@ def size_text(sizes: Iterable[int]) -> str:
     return "×".join(map(str, sizes))
 
 
+def position_text(position: Iterable[int]) -> str:
+    """Such as "(2, 0)", or "2" along a single axis."""
+    numbers = [str(coordinate) for coordinate in position]
+    return numbers[0] if len(numbers) == 1 else f"({', '.join(numbers)})"
+
+
 def with_and(parts: Sequence[str]) -> str:
     """Such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -1,17 +1,16 @@
 """Sizes, padding and tap coordinates, one axis at a time."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property, lru_cache
-from math import prod
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from ..case import Case, limits
-from ..case.case import NamedPadding, Pads
-from ..case.record import Record
+from ..case import Case
+from ..case.case import NamedPadding
+from ..case.layouts import Pads, pad_pairs
+from ..case.record import Record, Rule
 from ..case.schema import Array
 
 
@@ -22,23 +21,41 @@ class NoPixel(IntEnum):
     OVERHANG = -2  # past the padding, where ceil mode reaches
     HOLE = -3  # between the strided pixels of a transposed convolution
     DROPPED = -4  # a tap that the kernel's loop never visits
+    ABSENT = -5  # no tap at all: this adaptive window is shorter than the longest
 
 
-def textbook_size(axis: "Axis") -> int:
-    if axis.transposed:
-        return axis.extent + axis.span - 1 + axis.output_padding - axis.before - axis.after
-    size = every_window(axis)
-    return size - 1 if axis.ceil_mode and axis.starts_past_input(size - 1) else size
+class SizeRule(Rule):
+    """How many windows an axis has."""
+
+    def of(self, axis: "Axis") -> int:
+        raise NotImplementedError
 
 
-def every_window(axis: "Axis") -> int:
+class EveryWindow(SizeRule):
     """Floor or ceiling as asked, even where the last window then holds no pixel."""
-    return (axis.room + (axis.stride - 1 if axis.ceil_mode else 0)) // axis.stride + 1
+
+    def of(self, axis: "Axis") -> int:
+        return (axis.room + (axis.stride - 1 if axis.ceil_mode else 0)) // axis.stride + 1
 
 
-@lru_cache(maxsize=256)  # so that equal axes stay equal, and share their tables
-def _always(size: int) -> Callable[["Axis"], int]:
-    return lambda axis: size
+class TextbookSize(EveryWindow):
+    """Ceil mode drops a last window that would start past the input."""
+
+    def of(self, axis: "Axis") -> int:
+        if axis.transposed:
+            return axis.extent + axis.span - 1 + axis.output_padding - axis.before - axis.after
+        size = super().of(axis)
+        return size - 1 if axis.ceil_mode and axis.starts_past_input(size - 1) else size
+
+
+class FixedSize(SizeRule):
+    size: int
+
+    def of(self, axis: "Axis") -> int:
+        return self.size
+
+
+EVERY_WINDOW, TEXTBOOK_SIZE = EveryWindow(), TextbookSize()
 
 
 @dataclass(frozen=True)
@@ -46,6 +63,8 @@ class Axis(Record):
     """One spatial axis of a call. Coordinate 0 is the first pixel, so padding is negative.
 
     A transposed axis spreads its pixels `stride` coordinates apart, with holes between them.
+    An adaptive axis divides its pixels among a fixed number of windows. Those are of unequal
+    length, and `kernel` is the longest.
     """
 
     size: int
@@ -57,7 +76,8 @@ class Axis(Record):
     ceil_mode: bool = False
     transposed: bool = False
     output_padding: int = 0
-    size_rule: Callable[["Axis"], int] = textbook_size
+    size_rule: SizeRule = TEXTBOOK_SIZE
+    adaptive: bool = False
 
     @property
     def span(self) -> int:
@@ -79,7 +99,7 @@ class Axis(Record):
 
     @cached_property
     def output_size(self) -> int:
-        return self.size_rule(self)
+        return self.size_rule.of(self)
 
     @property
     def same_total(self) -> int:
@@ -91,6 +111,8 @@ class Axis(Record):
     @property
     def past_end(self) -> int:
         """How far the last sliding window reaches beyond the last pixel."""
+        if self.adaptive:
+            return 0
         return (self.output_size - 1) * self.stride - self.before + self.span - self.size
 
     def starts_past_input(self, output: int) -> bool:
@@ -106,24 +128,30 @@ class Axis(Record):
 
     def sized(self, output_size: int) -> Self:
         """The same taps, with the output size fixed whatever else changes."""
-        return self.but(size_rule=_always(output_size))
+        return self.but(size_rule=FixedSize(output_size))
 
     def coordinates(self, outputs: Array) -> Array:
-        """Where each tap of those outputs lies: `[kernel, outputs]`."""
+        """Where each tap of those outputs lies: `[kernel, outputs]`.
+
+        A short adaptive window fills its column by repeating its last coordinate.
+        """
         offsets = np.arange(self.kernel)[:, None] * self.dilation
         if self.transposed:
             return outputs + self.before - offsets
+        if self.adaptive:
+            last = ((outputs + 1) * self.size - 1) // self.output_size
+            return np.minimum(outputs * self.size // self.output_size + offsets, last)
         return outputs * self.stride - self.before + offsets
 
     def accumulation_limits(self, coordinates: Array, padded: bool) -> tuple[Array, Array]:
-        """A window's first and past-the-last coordinate, clipped as pooling kernels clip them.
+        """Each window's first and past-the-last coordinate, clipped as pooling kernels clip them.
 
         Neither is clamped from the far side, so past the input the length is 0 or negative.
         """
-        start = coordinates.reshape(self.kernel, -1)[0]
+        start, end = coordinates[0], coordinates[-1] + 1
         if padded:
-            return start, np.minimum(start + self.span, self.size + self.after)
-        return np.maximum(start, 0), np.minimum(start + self.span, self.size)
+            return start, np.minimum(end, self.size + self.after)
+        return np.maximum(start, 0), np.minimum(end, self.size)
 
     def pixels(self, coordinates: Array) -> Array:
         """The pixel at each coordinate, or the `NoPixel` that lies there."""
@@ -135,43 +163,40 @@ class Axis(Record):
         outside = np.where(in_ring, int(NoPixel.PADDING), int(NoPixel.OVERHANG))  # enums are slow
         return np.where(inside, coordinates, outside)
 
-
-def axes_of(case: Case) -> tuple[Axis, Axis]:
-    """The textbook y and x axes, with named padding resolved to numbers."""
-    pads = (0, 0, 0, 0) if isinstance(case.padding, str) else case.padding
-
-    def axis(index: int) -> Axis:
-        explicit = Axis(
-            case.input_size[index],
-            case.kernel_size[index],
-            case.stride[index],
-            case.dilation[index],
-            before=pads[index],
-            after=pads[index + 2],
-            ceil_mode=case.ceil_mode,
-            transposed=case.transposed,
-            output_padding=case.output_padding[index],
-        )
-        return explicit.padded_as(case.padding) if isinstance(case.padding, str) else explicit
-
-    return axis(0), axis(1)
+    def tap_pixels(self, coordinates: Array) -> Array:
+        """`pixels` for a table of `coordinates`, in which a repeated coordinate is no tap."""
+        pixels = self.pixels(coordinates)
+        if self.adaptive:
+            pixels[1:][coordinates[1:] == coordinates[:-1]] = NoPixel.ABSENT
+        return pixels
 
 
-def pads_of(y: Axis, x: Axis) -> Pads:
-    return y.before, x.before, y.after, x.after
+Axes = tuple[Axis, ...]
+
+
+def axes_of(case: Case) -> Axes:
+    """The textbook's axes, with named padding resolved to numbers."""
+    if case.output_size:
+        sizes = zip(case.input_size, case.kernel_size, case.output_size, strict=True)
+        return tuple(Axis(n, longest, adaptive=True).sized(m) for n, longest, m in sizes)
+    options = case.input_size, case.kernel_size, case.stride, case.dilation, case.output_padding
+    axes = tuple(
+        Axis(size, kernel, stride, dilation, 0, 0, case.ceil_mode, case.transposed, extra)
+        for size, kernel, stride, dilation, extra in zip(*options, strict=True)
+    )
+    if isinstance(case.padding, str):
+        return tuple(axis.padded_as(case.padding) for axis in axes)
+    return padded_by(axes, case.padding)
+
+
+def pads_of(axes: Axes) -> Pads:
+    return *(axis.before for axis in axes), *(axis.after for axis in axes)
+
+
+def padded_by(axes: Axes, pads: Pads) -> Axes:
+    return tuple(axis.padded(*pair) for axis, pair in zip(axes, pad_pairs(pads), strict=True))
 
 
 def truncated_quotient(dividend: int, divisor: int) -> int:
     """Division as C does it, toward zero."""
     return dividend // divisor if dividend >= 0 else -(-dividend // divisor)
-
-
-def check_limits(case: Case, y: Axis, x: Axis) -> None:
-    """It needs only sizes, so it can come before any tensor is filled."""
-    shape = case.nhwc_shape[0], max(y.output_size, 0), max(x.output_size, 0), case.output_channels
-    taps = y.kernel * x.kernel
-    limits.ELEMENTS.check(prod(shape), f"An output of {' × '.join(map(str, shape))}")
-    limits.TAPS.check(prod(shape[:3]) * taps, "Output pixels × kernel size")
-    limits.WINDOW_TERMS.check(taps * case.channels, "Kernel size × channels")
-    terms = taps * (case.weights.shape[3] if case.weights else 1)
-    limits.WORK.check(prod(shape) * terms, "The work")

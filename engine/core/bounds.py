@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..case.schema import Array
-from .axis import Axis, NoPixel
-from .taps import TapRule, Taps
+from .axis import Axes, Axis, NoPixel
+from .taps import TapRule, Taps, addresses
 
 
 class CheckCounts(NamedTuple):
@@ -16,47 +16,63 @@ class CheckCounts(NamedTuple):
 
 def loop_bounds(axis: Axis, coordinates: Array) -> tuple[Array, Array]:
     """`pool_start` and `pool_end`: the taps of each window that its loop visits."""
-    start = coordinates.reshape(axis.kernel, -1)[0]
+    start = coordinates[0]
     return np.maximum(-start, 0), np.minimum(axis.size - start, axis.kernel)
 
 
-def hoisted(taps: Taps) -> Taps:
+class _Guard(TapRule):
+    """A kernel reads the taps that its guard accepts, whether or not a pixel lies there."""
+
+    def accepts(self, axis: Axis, coordinates: Array) -> Array:
+        raise NotImplementedError
+
+    def apply(self, taps: Taps) -> Taps:
+        rejected = np.where(taps.pointers < 0, taps.pointers, NoPixel.DROPPED)
+        return taps.reading(np.where(taps.on_all_axes(self.accepts), self._read(taps), rejected))
+
+    def _read(self, taps: Taps) -> Array:
+        return addresses(taps.coordinates, taps.axes)
+
+
+class HoistedBounds(_Guard):
     """Work out each window's bounds once, then loop without tests."""
-    kernel_y, kernel_x, _ = np.indices((*taps.pointers.shape[:2], 1), sparse=True)
-    start_y, end_y = loop_bounds(taps.y_axis, taps.y)
-    start_x, end_x = loop_bounds(taps.x_axis, taps.x)
-    rows = (start_y <= kernel_y) & (kernel_y < end_y)
-    return _reading_only(taps, rows & (start_x <= kernel_x) & (kernel_x < end_x))
+
+    def accepts(self, axis: Axis, coordinates: Array) -> Array:
+        start, end = loop_bounds(axis, coordinates)
+        tap = np.arange(axis.kernel)[:, None]
+        return (start <= tap) & (tap < end)
 
 
-def per_tap(taps: Taps) -> Taps:
+class PerTapBounds(_Guard):
     """Visit every tap, and test it against both ends of the input."""
-    rows = (taps.y >= 0) & (taps.y < taps.y_axis.size)
-    return _reading_only(taps, rows & (taps.x >= 0) & (taps.x < taps.x_axis.size))
+
+    def accepts(self, axis: Axis, coordinates: Array) -> Array:
+        return (coordinates >= 0) & (coordinates < axis.size)
 
 
-def old_float16_guard(batch: int) -> TapRule:
+class OldFloat16Guard(_Guard):
     """Its upper test forgot the leading padding, and was off by one."""
 
-    def guard(taps: Taps) -> Taps:
-        rows = (taps.y >= 0) & (taps.y + taps.y_axis.before <= taps.y_axis.size)
-        columns = (taps.x >= 0) & (taps.x + taps.x_axis.before <= taps.x_axis.size)
-        # A one-row tensor has no y dimension, so its row stride is 0.
-        row_stride = 0 if batch == taps.y_axis.size == 1 else taps.x_axis.size
-        return _reading_only(taps, rows & columns, row_stride)
+    batch: int
 
-    return guard
+    def accepts(self, axis: Axis, coordinates: Array) -> Array:
+        return (coordinates >= 0) & (coordinates + axis.before <= axis.size)
+
+    def _read(self, taps: Taps) -> Array:
+        # A tensor of one row has no dimension for rows, so their stride is 0.
+        one_row = self.batch == 1 and all(axis.size == 1 for axis in taps.axes[:-1])
+        return taps.along(-1) if one_row else super()._read(taps)
 
 
-def count_checks(y: Axis, x: Axis) -> CheckCounts:
+def count_checks(axes: Axes) -> CheckCounts:
     """Comparisons in a whole image, per vector of channels."""
-    start, end = loop_bounds(y, y.coordinates(np.arange(y.output_size)))
-    accepted_rows = int(np.maximum(end - start, 0).sum())
-    tests = (y.output_size * y.kernel + accepted_rows * x.kernel) * x.output_size
-    return CheckCounts(per_tap=2 * tests, hoisted=4 * y.output_size * x.output_size)
-
-
-def _reading_only(taps: Taps, accepted: Array, row_stride: int | None = None) -> Taps:
-    addresses = taps.y * (taps.x_axis.size if row_stride is None else row_stride) + taps.x
-    rejected = np.where(taps.pointers < 0, taps.pointers, NoPixel.DROPPED)
-    return taps.reading(np.where(accepted, addresses, rejected))
+    outputs = int(np.prod([axis.output_size for axis in axes]))
+    tests, loops = (
+        0,
+        outputs,
+    )  # a loop over an axis runs once for each tap that those outside accept
+    for axis in axes:
+        tests += loops * axis.kernel
+        start, end = loop_bounds(axis, axis.coordinates(np.arange(axis.output_size)))
+        loops = loops // axis.output_size * int(np.maximum(end - start, 0).sum())
+    return CheckCounts(per_tap=2 * tests, hoisted=2 * len(axes) * outputs)

@@ -1,30 +1,72 @@
 """What an average divides by: one number per output."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from functools import reduce
 
 import numpy as np
 
+from ..case.record import Rule
 from ..case.schema import Array
-from .axis import NoPixel
+from .axis import Axis, NoPixel
 from .taps import Taps
 
 
-class Divisor(NamedTuple):
-    counts: str  # completes "an average divides by …"
-    of: Callable[[Taps], Array]
+class Divisor(Rule):
+    """A count of each window's taps: those that read a pixel, and perhaps others."""
+
+    padding: bool = False
+    overhang: bool = False  # what ceil mode hangs past the padding
+    at_least_one: bool = False  # so that an average of no pixel is 0, not NaN
+
+    def of(self, taps: Taps) -> Array:
+        return np.maximum(self.count(taps), 1) if self.at_least_one else self.count(taps)
+
+    def count(self, taps: Taps) -> Array:
+        match self.padding, self.overhang:
+            case False, False:
+                return taps.real_count
+            case True, False:
+                return np.count_nonzero(taps.pointers >= NoPixel.PADDING, axis=0)
+            case False, True:
+                return np.count_nonzero(taps.pointers != NoPixel.PADDING, axis=0)
+        return np.full(len(taps.outputs), len(taps.pointers))
+
+    @property
+    def counted(self) -> tuple[NoPixel, ...]:
+        """The taps without a pixel that it counts."""
+        return (NoPixel.PADDING,) * self.padding + (NoPixel.OVERHANG,) * self.overhang
+
+    @property
+    def words(self) -> str:
+        """Completes "an average divides by …"."""
+        return {
+            (False, False): "the real pixels",
+            (True, False): "pixels and padding, but not overhang",
+            (False, True): "pixels and overhang, but not padding",
+            (True, True): "the whole kernel, overhang included",
+        }[self.padding, self.overhang]
+
+    @property
+    def numpy(self) -> str:
+        """The divisor in a script, where {count} is the number of taps that it counts."""
+        return "np.maximum({count}, 1)" if self.at_least_one else "{count}"
 
 
-def _inside_padding(taps: Taps) -> Array:
-    return np.count_nonzero(taps.pointers >= NoPixel.PADDING, axis=(0, 1))
+class Area(Divisor):
+    """The same number, worked out from the window's limits without looking at its taps.
+
+    For a window outside the input, this is 0 or negative.
+    """
+
+    def count(self, taps: Taps) -> Array:
+        return reduce(np.multiply, map(self.length, taps.axes, taps.coordinates))
+
+    def length(self, axis: Axis, coordinates: Array) -> Array:
+        start, end = axis.accumulation_limits(coordinates, self.padding)
+        return end - start
 
 
-def _whole_kernel(taps: Taps) -> Array:
-    return np.full(len(taps.outputs), taps.y_axis.kernel * taps.x_axis.kernel)
-
-
-REAL_TAPS = Divisor("the real pixels", lambda taps: taps.real_count)
-PADDED_TAPS = Divisor("pixels and padding, but not overhang", _inside_padding)
-WHOLE_KERNEL = Divisor("the whole kernel, overhang included", _whole_kernel)
-CLIPPED_AREA = Divisor(REAL_TAPS.counts, lambda taps: taps.clipped_area)
-PADDED_AREA = Divisor(PADDED_TAPS.counts, lambda taps: taps.area(padded=True))
+REAL_TAPS = Divisor()
+PADDED_TAPS = Divisor(padding=True)
+WHOLE_KERNEL = Divisor(padding=True, overhang=True)
+CLIPPED_AREA = Area()
+PADDED_AREA = Area(padding=True)

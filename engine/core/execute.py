@@ -1,16 +1,19 @@
 """Carrying out a plan, for every output or for a chosen few."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from math import prod
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..case.case import from_nhwc
+from ..case.layouts import in_layout
 from ..case.schema import Array
 from ..case.tensor import stored_range
+from ..case.words import position_text
 from .kernels.convolution import convolve
 from .kernels.pooling import pool
-from .plan import Plan, Step, Totals
+from .plan import Plan
+from .steps import Clamp, Step, Store, Total
 from .taps import Taps
 
 # The most that one pass holds: taps, results, and values gathered.
@@ -26,15 +29,20 @@ class Computed(NamedTuple):
     reason: str | None  # why the first of them is undefined
 
 
+class StepResult(NamedTuple):
+    step: Step
+    value: Array  # [outputs, channels]
+    operand: Any = None
+
+
 def execute(plan: Plan, outputs: Array | None = None) -> Computed:
-    """Compute flat output positions, by default all of them, in every image and channel."""
-    batch, height, width, channels = plan.nhwc_output_shape
-    count = height * width if outputs is None else len(outputs)
-    values = np.empty((batch, count, channels), plan.case.input.dtype)
-    undefined = np.zeros((batch, count), bool)
+    """Compute flat outputs, by default all of them, in every image and channel."""
+    count = plan.output_count if outputs is None else len(outputs)
+    values = np.empty((plan.batch, count, plan.output_channels), plan.dtype)
+    undefined = np.zeros((plan.batch, count), bool)
     reason = None
     for part, taps in _passes(plan, outputs):
-        for image in range(batch):
+        for image in range(plan.batch):
             stored = trace(plan, image, taps)[-1].value
             if stored.size == values.size:  # one pass made them all, so spare the copy
                 values = stored[None]
@@ -43,8 +51,8 @@ def execute(plan: Plan, outputs: Array | None = None) -> Computed:
             for why, caught in traps_sprung(plan, image, taps):
                 undefined[image, part] |= caught
                 if reason is None:
-                    row, column = divmod(int(taps.outputs[caught.argmax()]), width)
-                    reason = f"At output ({row}, {column}) {why}."
+                    position = plan.position(taps.outputs[caught.argmax()])
+                    reason = f"At output {position_text(position)} {why}."
     return Computed(values, undefined, reason)
 
 
@@ -56,10 +64,10 @@ def unsure(plan: Plan, outputs: Array | None = None, steps: int = 0) -> Array | 
     caveats = [caveat for caveat in plan.caveats if not 0 < caveat.steps <= steps]
     if not caveats:
         return None
-    batch, height, width, channels = plan.nhwc_output_shape
-    cells = np.zeros((batch, height * width if outputs is None else len(outputs), channels), bool)
+    count = plan.output_count if outputs is None else len(outputs)
+    cells = np.zeros((plan.batch, count, plan.output_channels), bool)
     for part, taps in _passes(plan, outputs):
-        for image in range(batch):
+        for image in range(plan.batch):
             for caveat in caveats:
                 cells[image, part] |= caveat.covers(plan, image, taps)
     return cells if cells.any() else None
@@ -67,16 +75,18 @@ def unsure(plan: Plan, outputs: Array | None = None, steps: int = 0) -> Array | 
 
 def in_case_layout(plan: Plan, computed: Computed) -> Array:
     """Every output, as a tensor."""
-    return from_nhwc(computed.values.reshape(plan.nhwc_output_shape), plan.case.layout)
+    return in_layout(computed.values.reshape(plan.channels_last_shape), plan.layout)
 
 
 def _passes(plan: Plan, outputs: Array | None) -> Iterator[tuple[slice, Taps]]:
-    *_, width, channels = plan.nhwc_output_shape
-    terms = plan.kernel_taps * plan.input.shape[3]
-    size = min(
-        _TAPS_PER_PASS // plan.kernel_taps, _ELEMENTS_PER_PASS // channels, _TERMS_PER_PASS // terms
+    most = min(
+        _TAPS_PER_PASS // plan.kernel_taps,
+        _ELEMENTS_PER_PASS // plan.output_channels,
+        _TERMS_PER_PASS // (plan.kernel_taps * plan.channels),
     )
-    size = size - size % width if size >= width > 0 else max(size, 1)  # whole rows share pointers
+    # Windows share their pointers only where a pass takes whole planes, or else whole rows.
+    wholes = (prod(plan.output_size[index + 1 :]) for index in range(plan.rank))
+    size = next((most - most % whole for whole in wholes if 0 < whole <= most), 1)
     if outputs is None:
         tables = plan.all_taps(size)
     else:
@@ -86,33 +96,38 @@ def _passes(plan: Plan, outputs: Array | None) -> Iterator[tuple[slice, Taps]]:
 
 
 @np.errstate(all="ignore")  # real kernels overflow and divide by zero in silence
-def trace(plan: Plan, image: int, taps: Taps) -> list[Step]:
+def trace(plan: Plan, image: int, taps: Taps) -> list[StepResult]:
     """Every step from the windows' totals to the values that are stored."""
-    if plan.weights is None and plan.case.op != "max_pool":
+    if plan.operator.sums_pixels:
         divisors = plan.divisor.of(taps)[:, None]
     else:
         divisors = np.ones((len(taps.outputs), 1), int)
     if plan.weights is None:
-        total = pool(plan, image, taps, divisors)
+        results = [StepResult(Total(), pool(plan, image, taps, divisors))]
     else:
-        total = convolve(plan, image, taps)
-    steps = [Step("total", total), *plan.finish.steps(plan, Totals(taps, total, divisors))]
-    dtype, (low, high) = plan.case.input.dtype, plan.activation
-    if plan.case.input.quantized:
-        least, most = stored_range(dtype)
+        results = [StepResult(Total(), convolve(plan, image, taps))]
+
+    def take(step: Step) -> None:
+        results.append(StepResult(step, *step.apply(results[-1].value, plan.scales, divisors)))
+
+    for step in plan.finish.steps:
+        if step.is_needed(plan.scales):
+            take(step)
+    if plan.quantized:
+        least, most = stored_range(plan.dtype)
         low, high = (np.float64(min(max(bound, least), most)) for bound in plan.activation)
-    if (low, high) != (-np.inf, np.inf):
-        clamped = steps[-1].value.clip(low, high).astype(dtype, copy=False)
-        steps.append(Step(f"clamp to [{low:g}, {high:g}]", clamped))
-    elif steps[-1].value.dtype != dtype:
-        steps.append(Step(f"store as {dtype}", steps[-1].value.astype(dtype)))
-    return steps
+        take(Clamp(low, high, plan.dtype))
+    elif plan.activation != (-np.inf, np.inf):
+        take(Clamp(*plan.activation, plan.dtype))
+    elif results[-1].value.dtype != plan.dtype:
+        take(Store(plan.dtype))
+    return results
 
 
 def traps_sprung(plan: Plan, image: int, taps: Taps) -> list[tuple[str, Array]]:
     """Each reason for which some of these outputs are undefined, and which ones."""
-    pixels_left = (len(plan.input) - image) * plan.y.size * plan.x.size
+    pixels_left = (plan.batch - image) * prod(plan.input_size)
     flagged = [(trap.reason, trap.catches(taps)) for trap in plan.traps]
-    if taps.sheet.pointers.max() >= pixels_left:
-        flagged.append((_OUTSIDE, taps.pointers.max(axis=(0, 1)) >= pixels_left))
+    if taps.sheet.highest_pointer >= pixels_left:
+        flagged.append((_OUTSIDE, taps.pointers.max(axis=0) >= pixels_left))
     return [(reason, caught) for reason, caught in flagged if caught.any()]

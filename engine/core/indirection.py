@@ -10,7 +10,7 @@ from ..case import limits
 from ..case.case import BufferKind
 from ..case.errors import CaseError
 from ..case.schema import Array
-from .axis import Axis, NoPixel
+from .axis import Axes, Axis, NoPixel
 from .caching import SizedCache
 from .progress import checkpoint
 from .taps import Taps
@@ -115,8 +115,8 @@ class IndirectionBuffer:
         return self.stored_rows[row] * self.x.output_size + column
 
     def slots_at(self, places: Array) -> Array:
-        """The slots of the windows at those places: `[kernel height, kernel width, places]`."""
-        kernel_y, kernel_x = np.indices((self.y.kernel, self.x.kernel, 1), sparse=True)[:2]
+        """The slots of the windows at those places: `[taps, places]`."""
+        kernel_y, kernel_x = np.divmod(np.arange(self.kernel_size)[:, None], self.x.kernel)
         if self.layout.tiled:
             tile, lane = np.divmod(places, self.layout.tile)
             first = tile * self.layout.tile * self.kernel_size + lane
@@ -134,7 +134,7 @@ class IndirectionBuffer:
 
     def surplus_slots(self, outputs: Array) -> Array:
         """The slots that follow each window, up to the primary tile: `[tail, outputs]`."""
-        return self.slots(outputs)[-1, -1] + 1 + np.arange(self.tail)[:, None]
+        return self.slots(outputs)[-1] + 1 + np.arange(self.tail)[:, None]
 
     def read(self, outputs: Array) -> Array:
         """The pointers in those outputs' slots."""
@@ -169,7 +169,7 @@ class IndirectionBuffer:
         return (rows >= first_low) & (first_low >= 0)
 
     def _pointers_for(self, outputs: Array) -> Array:
-        taps = Taps.of(self.y, self.x, outputs)
+        taps = Taps.of((self.y, self.x), outputs)
         if self.layout.kind == "maxpool":
             return taps.redirected(_nearest_tap_inside).pointers
         return np.maximum(taps.pointers, ZERO_BUFFER)
@@ -188,8 +188,9 @@ class IndirectionBuffer:
 _BUFFERS = SizedCache(IndirectionBuffer)
 
 
-def build_buffer(layout: BufferLayout, y: Axis, x: Axis) -> IndirectionBuffer:
+def build_buffer(layout: BufferLayout, axes: Axes) -> IndirectionBuffer:
     """As in XNNPACK, a buffer is written once per geometry and serves every later input."""
+    y, x = axes
     slots = IndirectionBuffer(layout, y, x).slot_count
     return _BUFFERS.get(4 * slots + _REDIRECT_BYTES * len(layout.redirects), layout, y, x)
 

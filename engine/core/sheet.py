@@ -1,12 +1,14 @@
 """A tap table with the pointers that neighbouring windows share stored only once."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from math import prod
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..case.schema import Array
-from .axis import Axis
+from .axis import Axes, Axis
 
 # Following this many a second time is quicker than checking that they can be shared.
 _FEW_POINTERS = 128
@@ -42,42 +44,58 @@ class Slide(NamedTuple):
 
 @dataclass(frozen=True)
 class Sheet:
-    """As in XNNPACK's `dwconv` buffer, but on both axes: a shared pointer is followed once."""
+    """As in XNNPACK's `dwconv` buffer, but on every axis: a shared pointer is followed once."""
 
     pointers: Array
-    y: Slide
-    x: Slide
-    size: tuple[int, int]  # in windows
+    slides: tuple[Slide, ...]
+    size: tuple[int, ...]  # in windows
 
     @classmethod
-    def of(cls, table: Array, y: Axis, x: Axis) -> Self:
+    def of(cls, table: Array, axes: Axes) -> Self:
         """Windows overlap only if the table agrees on every pointer that they would share."""
-        count = table.shape[2]
-        width = x.output_size if count % x.output_size == 0 else count
-        table = table.reshape(y.kernel, x.kernel, -1, width)
-        down, across = Slide.overlapping(y), Slide.overlapping(x)
-        saved = table.size - down.length(count // width) * across.length(width)
-        if saved > _FEW_POINTERS:
-            shared = cls._written(table, down, across)
+        size = _as_block(table.shape[1], axes)
+        table = table.reshape(*(axis.kernel for axis in axes), *size)
+        slides = tuple(map(Slide.overlapping, axes))
+        if table.size - prod(map(Slide.length, slides, size)) > _FEW_POINTERS:
+            shared = cls._written(table, slides)
             if np.array_equal(shared.windows(shared.pointers), table):
                 return shared
-        return cls._written(table, Slide.side_by_side(y), Slide.side_by_side(x))
+        return cls._written(table, tuple(map(Slide.side_by_side, axes)))
 
     @classmethod
-    def _written(cls, table: Array, y: Slide, x: Slide) -> Self:
-        height, width = table.shape[2:]
-        sheet = cls(np.zeros((y.length(height), x.length(width)), np.int32), y, x, (height, width))
+    def _written(cls, table: Array, slides: tuple[Slide, ...]) -> Self:
+        size = table.shape[len(slides) :]
+        sheet = cls(np.zeros(tuple(map(Slide.length, slides, size)), np.int32), slides, size)
         sheet.windows(sheet.pointers)[...] = table
         return sheet
 
+    @cached_property
+    def highest_pointer(self) -> int:
+        return int(self.pointers.max())
+
     def under(self, rows: slice) -> Array:
-        """The pointers that those rows of windows read."""
-        return self.pointers[rows.start * self.y.step : self.y.length(rows.stop)]
+        """The pointers that those windows read. Rows are counted along the first axis."""
+        down = self.slides[0]
+        return self.pointers[rows.start * down.step : down.length(rows.stop)]
 
     def windows(self, cells: Array) -> Array:
-        """A view of pointers, or of what they gave: `[kernel y, kernel x, rows, columns, …]`."""
-        y, x, cells = self.y, self.x, np.ascontiguousarray(cells)
-        (height, width, *rest), (down, across, *within) = cells.shape, cells.strides
-        shape = y.kernel, x.kernel, y.windows(height), x.windows(width), *rest
-        strides = down * y.dilation, across * x.dilation, down * y.step, across * x.step, *within
+        """A view of pointers, or of what they gave, as `[*kernel, *windows, …]`."""
+        cells, rank = np.ascontiguousarray(cells), len(self.slides)
+        kernel, windows, between_taps, between_windows = [], [], [], []
+        for slide, length, stride in zip(self.slides, cells.shape, cells.strides, strict=False):
+            kernel.append(slide.kernel)
+            windows.append(slide.windows(length))
+            between_taps.append(stride * slide.dilation)
+            between_windows.append(stride * slide.step)
+        shape = *kernel, *windows, *cells.shape[rank:]
+        strides = *between_taps, *between_windows, *cells.strides[rank:]
         return np.ndarray(shape, cells.dtype, cells, strides=strides)
+
+
+def _as_block(count: int, axes: Axes) -> tuple[int, ...]:
+    """That many outputs as whole rows and planes of the output, as far as they divide evenly."""
+    size = []
+    for axis in axes[:0:-1]:
+        size.append(axis.output_size if count % axis.output_size == 0 else count)
+        count //= size[-1]
+    return count, *size[::-1]

@@ -1,78 +1,133 @@
-"""Summands and finishing steps of pools that more than one runtime shares."""
+"""The steps that lead from a window's total to the value that is stored."""
 
-from collections.abc import Iterator
+from dataclasses import field
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ..case.record import Rule
 from ..case.schema import Array
-from .plan import Finish, Plan, Step, Totals
-from .requantization import add_zero_point
+from .scales import Scales
+
+# A step's result, and the operand that its words show.
+Applied = tuple[Array, Any]
 
 
-def stored(plan: Plan, values: Array, divisors: Array) -> Array:
-    """The values as they lie in memory: scale and zero point are never read."""
-    if plan.case.input.quantized:
-        return values.astype(np.int32 if values.itemsize == 1 else np.int64)
-    return values.astype(np.float32, copy=False)
+class Step(Rule):
+    """One operation on `[outputs, channels]`. Its divisors are `[outputs, 1]`."""
+
+    divides: ClassVar[bool] = False  # whether it reads the divisors
+
+    def apply(self, value: Array, scales: Scales, divisors: Array) -> Applied:
+        raise NotImplementedError
+
+    @property
+    def words(self) -> str:
+        """What a page writes, with {} for the operand."""
+        raise NotImplementedError
+
+    @property
+    def numpy(self) -> str | None:
+        """The next `y` in a script, if NumPy can say it.
+
+        It may name the script's `divisor`, and the fields {operand}, {dtype} (of the result)
+        and {scales}.
+        """
+        return None
+
+    def is_needed(self, scales: Scales) -> bool:
+        return True
+
+    def only_channel(self, channel: int) -> Self:
+        """The step for a call that has been cut down to one output channel."""
+        return self
 
 
-def centred(plan: Plan, values: Array, divisors: Array) -> Array:
-    return values - np.float64(plan.case.input.zero_point)
+class Finish(Rule):
+    """How totals become results. Kernels keep the last step's value; pages show them all."""
+
+    words: str = field(compare=False)  # completes "the kernel …"
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def divides(self) -> bool:
+        return any(step.divides for step in self.steps)
+
+    def then(self, words: str, *steps: Step) -> "Finish":
+        """Further steps. In their words, {} stands for the words so far."""
+        return Finish(words.format(self.words), (*self.steps, *steps))
 
 
-def dequantized(plan: Plan, values: Array, divisors: Array) -> Array:
-    tensor = plan.case.input
-    return (values - np.float32(tensor.zero_point)) * np.array(tensor.scale, np.float32)
+class Total(Step):
+    """The first of every trace: the window's sum or maximum, as the kernel gave it."""
+
+    words = "total"
 
 
-def divide(plan: Plan, totals: Totals) -> Iterator[Step]:
-    divisor = totals.divisor.astype(np.result_type(totals.value, np.float32))
-    yield Step("÷", totals.value / divisor, totals.divisor)
+class Divide(Step):
+    words = "÷ {}"
+    numpy = "y / divisor.astype(np.{dtype})"
+    divides = True
+
+    def apply(self, value: Array, scales: Scales, divisors: Array) -> Applied:
+        return value / divisors.astype(np.result_type(value, np.float32)), divisors
 
 
-def times_reciprocal(plan: Plan, totals: Totals) -> Iterator[Step]:
-    precision = np.float32 if plan.case.input.quantized else totals.value.dtype
-    reciprocal = (1 / totals.divisor.astype(np.float32)).astype(precision)
-    yield Step("× 1/{}", totals.value.astype(precision, copy=False) * reciprocal, totals.divisor)
+class TimesReciprocal(Step):
+    words = "× 1/{}"
+    numpy = "y.astype(np.{dtype}) * (1 / divisor.astype(np.float32)).astype(np.{dtype})"
+    divides = True
+
+    def apply(self, value: Array, scales: Scales, divisors: Array) -> Applied:
+        precision = value.dtype if value.dtype.kind == "f" else np.float32
+        reciprocal = (1 / divisors.astype(np.float32)).astype(precision, copy=False)
+        return value.astype(precision, copy=False) * reciprocal, divisors
 
 
-def _root_of_mean(plan: Plan, totals: Totals) -> Iterator[Step]:
-    (mean,) = divide(plan, totals)
-    yield mean
-    yield Step("root", np.sqrt(mean.value))
+class Times(Step):
+    factor: int
+
+    words = "× {}"
+    numpy = "y * {operand}"
+
+    def apply(self, value: Array, scales: Scales, divisors: Array) -> Applied:
+        return value * self.factor, self.factor
 
 
-def _root(plan: Plan, totals: Totals) -> Iterator[Step]:
-    yield Step("root", np.sqrt(totals.value))
+class Root(Step):
+    words = "root"
+    numpy = "np.sqrt(y)"
+
+    def apply(self, value: Array, scales: Scales, divisors: Array) -> Applied:
+        return np.sqrt(value), None
 
 
-def rescaled(finish: Finish) -> Finish:
-    """Take a result in input steps from the zero point to the output's quantization."""
+class Clamp(Step):
+    low: float
+    high: float
+    dtype: str
 
-    def steps(plan: Plan, totals: Totals) -> Iterator[Step]:
-        earlier = list(finish.steps(plan, totals))
-        yield from earlier
-        value = earlier[-1].value if earlier else totals.value
-        scales = plan.case.input.scale, plan.case.output_quantization[0]
-        input_scale, output_scale = np.array(scales, np.float32).astype(np.float64)
-        if input_scale != output_scale:
-            value = value * input_scale / output_scale
-            yield Step("× scale ratio", value, input_scale / output_scale)
-        value = np.rint(value)
-        yield Step("round half to even", value)
-        yield add_zero_point(plan, value)
+    @property
+    def words(self) -> str:
+        return f"clamp to [{self.low:g}, {self.high:g}]"
 
-    return Finish(f"{finish.summary}, then rounds ties to even", steps)
+    def apply(self, value: Array, scales: Scales, divisors: Array) -> Applied:
+        return value.clip(self.low, self.high).astype(self.dtype, copy=False), None
 
 
-def _centre(plan: Plan, totals: Totals) -> Iterator[Step]:
-    zero_point = plan.case.input.zero_point
-    yield Step("− zero point", centred(plan, totals.value, totals.divisor), zero_point)
+class Store(Step):
+    dtype: str
+
+    @property
+    def words(self) -> str:
+        return f"store as {self.dtype}"
+
+    def apply(self, value: Array, scales: Scales, divisors: Array) -> Applied:
+        return value.astype(self.dtype), None
 
 
-AS_IS = Finish("stores the result as it is", lambda plan, totals: iter(()))
-CENTRED = Finish("moves the result to the output's scale", _centre)
-MEAN = Finish("divides the sum", divide)
-MEAN_BY_RECIPROCAL = Finish("multiplies the sum by a reciprocal", times_reciprocal)
-ROOT_OF_SUM = Finish("takes the root of the sum of squares", _root)
-ROOT_OF_MEAN = Finish("takes the root of the mean of squares", _root_of_mean)
+AS_IS = Finish("stores the result as it is")
+MEAN = Finish("divides the sum", (Divide(),))
+MEAN_BY_RECIPROCAL = Finish("multiplies the sum by a reciprocal", (TimesReciprocal(),))
+ROOT_OF_SUM = Finish("takes the root of the sum of squares", (Root(),))
+ROOT_OF_MEAN = Finish("takes the root of the mean of squares", (Divide(), Root()))

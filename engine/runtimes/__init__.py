@@ -1,22 +1,24 @@
-"""One module per runtime: each turns the textbook plan into its own, or refuses."""
+"""One module per runtime: each turns the textbook's geometry and plan into its own, or refuses."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 from ..case import Case
 from ..case.errors import CaseError, NotMirrored, Refused, Undefined, refuse_if
-from ..case.tensor import Tensor
-from ..core.axis import axes_of, check_limits, pads_of
+from ..core.geometry import Geometry, geometry_of
 from ..core.pad import pad_separately
-from ..core.plan import Plan
+from ..core.plan import Plan, check_limits
 from .acl import ACL
 from .acl_neon import ACL_NEON
-from .common import Runtime, textbook_plan
 from .ethosn import ETHOSN
 from .generic import GENERIC
 from .litert import LITERT
 from .litert_reference import LITERT_REFERENCE
 from .onnxruntime import ONNXRUNTIME
 from .pytorch import PYTORCH
+from .runtime import Runtime
+from .textbook import textbook_plan
 from .xnnpack import XNNPACK
 
 TEXTBOOK = "generic"
@@ -42,40 +44,56 @@ def runtime_named(name: str) -> Runtime:
     return RUNTIMES[name]
 
 
+def place(asked: Geometry, runtime: str) -> Geometry:
+    """Where a runtime puts the windows that were asked for. This needs no tensor."""
+    chosen, op, rank = runtime_named(runtime), asked.operator.name, asked.rank
+    with _speaking_as(chosen):
+        refuse_if(0 in asked.kernel_size, "a kernel size of 0 has no taps")
+        refuse_if(op not in chosen.operators, f"there is no {op}")
+        if chosen.unmirrored(asked):
+            raise NotMirrored(f"Padscope does not mirror its {rank}-D {op} of {asked.dtype}")
+        as_rows = "; give the layer a height of 1" * (rank == 1)
+        refuse_if(rank not in chosen.ranks, f"there is no {rank}-D {op}{as_rows}")
+        refuse_if(asked.adaptive and not chosen.adaptive, "there is no adaptive pooling")
+        refuse_if(
+            asked.dtype not in chosen.dtypes,
+            f"the input must be {' or '.join(chosen.dtypes)}, not {asked.dtype}",
+        )
+        return chosen.place(asked)
+
+
 def plan(case: Case, runtime: str | None = None) -> Plan:
     """How a runtime, by default the case's own, carries out the call."""
-    chosen = runtime_named(runtime or case.runtime)
-    try:
-        refuse_if(0 in case.kernel_size, "a kernel size of 0 has no taps")
-        refuse_if(case.op not in chosen.operators, f"there is no {case.op}")
-        if case.input.dtype in chosen.unmirrored_dtypes:
-            raise NotMirrored(f"Padscope does not mirror its {case.input.dtype} kernels")
-        refuse_if(
-            case.input.dtype not in chosen.dtypes,
-            f"the input must be {' or '.join(chosen.dtypes)}, not {case.input.dtype}",
-        )
-        if case.pad_value is None:
-            planned = chosen.adapt(textbook_plan(case))
-        else:
-            planned = _after_separate_pad(case, case.pad_value, chosen)
-    except (Refused, Undefined) as error:
-        raise type(error)(f"{chosen.title}: {error}.") from None
-    check_limits(case, *planned.axes)
+    runtime, asked = runtime or case.runtime, geometry_of(case)
+    if case.pad_value is None:
+        planned = _adapted(textbook_plan(case, place(asked, runtime)), runtime)
+    else:
+        planned = _after_separate_pad(case, asked, case.pad_value, runtime)
     return planned.noting(
         "This kernel has no pointer buffer, so zero_buffer and redirects do not apply.",
         when=planned.buffer_layout is None and (case.redirects or case.zero_buffer is not None),
     )
 
 
-def _after_separate_pad(case: Case, value: float, runtime: Runtime) -> Plan:
+def _adapted(textbook: Plan, runtime: str) -> Plan:
+    with _speaking_as(RUNTIMES[runtime]):
+        return RUNTIMES[runtime].adapt(textbook)
+
+
+def _after_separate_pad(case: Case, asked: Geometry, value: float, runtime: str) -> Plan:
     """The runtime sees a larger input and no padding."""
-    refuse_if(case.transposed, "conv_transpose crops its output, so pad_value has no meaning")
-    y, x = axes_of(case)
-    check_limits(case, y, x)
-    pads = pads_of(y, x)
-    padded = pad_separately(case.nhwc_input, pads, value)
-    tensor = Tensor.parse(
-        {"values": padded, "scale": case.input.scale, "zero_point": case.input.zero_point}
-    )
-    inner = case.replace(input=tensor, layout=None, padding=None, pad_value=None)
-    return runtime.adapt(textbook_plan(inner)).but(case=case, separate_pad=pads)
+    with _speaking_as(runtime_named(runtime)):
+        refuse_if(asked.transposed, "conv_transpose crops its output, so pad_value has no meaning")
+    check_limits(case, asked.axes)
+    seen = asked.with_axes(a.but(size=a.before + a.size + a.after).padded(0, 0) for a in asked.axes)
+    textbook = textbook_plan(case, place(seen.but(named_padding=None), runtime))
+    padded = textbook.but(input=pad_separately(textbook.input, asked.pads, value))
+    return _adapted(padded, runtime).but(separate_pad=asked.pads)
+
+
+@contextmanager
+def _speaking_as(runtime: Runtime) -> Iterator[None]:
+    try:
+        yield
+    except (Refused, Undefined) as error:
+        raise type(error)(f"{runtime.title}: {error}.") from None

@@ -1,111 +1,118 @@
 """The Arm Compute Library's validation reference."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from ..case.case import POOLS
 from ..case.errors import refuse_if
-from ..core import requantization as quantization
-from ..core import steps as arithmetic
-from ..core.axis import every_window
-from ..core.plan import Finish, Plan, Step, Totals
-from ..core.taps import holds_no_pixel
+from ..case.schema import Array
+from ..core import steps
+from ..core.axis import EVERY_WINDOW
+from ..core.geometry import Geometry
+from ..core.plan import Plan
+from ..core.requantization import (
+    MULTIPLIER,
+    AddZeroPoint,
+    Dequantize,
+    DivideByOutputScale,
+    Multiplier,
+    in_fixed_point,
+)
+from ..core.rounding import HALF_AWAY
+from ..core.scales import Scales
+from ..core.summands import REAL
+from ..core.taps import TapRule, Taps
+from ..core.traps import EmptyWindow, ZeroDivisor
 from . import arm, common, spelling
+from .runtime import Runtime
 
 _EPSILON = np.float32(1e-5)
+_REAL_MAXIMUM = steps.Finish("takes the real maximum", (Dequantize(),))
+_NO_PIXEL = "the window holds no pixel, so NaN or a huge float is converted to an integer"
+
+
+class ReadEarly(TapRule):
+    distances: tuple[int, ...]
+
+    def apply(self, taps: Taps) -> Taps:
+        return taps.moved(-distance for distance in self.distances)
+
+
+class MultiplierBelowOne(Multiplier):
+    """`calculate_quantized_multiplier_less_than_one` fails near 0, near 1 and above.
+
+    Its caller ignores the failure, and goes on with a multiplier of 0.
+    """
+
+    def of(self, scales: Scales) -> Array:
+        factor = super().of(scales)
+        return np.where((factor < _EPSILON) | (1 - factor < _EPSILON), 0, factor)
+
+
+_REQUANTIZATION = in_fixed_point(
+    "requantizes in integers and rounds twice, below 1 only", MultiplierBelowOne()
+)
+
+
+def _place(geometry: Geometry) -> Geometry:
+    geometry = arm.sized_by(EVERY_WINDOW, geometry)
+    # Taps are placed around the span's centre, which an even kernel does not have.
+    early = tuple(0 if axis.kernel % 2 else axis.dilation // 2 for axis in geometry.axes)
+    if not any(early):
+        return geometry
+    return geometry.with_rule(ReadEarly(early)).noting(
+        "With an even, dilated kernel the reference reads every tap {} row(s) and {} column(s) "
+        "too early.".format(*early)
+    )
 
 
 def _adapt(plan: Plan) -> Plan:
-    plan = arm.sized_by(every_window, plan)
-    return _convolution(plan) if plan.case.weights else _pool(plan)
+    return _convolution(plan) if plan.operator.weighted else _pool(plan)
 
 
 def _convolution(plan: Plan) -> Plan:
-    case = plan.case
-    assert case.weights
-    # Taps are placed around the span's centre, which an even kernel does not have.
-    early_y, early_x = (0 if axis.kernel % 2 else axis.dilation // 2 for axis in plan.axes)
-    if early_y or early_x:
-        plan = plan.with_rule(lambda taps: taps.moved(taps.y - early_y, taps.x - early_x)).noting(
-            f"With an even, dilated kernel the reference reads every tap {early_y} row(s) "
-            f"and {early_x} column(s) too early."
-        )
-    if not case.input.quantized:
+    if not plan.quantized:
         return arm.summing_in_own_type(common.skipping_padding(plan))
-    refuse_if(case.weights.dtype != "uint8", "weights must have the input's type")
-    refuse_if(len(plan.weight_scales) > 1, "weights have one scale, not one per channel")
-    (factor,) = quantization.multiplier(plan)
-    plan = plan.but(finish=_REQUANTIZATION).noting(
-        "The reference requantizes in integers and rounds twice.", when=not _mishandled(factor)
-    )
+    common.refuse_other_weight_type(plan)
+    refuse_if(len(plan.scales.weight_scales) > 1, "weights have one scale, not one per channel")
+    plan = plan.but(finish=_REQUANTIZATION)
+    if MultiplierBelowOne().of(plan.scales).all():
+        return plan.noting("The reference requantizes in integers and rounds twice.")
+    (factor,) = MULTIPLIER.of(plan.scales)
     return plan.noting(
-        f"The reference mishandles a multiplier of {factor:g}: every output is the zero point.",
-        when=_mishandled(factor),
+        f"The reference mishandles a multiplier of {factor:g}: every output is the zero point."
     )
-
-
-def _mishandled(factor: np.float32) -> bool:
-    """`calculate_quantized_multiplier_less_than_one` fails near 0, near 1 and above, unheard."""
-    return bool(factor < _EPSILON or factor > 1 or 1 - factor < _EPSILON)
-
-
-def _requantize(plan: Plan, totals: Totals) -> Iterator[Step]:
-    factor = quantization.multiplier(plan)
-    if _mishandled(factor[0]):
-        factor = np.zeros(1)
-    return quantization.fixed_point_steps(plan, totals, *quantization.quantize_multiplier(factor))
 
 
 def _pool(plan: Plan) -> Plan:
-    case = plan.case
-    if case.op == "max_pool":
-        plan = common.maximum_from_lowest(plan.but(finish=arithmetic.AS_IS), ignores_nan=True)
+    operator = plan.operator
+    if operator.selects:
+        plan = common.maximum_from_lowest(plan.but(finish=steps.AS_IS), ignores_nan=True)
     else:
-        finish = arithmetic.MEAN if case.op == "avg_pool" else arithmetic.ROOT_OF_MEAN
+        finish = steps.ROOT_OF_MEAN if operator.squares else steps.MEAN
         plan = arm.dividing_by_area(plan.but(finish=finish)).noting(
-            "L2 pooling is the root of the mean of squares.", when=case.op == "l2_pool"
+            "L2 pooling is the root of the mean of squares.", when=operator.squares
         )
-    if not case.input.quantized:
+    if not plan.quantized:
         return arm.summing_in_own_type(plan)
-    plan = plan.but(
-        summand=arithmetic.dequantized, accumulator="float32", finish=_quantizing(plan.finish)
-    ).noting(
+    finish = (_REAL_MAXIMUM if operator.selects else plan.finish).then(
+        "{} in float32, then rounds ties away from the zero point",
+        *(DivideByOutputScale(), HALF_AWAY, AddZeroPoint()),
+    )
+    plan = plan.but(summand=REAL, accumulator="float32", finish=finish).noting(
         "The reference pools real values in float32 and rounds ties away from the zero point.",
-        when=case.op != "max_pool" or common.requantizes(case),
+        when=not operator.selects or plan.scales.requantizes,
     )
     return plan.with_trap(
-        "the window holds no pixel, so NaN or a huge float is converted to an integer",
-        holds_no_pixel if case.op == "max_pool" else lambda taps: plan.divisor.of(taps) == 0,
+        EmptyWindow(_NO_PIXEL) if operator.selects else ZeroDivisor(_NO_PIXEL, plan.divisor)
     )
 
 
-def _quantizing(finish: Finish) -> Finish:
-    def steps(plan: Plan, totals: Totals) -> Iterator[Step]:
-        if plan.case.op == "max_pool":
-            real = [Step("dequantize", arithmetic.dequantized(plan, totals.value, totals.divisor))]
-        else:
-            real = list(finish.steps(plan, totals))
-        yield from real
-        scale = np.float32(plan.case.output_quantization[0])
-        scaled = real[-1].value / scale
-        yield Step("÷ scale", scaled, scale)
-        rounded = quantization.round_half_away(scaled)
-        yield Step("round half away", rounded)
-        yield quantization.add_zero_point(plan, rounded)
-
-    pooling = "takes the real maximum" if finish is arithmetic.AS_IS else finish.summary
-    return Finish(f"{pooling} in float32, then rounds ties away from the zero point", steps)
-
-
-_REQUANTIZATION = Finish("requantizes in integers and rounds twice, below 1 only", _requantize)
-
-ACL = common.Runtime(
+ACL = Runtime(
     "Compute Library reference",
     "v19.08",
-    ("conv", *POOLS),
+    ("conv", *common.USUAL_POOLS),
     ("float32", "float16", "uint8"),
     _adapt,
+    _place,
     upstream=("convolution3d", "is_valid_pixel", "pooling_layer"),
     spelling=spelling.COMPUTE_LIBRARY,
 )

@@ -1,82 +1,39 @@
 """The Compute Library's NHWC NEON pooling, before and after its bounds checks were hoisted."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from ..case.case import POOLS
 from ..case.errors import Undefined, refuse_if
 from ..case.schema import Array
-from ..core import bounds
-from ..core import steps as arithmetic
-from ..core.plan import Finish, Plan, Step, Totals
+from ..core.bounds import HoistedBounds, OldFloat16Guard, PerTapBounds
+from ..core.geometry import Geometry
+from ..core.plan import Plan
+from ..core.rounding import TOWARD_ZERO
+from ..core.scales import Scales
+from ..core.steps import MEAN_BY_RECIPROCAL, Applied, Finish, Step, TimesReciprocal
+from ..core.summands import IN_OWN_TYPE
+from ..core.taps import Taps
+from ..core.traps import Trap
 from . import arm, common, spelling
+from .runtime import Runtime
 
 
-def _adapt(plan: Plan) -> Plan:
-    case = plan.case
-    plan = arm.sized_by(arm.drop_last_window, plan)
-    if any(axis.starts_past_input(axis.output_size - 1) for axis in plan.axes):
-        raise Undefined("two windows start past the input, and the size rule drops only one")
-    refuse_if(case.op == "l2_pool" and case.input.quantized, "there is no quantized L2 pooling")
-    plan = plan.with_rule(bounds.hoisted if case.bounds == "hoisted" else bounds.per_tap)
-    if case.nhwc_shape[:3] == (1, 1, 1):
-        plan = plan.with_trap(
-            "the pointer into a 1×1 input never advanced, so memory outside it is read",
-            lambda taps: (taps.outputs % taps.x_axis.output_size > 0) & (taps.real_count > 0),
-        )
-    steps_along_one_pixel = plan.y.stride > 1 or (plan.x.size == 1 and plan.x.stride > 1)
-    plan = plan.noting(
-        "A build with assertions rejects this stride on an input of height 1.",
-        when=case.nhwc_shape[:2] == (1, 1) and steps_along_one_pixel,
-    )
-    plan = plan.noting("This kernel is NHWC only; NCHW is transposed.", when=case.layout == "NCHW")
-    return _max_pool(plan) if case.op == "max_pool" else _average(plan)
+class StuckPointer(Trap):
+    reason: str = "the pointer into a 1×1 input never advanced, so memory outside it is read"
+
+    def catches(self, taps: Taps) -> Array:
+        return (taps.positions[-1] > 0) & (taps.real_count > 0)
 
 
-def _max_pool(plan: Plan) -> Plan:
-    case = plan.case
-    plan = common.on_stored_values(plan)
-    if case.input.dtype != "float16":
-        return common.maximum_from_lowest(plan)
-    if case.bounds == "hoisted":
-        return plan
-    return plan.but(tap_rules=(bounds.old_float16_guard(len(plan.input)),)).noting(
-        "The old float16 guard leaves out the leading padding, so it is right only where that is 1."
-    )
+class EstimatedRoot(Step):
+    """x × 1/√x, from an estimate and one Newton step. NumPy has no such instruction."""
 
+    words = "estimated root"
 
-def _average(plan: Plan) -> Plan:
-    case = plan.case
-    plan = arm.dividing_by_area(plan)
-    if case.input.quantized:
-        plan = plan.noting("A uint8 average truncates: [1, 1, 1, 0] gives 0.").noting(
-            "Counted padding is the byte 0, not the zero point.",
-            when=case.count_padding and case.input.zero_point and any(plan.pads),
-        )
-        return common.on_stored_values(plan, _TRUNCATED_MEAN)
-    plan = arm.summing_in_own_type(plan.but(summand=lambda plan, values, divisors: values))
-    if case.op == "avg_pool":
-        return plan.but(finish=arithmetic.MEAN_BY_RECIPROCAL)
-    return plan.but(finish=_ESTIMATED_ROOT).noting(
-        "L2 pooling is an estimated root of the mean of squares; a window of zeros gives NaN."
-    )
-
-
-def _truncate(plan: Plan, totals: Totals) -> Iterator[Step]:
-    (mean,) = arithmetic.times_reciprocal(plan, totals)
-    yield mean
-    yield Step("truncate", np.trunc(np.nan_to_num(mean.value)))
-
-
-def _estimate_root(plan: Plan, totals: Totals) -> Iterator[Step]:
-    (mean,) = arithmetic.times_reciprocal(plan, totals)
-    yield mean
-    square = mean.value
-    estimate = _vrsqrte(square)
-    # vrsqrts is fused: it rounds once.
-    newton = ((3 - (square * estimate).astype(np.float64) * estimate) / 2).astype(square.dtype)
-    yield Step("estimated root", square * (newton * estimate))
+    def apply(self, value: Array, scales: Scales, divisors: Array) -> Applied:
+        estimate = _vrsqrte(value)
+        # vrsqrts is fused: it rounds once.
+        newton = ((3 - (value * estimate).astype(np.float64) * estimate) / 2).astype(value.dtype)
+        return value * (newton * estimate), None
 
 
 def _vrsqrte(values: Array) -> Array:
@@ -89,15 +46,69 @@ def _vrsqrte(values: Array) -> Array:
     return np.where(values == 0, np.inf, estimate).astype(values.dtype)
 
 
-_TRUNCATED_MEAN = Finish("multiplies the stored sum by a reciprocal and truncates", _truncate)
-_ESTIMATED_ROOT = Finish("estimates the root of the mean of squares", _estimate_root)
+_TRUNCATED_MEAN = Finish(
+    "multiplies the stored sum by a reciprocal and truncates", (TimesReciprocal(), TOWARD_ZERO)
+)
+_ESTIMATED_ROOT = Finish(
+    "estimates the root of the mean of squares", (TimesReciprocal(), EstimatedRoot())
+)
 
-ACL_NEON = common.Runtime(
+
+def _place(geometry: Geometry) -> Geometry:
+    geometry = arm.sized_by(arm.DropLastWindow(), geometry)
+    if any(axis.starts_past_input(axis.output_size - 1) for axis in geometry.axes):
+        raise Undefined("two windows start past the input, and the size rule drops only one")
+    return geometry
+
+
+def _adapt(plan: Plan) -> Plan:
+    refuse_if(plan.operator.squares and plan.quantized, "there is no quantized L2 pooling")
+    plan = plan.with_rule(HoistedBounds() if plan.case.bounds == "hoisted" else PerTapBounds())
+    y, x = plan.axes
+    if plan.batch == y.size == 1:
+        plan = plan.with_trap(StuckPointer()) if x.size == 1 else plan
+        plan = plan.noting(
+            "A build with assertions rejects this stride on an input of height 1.",
+            when=y.stride > 1 or (x.size == 1 and x.stride > 1),
+        )
+    plan = plan.noting("This kernel is NHWC only; NCHW is transposed.", when=plan.layout == "NCHW")
+    return _max_pool(plan) if plan.operator.selects else _average(plan)
+
+
+def _max_pool(plan: Plan) -> Plan:
+    plan = common.on_stored_values(plan)
+    if plan.dtype != "float16":
+        return common.maximum_from_lowest(plan)
+    if plan.case.bounds == "hoisted":
+        return plan
+    return plan.but(tap_rules=(OldFloat16Guard(plan.batch),)).noting(
+        "The old float16 guard leaves out the leading padding, so it is right only where that is 1."
+    )
+
+
+def _average(plan: Plan) -> Plan:
+    plan = arm.dividing_by_area(plan)
+    if plan.quantized:
+        plan = plan.noting("A uint8 average truncates: [1, 1, 1, 0] gives 0.").noting(
+            "Counted padding is the byte 0, not the zero point.",
+            when=plan.divisor.padding and plan.real_zero and any(plan.pads),
+        )
+        return common.on_stored_values(plan, _TRUNCATED_MEAN)
+    plan = arm.summing_in_own_type(plan.but(summand=IN_OWN_TYPE))
+    if not plan.operator.squares:
+        return plan.but(finish=MEAN_BY_RECIPROCAL)
+    return plan.but(finish=_ESTIMATED_ROOT).noting(
+        "L2 pooling is an estimated root of the mean of squares; a window of zeros gives NaN."
+    )
+
+
+ACL_NEON = Runtime(
     "Compute Library NEON",
     "commit ced2557d",
-    POOLS,
+    common.USUAL_POOLS,
     ("float32", "float16", "uint8"),
     _adapt,
+    _place,
     upstream=("pool_start_x", "pool_end_x", "calculate_avg_scale"),
     spelling=spelling.COMPUTE_LIBRARY,
 )

@@ -1,90 +1,37 @@
-"""The textbook plan from which each runtime departs, and the refusals that they share."""
+"""Departures from the textbook, and refusals, that several runtimes share."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from ..case import Case
-from ..case.case import Operator
 from ..case.errors import Refused, refuse_if
-from ..case.schema import Array
-from ..case.tensor import DType, stored_range
-from ..core import steps as arithmetic
-from ..core.axis import Axis, NoPixel, axes_of, check_limits
-from ..core.divisors import PADDED_TAPS, REAL_TAPS, Divisor
-from ..core.plan import Finish, Plan
-from ..core.requantization import FLOAT_REQUANTIZATION
-from ..core.taps import pad_mode_rule
-from .spelling import CASE_FORMAT, Spelling
+from ..case.layouts import axis_names
+from ..case.tensor import stored_range
+from ..case.words import size_text
+from ..core.axis import Axis, NoPixel
+from ..core.geometry import Geometry
+from ..core.plan import Plan
+from ..core.steps import AS_IS, Finish
+from ..core.summands import STORED
+
+# The operators of every framework. One that is added to Padscope is the textbook's alone at first.
+USUAL_POOLS = ("max_pool", "avg_pool", "l2_pool")
+USUAL_OPERATORS = ("conv", "conv_transpose", *USUAL_POOLS)
 
 
-@dataclass(frozen=True)
-class Runtime:
-    title: str
-    version: str  # the one that it mirrors
-    operators: tuple[Operator, ...]
-    dtypes: tuple[DType, ...]
-    # Turns the textbook plan into this runtime's, or raises Refused or Undefined.
-    adapt: Callable[[Plan], Plan]
-    upstream: tuple[str, ...] = ()  # the functions that it mirrors
-    spelling: Spelling = CASE_FORMAT
-    unmirrored_dtypes: tuple[DType, ...] = ()  # the library has kernels for these too
-
-
-def textbook_plan(case: Case) -> Plan:
-    y, x = axes_of(case)
-    check_limits(case, y, x)
-    centred = case.input.quantized and case.op != "max_pool"
-    return Plan(
-        case,
-        y,
-        x,
-        finish=_textbook_finish(case),
-        summand=arithmetic.centred if centred else arithmetic.stored,
-        activation=stored_activation(case),
-        input=case.nhwc_input,
-        weights=case.weights.array if case.weights else None,
-        bias=case.bias.array if case.bias else None,
-        weight_scales=np.array(case.weights.scale if case.weights else 1, np.float32, ndmin=1),
-        tap_rules=() if case.pad_mode == "zeros" else (pad_mode_rule(case.pad_mode),),
-        divisor=PADDED_TAPS if case.count_padding else REAL_TAPS,
-    )
-
-
-def _textbook_finish(case: Case) -> Finish:
-    quantized = case.input.quantized
-    if case.weights:
-        return FLOAT_REQUANTIZATION if quantized else arithmetic.AS_IS
-    if case.op == "max_pool":
-        return arithmetic.rescaled(arithmetic.CENTRED) if requantizes(case) else arithmetic.AS_IS
-    finish = arithmetic.MEAN if case.op == "avg_pool" else arithmetic.ROOT_OF_SUM
-    return arithmetic.rescaled(finish) if quantized else finish
-
-
-def stored_activation(
-    case: Case, rounding: Callable[[Array], Array] = np.rint
-) -> tuple[float, float]:
-    if not case.input.quantized:
-        return case.activation_range
-    scale, zero_point = case.output_quantization
-    with np.errstate(over="ignore"):
-        bounds = rounding(np.array(case.activation_range, np.float32) / np.float32(scale))
-    return float(bounds[0]) + zero_point, float(bounds[1]) + zero_point
-
-
-def requantizes(case: Case) -> bool:
-    same = case.output_quantization == (case.input.scale, case.input.zero_point)
-    return case.input.quantized and not same
+def as_the_textbook(geometry: Geometry) -> Geometry:
+    """The textbook's windows, for a library that pads with nothing but a constant."""
+    refuse_pad_mode(geometry)
+    refuse_empty_output(geometry)
+    return geometry
 
 
 def multiplying_padding(plan: Plan) -> Plan:
     """A convolution whose padding is real zeros, which meet their weights like any pixel."""
-    if plan.case.op != "conv":
+    if plan.weights is None or plan.transposed:
         return plan
     kinds = (NoPixel.PADDING, NoPixel.OVERHANG) if plan.case.ceil_mode else (NoPixel.PADDING,)
-    return plan.but(stand_ins=dict.fromkeys(kinds, plan.case.real_zero))
+    return plan.but(stand_ins=dict.fromkeys(kinds, plan.real_zero))
 
 
 def skipping_padding(plan: Plan) -> Plan:
@@ -92,15 +39,15 @@ def skipping_padding(plan: Plan) -> Plan:
     assert plan.weights is not None
     return plan.noting(
         "Taps on padding are skipped, so a weight of inf or NaN does no harm there.",
-        when=plan.case.op == "conv" and any(plan.pads) and not np.isfinite(plan.weights).all(),
+        when=not plan.transposed and any(plan.pads) and not np.isfinite(plan.weights).all(),
     )
 
 
 def maximum_from_lowest(plan: Plan, ignores_nan: bool = False) -> Plan:
     """A maximum that starts at its type's lowest finite value, not at −inf."""
-    lowest = stored_range(plan.case.input.dtype)[0]
-    plan = plan.but(max_start=lowest, max_ignores_nan=ignores_nan)
-    if plan.case.input.quantized:
+    lowest = stored_range(plan.dtype)[0]
+    plan = plan.but(start=lowest, combine=np.fmax if ignores_nan else np.maximum)
+    if plan.quantized:
         return plan
     finite = np.isfinite(plan.input).all()
     return plan.noting(
@@ -112,14 +59,8 @@ def maximum_from_lowest(plan: Plan, ignores_nan: bool = False) -> Plan:
     )
 
 
-def at_least_one(divisor: Divisor) -> Divisor:
-    """An average of no pixel is then 0, not NaN."""
-    return Divisor(divisor.counts, lambda taps: np.maximum(divisor.of(taps), 1))
-
-
-def has_empty_window(plan: Plan) -> bool:
-    check_limits(plan.case, *plan.axes)
-    return 0 not in plan.output_size and any(map(_has_empty_window, plan.axes))
+def has_empty_window(geometry: Geometry) -> bool:
+    return 0 not in geometry.output_size and any(map(_has_empty_window, geometry.axes))
 
 
 @lru_cache(maxsize=64)
@@ -128,50 +69,64 @@ def _has_empty_window(axis: Axis) -> bool:
     return bool((pixels < 0).all(axis=0).any())
 
 
-def on_stored_values(plan: Plan, finish: Finish = arithmetic.AS_IS) -> Plan:
+def on_stored_values(plan: Plan, finish: Finish = AS_IS) -> Plan:
     """A pool that never reads scales or zero points."""
-    return plan.but(summand=arithmetic.stored, finish=finish).noting(
+    return plan.but(summand=STORED, finish=finish).noting(
         "This pool works on stored values: the output's own scale and zero point are never read.",
-        when=requantizes(plan.case),
+        when=plan.scales.requantizes,
     )
 
 
-def is_dilated(case: Case) -> bool:
-    return case.dilation != (1, 1)
+def has_wide_stride(geometry: Geometry) -> bool:
+    return any(axis.stride > axis.kernel for axis in geometry.axes)
 
 
-def refuse_pad_mode(case: Case) -> None:
-    refuse_if(case.pad_mode != "zeros", f"there is no {case.pad_mode} padding in {case.op}")
+def refuse_pad_mode(geometry: Geometry) -> None:
+    mode, name = geometry.pad_mode, geometry.operator.name
+    refuse_if(mode != "zeros", f"there is no {mode} padding in {name}")
 
 
-def refuse_int8_weight_offset(case: Case) -> None:
-    assert case.weights
+def refuse_ceil_mode(geometry: Geometry, reason: str = "there is no ceil mode") -> None:
+    refuse_if(any(axis.ceil_mode for axis in geometry.axes), reason)
+
+
+def refuse_other_weight_type(plan: Plan) -> None:
+    assert plan.weights is not None
+    refuse_if(plan.weights.dtype != plan.dtype, "weights must have the input's type")
+
+
+def refuse_int8_weight_offset(plan: Plan) -> None:
+    zero_point = plan.scales.weight_zero_point
     refuse_if(
-        case.weights.dtype == "int8" and case.weights.zero_point,
-        f"int8 weights must have zero point 0, not {case.weights.zero_point}",
+        plan.dtype == "int8" and zero_point,
+        f"int8 weights must have zero point 0, not {zero_point}",
     )
 
 
-def too_large(y: Axis, x: Axis) -> str:
+def too_large(geometry: Geometry) -> str:
     """Names the numbers of the axis on which the window fits worst."""
-    name, axis = ("height", y) if y.room <= x.room else ("width", x)
+    named = zip(geometry.axes, axis_names(geometry.rank), strict=True)
+    axis, name = min(named, key=lambda pair: pair[0].room)
     return (
-        f"the kernel spans {axis.span} in {name}, but the padded input only "
+        f"the kernel spans {axis.span} in {name.size}, but the padded input only "
         f"{axis.before} + {axis.size} + {axis.after} = {axis.room + axis.span}"
     )
 
 
-def refuse_empty_output(plan: Plan) -> None:
-    if 0 in plan.output_size:
-        size = f"{plan.y.output_size}×{plan.x.output_size}"
-        cropped = f"padding {list(plan.pads)} crops the output to {size}"
-        raise Refused(cropped if plan.case.transposed else too_large(*plan.axes))
+def refuse_negative_size(geometry: Geometry) -> None:
+    if any(axis.output_size < 0 for axis in geometry.axes):
+        raise Refused(too_large(geometry))
 
 
-def refuse_output_padding_past_stride(case: Case) -> None:
-    refuse_if(
-        any(
-            extra >= stride for extra, stride in zip(case.output_padding, case.stride, strict=True)
-        ),
-        f"output_padding {list(case.output_padding)} must be below stride {list(case.stride)}",
-    )
+def refuse_empty_output(geometry: Geometry) -> None:
+    if 0 in geometry.output_size:
+        size = size_text(axis.output_size for axis in geometry.axes)
+        cropped = f"padding {list(geometry.pads)} crops the output to {size}"
+        raise Refused(cropped if geometry.transposed else too_large(geometry))
+
+
+def refuse_output_padding_past_stride(geometry: Geometry) -> None:
+    if any(axis.output_padding >= axis.stride for axis in geometry.axes):
+        extra = [axis.output_padding for axis in geometry.axes]
+        stride = [axis.stride for axis in geometry.axes]
+        raise Refused(f"output_padding {extra} must be below stride {stride}")

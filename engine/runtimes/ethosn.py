@@ -1,50 +1,66 @@
 """The Ethos-N reference backend's integer average pooling."""
 
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from ..core.divisors import REAL_TAPS, WHOLE_KERNEL
-from ..core.plan import Finish, Plan, Step, Totals
-from ..core.taps import holds_no_pixel
+from ..case.schema import Array
+from ..core.divisors import WHOLE_KERNEL
+from ..core.plan import Plan
+from ..core.scales import Scales
+from ..core.steps import Applied, Finish, Step
+from ..core.traps import EmptyWindow
 from . import arm, common, spelling
+from .runtime import Runtime
+
+
+class AddHalfTheDivisor(Step):
+    words = "+ {}"
+    numpy = "y + divisor // 2"
+    divides = True
+
+    def apply(self, value: Array, scales: Scales, divisors: Array) -> Applied:
+        return value + divisors // 2, divisors // 2
+
+
+class IntegerDivide(Step):
+    words = "÷ {}, truncate"
+    numpy = "np.trunc(y / divisor)"
+    divides = True
+
+    def apply(self, value: Array, scales: Scales, divisors: Array) -> Applied:
+        return np.trunc(value / divisors), divisors
+
+
+_ADD_HALF_AND_TRUNCATE = Finish(
+    "adds half the divisor to the stored sum, divides and truncates",
+    (AddHalfTheDivisor(), IntegerDivide()),
+)
 
 
 def _adapt(plan: Plan) -> Plan:
-    case = plan.case
-    plan = common.on_stored_values(arm.sized_by(arm.drop_last_window, plan), ADD_HALF_AND_TRUNCATE)
+    plan = common.on_stored_values(plan, _ADD_HALF_AND_TRUNCATE)
     plan = plan.noting(
         "Ethos-N adds half the area and truncates, so a constant −5 averages to −4.",
-        when=case.input.dtype == "int8",
-    ).noting("Ethos-N rounds an average's ties up.", when=case.input.dtype == "uint8")
-    if not case.count_padding:
-        return plan.but(divisor=REAL_TAPS).with_trap(
-            "the window holds no pixel, so its unsigned area is 0 or wraps around", holds_no_pixel
-        )
-    plan = plan.noting("The divisor counts ceil mode's overhang too.", when=case.ceil_mode)
+        when=plan.dtype == "int8",
+    ).noting("Ethos-N rounds an average's ties up.", when=plan.dtype == "uint8")
+    if not plan.divisor.padding:
+        reason = "the window holds no pixel, so its unsigned area is 0 or wraps around"
+        return plan.with_trap(EmptyWindow(reason))
+    plan = plan.noting("The divisor counts ceil mode's overhang too.", when=plan.case.ceil_mode)
     return plan.but(divisor=WHOLE_KERNEL).noting(
         "Counted padding is the stored value 0, not the zero point.",
-        when=case.input.zero_point and any(plan.pads),
+        when=plan.real_zero and any(plan.pads),
     )
 
 
-def _add_half_and_truncate(plan: Plan, totals: Totals) -> Iterator[Step]:
-    half = totals.divisor // 2
-    biased = totals.value + half
-    yield Step("+", biased, half)
-    yield Step("÷ {}, truncate", np.trunc(biased / totals.divisor), totals.divisor)
-
-
-ADD_HALF_AND_TRUNCATE = Finish(
-    "adds half the divisor to the stored sum, divides and truncates", _add_half_and_truncate
-)
-
-ETHOSN = common.Runtime(
+ETHOSN = Runtime(
     "Ethos-N",
     "reference backend, with Arm NN 0c47974",
     ("avg_pool",),
     ("uint8", "int8"),
     _adapt,
+    partial(arm.sized_by, arm.DropLastWindow()),
     upstream=("GetAccumulationLimits",),
     spelling=spelling.ARM_NN,
 )

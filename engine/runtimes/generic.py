@@ -1,22 +1,31 @@
 """The textbook operator: what a user intends. It refuses nothing that has an output."""
 
-from ..case.case import OPERATORS
+from ..case.layouts import RANKS
+from ..case.operators import OPERATORS
 from ..case.tensor import DTYPES
+from ..core.geometry import Geometry
 from ..core.plan import Plan
-from .common import Runtime, multiplying_padding, refuse_empty_output, refuse_pad_mode
+from ..core.traps import ZeroDivisor
+from .common import multiplying_padding, refuse_empty_output, refuse_pad_mode
+from .runtime import Runtime
+
+
+def _place(geometry: Geometry) -> Geometry:
+    refuse_empty_output(geometry)
+    if geometry.transposed:
+        refuse_pad_mode(geometry)
+    return geometry
 
 
 def _adapt(plan: Plan) -> Plan:
-    case = plan.case
-    refuse_empty_output(plan)
-    if case.transposed:
-        refuse_pad_mode(case)
-    if case.op == "avg_pool" and case.input.quantized and not case.count_padding:
-        plan = plan.with_trap(
-            "the window holds no pixel, and an integer cannot store the NaN that is its average",
-            lambda taps: plan.divisor.of(taps) == 0,
+    if plan.operator.divides and plan.quantized and not plan.divisor.padding:
+        reason = (
+            "the window holds no pixel, and an integer cannot store the NaN that is its average"
         )
+        plan = plan.with_trap(ZeroDivisor(reason, plan.divisor))
     return multiplying_padding(plan)
 
 
-GENERIC = Runtime("Textbook", "the common rules", OPERATORS, DTYPES, _adapt)
+GENERIC = Runtime(
+    "Textbook", "the common rules", tuple(OPERATORS), DTYPES, _adapt, _place, RANKS, adaptive=True
+)

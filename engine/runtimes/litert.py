@@ -2,47 +2,55 @@
 
 from dataclasses import replace
 
-from ..case import Case
-from ..case.errors import refuse_if
-from ..core.plan import Caveat, Plan
-from . import caveats
-from .common import requantizes
-from .litert_reference import LITERT_REFERENCE, expressed_in_tflite, reference_kernels
-from .xnnpack import XNNPACK, delegated
+import numpy as np
 
-_OTHER_ROUNDING = Caveat(
-    "At a stride above the kernel size, LiteRT itself may differ from this result by 1.",
-    caveats.every_cell,
-    steps=1,
-)
+from ..case.errors import refuse_if
+from ..case.schema import Array
+from ..core.geometry import Geometry
+from ..core.plan import Caveat, Plan
+from ..core.taps import Taps
+from . import caveats, common, xnnpack
+from . import litert_reference as reference
+
+
+class OtherRounding(Caveat):
+    reason = "At a stride above the kernel size, LiteRT itself may differ from this result by 1."
+    steps = 1
+
+    def covers(self, plan: Plan, image: int, taps: Taps) -> Array:
+        return np.ones(1, bool)
+
+
+def _delegate_takes(geometry: Geometry) -> bool:
+    op = geometry.operator.name
+    if geometry.operator.weighted:
+        return not (op == "conv" and geometry.dtype == "uint8" and geometry.depthwise)
+    has_kernel = op == "max_pool" or (op == "avg_pool" and not geometry.quantized)
+    return has_kernel and not common.has_wide_stride(geometry)
+
+
+def _place(geometry: Geometry) -> Geometry:
+    geometry = reference.expressed_in_tflite(geometry)
+    return xnnpack.sized(geometry) if _delegate_takes(geometry) else reference.sized(geometry)
 
 
 def _adapt(plan: Plan) -> Plan:
-    plan = expressed_in_tflite(plan)
+    reference.refuse_what_tflite_lacks(plan)
     if not _delegate_takes(plan):
-        return reference_kernels(plan)
-    case = plan.case
+        return reference.kernels(plan)
     refuse_if(
-        case.op == "max_pool" and requantizes(case),
+        plan.operator.selects and plan.scales.requantizes,
         "the delegate's max_pool needs the same scale and zero point on input and output",
     )
-    wide_stride = any(axis.stride > axis.kernel for axis in plan.axes)
-    plan = caveats.on_infinite_weights(delegated(plan))
-    return plan.with_caveat(
-        _OTHER_ROUNDING, when=case.transposed and case.input.quantized and wide_stride
+    return caveats.on_infinite_weights(xnnpack.kernels(plan)).with_caveat(
+        OtherRounding(), when=plan.transposed and plan.quantized and common.has_wide_stride(plan)
     )
 
 
-def _delegate_takes(plan: Plan) -> bool:
-    case = plan.case
-    if case.weights:
-        return not (case.op == "conv" and case.input.dtype == "uint8" and _is_depthwise(case))
-    has_kernel = case.op == "max_pool" or (case.op == "avg_pool" and not case.input.quantized)
-    return has_kernel and all(axis.stride <= axis.kernel for axis in plan.axes)
-
-
-def _is_depthwise(case: Case) -> bool:
-    return case.groups == case.channels > 1
-
-
-LITERT = replace(LITERT_REFERENCE, title="LiteRT", adapt=_adapt, upstream=XNNPACK.upstream)
+LITERT = replace(
+    reference.LITERT_REFERENCE,
+    title="LiteRT",
+    adapt=_adapt,
+    place=_place,
+    upstream=xnnpack.XNNPACK.upstream,
+)

@@ -1,130 +1,163 @@
 """ONNX Runtime's CPU kernels, at opset 22."""
 
-from collections.abc import Iterator
-
-import numpy as np
-
-from ..case import Case
-from ..case.case import OPERATORS
 from ..case.errors import refuse_if
+from ..case.layouts import RANKS
 from ..case.schema import Array
-from ..core import steps as arithmetic
-from ..core.axis import Axis, textbook_size, truncated_quotient
+from ..case.words import size_text
+from ..core.axis import Axis, TextbookSize, truncated_quotient
 from ..core.divisors import PADDED_TAPS, WHOLE_KERNEL
-from ..core.plan import Caveat, Finish, Plan, Step, Totals
-from ..core.requantization import add_zero_point
-from ..core.taps import Taps, holds_no_pixel
+from ..core.geometry import Geometry
+from ..core.plan import Caveat, Plan
+from ..core.requantization import AddZeroPoint, DivideByOutputScale
+from ..core.rounding import HALF_TO_EVEN
+from ..core.steps import Divide, Finish
+from ..core.summands import REAL
+from ..core.taps import Taps
 from . import caveats, common, spelling
+from .runtime import Runtime
 
 _NARROWEST_BLOCK = 8  # channels, with AVX2; AVX-512 takes 16
 _BLOCKED = "With this many channels ONNX Runtime may take a blocked kernel, by processor, which "
-_BLOCKED_EMPTY_WINDOW = Caveat(
-    _BLOCKED + "averages a window with no pixel to NaN.",
-    lambda plan, image, taps: holds_no_pixel(taps)[:, None],
-)
-_BLOCKED_DIVISOR = Caveat(
-    _BLOCKED + "divides by the whole kernel where a window overhangs.",
-    lambda plan, image, taps: (PADDED_TAPS.of(taps) < plan.kernel_taps)[:, None],
+_QUANTIZED_MEAN = Finish(
+    "averages real values, adds the zero point, then rounds ties to even",
+    (Divide(), DivideByOutputScale(), AddZeroPoint(), HALF_TO_EVEN),
 )
 
 
-def _reaches_cropped_pixels(plan: Plan, image: int, taps: Taps) -> Array:
-    past_bottom, past_right = (
-        taps.y >= plan.y.size + plan.y.after,
-        taps.x >= plan.x.size + plan.x.after,
-    )
-    return ((past_bottom | past_right) & (taps.pointers >= 0)).max(axis=(0, 1))[:, None]
+class SizeTowardZero(TextbookSize):
+    """So a kernel that is a little larger than the input still gives one window."""
+
+    def of(self, axis: Axis) -> int:
+        if axis.ceil_mode:
+            return super().of(axis)
+        return truncated_quotient(axis.room, axis.stride) + 1
 
 
-_DROPPED_TAP = Caveat(
-    "With dilation and negative SAME padding, ONNX Runtime may drop a tap on the last pixels.",
-    _reaches_cropped_pixels,
-)
+class BlockedEmptyWindow(Caveat):
+    reason = _BLOCKED + "averages a window with no pixel to NaN."
+
+    def covers(self, plan: Plan, image: int, taps: Taps) -> Array:
+        return (taps.real_count == 0)[:, None]
 
 
-def _adapt(plan: Plan) -> Plan:
-    case = plan.case
-    common.refuse_pad_mode(case)
+class BlockedDivisor(Caveat):
+    reason = _BLOCKED + "divides by the whole kernel where a window overhangs."
+
+    def covers(self, plan: Plan, image: int, taps: Taps) -> Array:
+        return (PADDED_TAPS.of(taps) < plan.kernel_taps)[:, None]
+
+
+class DroppedTap(Caveat):
+    reason = "With dilation and negative SAME padding, ONNX Runtime may drop a window's last taps."
+
+    def covers(self, plan: Plan, image: int, taps: Taps) -> Array:
+        kept = taps.on_all_axes(lambda axis, coordinates: coordinates < axis.size + axis.after)
+        return (~kept & (taps.pointers >= 0)).max(axis=0)[:, None]
+
+
+def _place(geometry: Geometry) -> Geometry:
+    common.refuse_pad_mode(geometry)
+    op = geometry.operator.name
     refuse_if(
-        case.input.quantized and case.op in ("l2_pool", "conv_transpose"),
-        f"there is no quantized {case.op}",
+        geometry.quantized and op in ("l2_pool", "conv_transpose"), f"there is no quantized {op}"
     )
-    if _is_same(case) and not case.transposed:
-        textbook = plan.pads
-        plan = plan.but(y=_same(plan.y, case), x=_same(plan.x, case))
-        why = "may be negative, which skips pixels" if min(plan.pads) < 0 else "ignores dilation"
-        plan = plan.noting(
-            f"ONNX Runtime's SAME {why}: it pads {list(plan.pads)}, not {list(textbook)}.",
-            when=plan.pads != textbook,
+    if geometry.adaptive:
+        return _with_equal_windows(geometry)
+    if _is_same(geometry) and not geometry.transposed:
+        textbook = geometry.pads
+        geometry = geometry.with_axes(_same(axis, geometry) for axis in geometry.axes)
+        pads = geometry.pads
+        why = "may be negative, which skips pixels" if min(pads) < 0 else "ignores dilation"
+        geometry = geometry.noting(
+            f"ONNX Runtime's SAME {why}: it pads {list(pads)}, not {list(textbook)}.",
+            when=pads != textbook,
         )
-    return _convolution(plan) if case.weights else _pool(plan)
+    return _place_convolution(geometry) if geometry.operator.weighted else _place_pool(geometry)
 
 
-def _is_same(case: Case) -> bool:
-    return case.padding in ("same_upper", "same_lower")
+def _with_equal_windows(geometry: Geometry) -> Geometry:
+    """Exporters write an adaptive pool as a plain one, which needs equal windows."""
+    refuse_if(
+        any(axis.size % axis.output_size for axis in geometry.axes),
+        f"there is no adaptive pooling, and no plain pool takes {size_text(geometry.input_size)} "
+        f"to {size_text(geometry.output_size)} with these unequal windows",
+    )
+    return geometry.with_axes(Axis(a.size, a.kernel, a.kernel) for a in geometry.axes).noting(
+        "ONNX has no adaptive pooling. These windows are equal, so this is the plain pool with a "
+        f"kernel and a stride of {size_text(geometry.kernel_size)}."
+    )
 
 
-def _same(axis: Axis, case: Case) -> Axis:
+def _is_same(geometry: Geometry) -> bool:
+    return geometry.named_padding in ("same_upper", "same_lower")
+
+
+def _same(axis: Axis, geometry: Geometry) -> Axis:
     total = axis.but(dilation=1).same_total
-    lean = (case.padding == "same_lower") + (case.op == "conv" and total < 0)
+    lean = (geometry.named_padding == "same_lower") + (geometry.operator.weighted and total < 0)
     before = truncated_quotient(total + lean, 2)
     return axis.padded(before, total - before)
 
 
-def _convolution(plan: Plan) -> Plan:
-    case = plan.case
-    assert case.weights
+def _place_convolution(geometry: Geometry) -> Geometry:
+    common.refuse_ceil_mode(geometry, "a convolution has no ceil mode")
     refuse_if(
-        case.input.quantized and case.weights.dtype not in (case.input.dtype, "int8"),
-        f"QLinearConv takes no {case.weights.dtype} weights on {case.input.dtype} input",
-    )
-    refuse_if(case.ceil_mode, "a convolution has no ceil mode")
-    refuse_if(
-        case.op == "conv" and _is_same(case) and common.is_dilated(case),
+        not geometry.transposed and _is_same(geometry) and geometry.dilated,
         "a convolution cannot have both SAME padding and dilation",
     )
-    common.refuse_output_padding_past_stride(case)
-    common.refuse_empty_output(plan)
-    return caveats.on_infinite_weights(common.skipping_padding(plan))
+    common.refuse_output_padding_past_stride(geometry)
+    common.refuse_empty_output(geometry)
+    return geometry
 
 
-def _pool_size(axis: Axis) -> int:
-    return textbook_size(axis) if axis.ceil_mode else truncated_quotient(axis.room, axis.stride) + 1
-
-
-def _pool(plan: Plan) -> Plan:
-    case, textbook = plan.case, plan.output_size
+def _place_pool(geometry: Geometry) -> Geometry:
     refuse_if(
-        not _is_same(case) and any(max(a.before, a.after) >= a.kernel for a in plan.axes),
-        f"padding {list(plan.pads)} must be below kernel size {list(case.kernel_size)}",
+        not _is_same(geometry) and any(max(a.before, a.after) >= a.kernel for a in geometry.axes),
+        f"padding {list(geometry.pads)} must be below kernel size {list(geometry.kernel_size)}",
     )
-    plan = plan.with_size_rule(_pool_size)
-    refuse_if(min(plan.y.output_size, plan.x.output_size) < 0, common.too_large(*plan.axes))
-    plan = plan.noting(
+    placed = geometry.with_size_rule(SizeTowardZero())
+    common.refuse_negative_size(placed)
+    return placed.noting(
         "ONNX Runtime rounds the output size toward zero, so one window overhangs the input.",
-        when=plan.output_size != textbook,
+        when=placed.output_size != geometry.output_size,
     )
-    plan = plan.with_caveat(_DROPPED_TAP, when=common.is_dilated(case) and min(plan.pads) < 0)
-    if _may_be_blocked(case):
-        plan = _in_blocked_kernel(plan)
-    if case.op == "max_pool":
+
+
+def _adapt(plan: Plan) -> Plan:
+    if plan.weights is not None:
+        refuse_if(
+            plan.quantized and plan.weights.dtype not in (plan.dtype, "int8"),
+            f"QLinearConv takes no {plan.weights.dtype} weights on {plan.dtype} input",
+        )
+        return caveats.on_infinite_weights(common.skipping_padding(plan))
+    plan = plan.with_caveat(DroppedTap(), when=plan.dilated and min(plan.pads) < 0)
+    if plan.operator.selects:
         return _max_pool(plan)
-    plan = plan.noting(
-        "An average of no pixel is 0 here, not NaN.",
-        when=case.op == "avg_pool" and common.has_empty_window(plan),
-    )
-    if case.input.quantized:
+    averages_nothing = plan.operator.divides and common.has_empty_window(plan)
+    plan = plan.but(divisor=plan.divisor.but(at_least_one=True))
+    plan = plan.noting("An average of no pixel is 0 here, not NaN.", when=averages_nothing)
+    if plan.quantized:
         return _quantized_average(plan)
-    return plan.but(divisor=common.at_least_one(plan.divisor))
+    if not _may_be_blocked(plan):
+        return plan
+    if not plan.divisor.padding:
+        return plan.with_caveat(BlockedEmptyWindow(), when=averages_nothing)
+    overhangs = any(axis.past_end > axis.after for axis in plan.axes)
+    return plan.with_caveat(BlockedDivisor(), when=overhangs or min(plan.pads) < 0)
+
+
+def _may_be_blocked(plan: Plan) -> bool:
+    """At its default optimization level, ONNX Runtime pools whole vectors of channels at once."""
+    has_kernel = plan.rank == 2 and not plan.quantized and not plan.operator.squares
+    return has_kernel and plan.channels % _NARROWEST_BLOCK == 0
 
 
 def _max_pool(plan: Plan) -> Plan:
-    case = plan.case
-    if min(plan.pads) < 0 and not case.input.quantized and not common.is_dilated(case):
-        refusal = (
-            f"SAME works out to {list(plan.pads)}, and a float max_pool takes no negative padding"
+    if min(plan.pads) < 0 and not plan.quantized and not plan.dilated:
+        refuse_if(
+            not _may_be_blocked(plan),
+            f"SAME works out to {list(plan.pads)}, and a float max_pool takes no negative padding",
         )
-        refuse_if(not _may_be_blocked(case), refusal)
         plan = plan.noting(
             "Only the blocked kernel takes negative padding in a float max_pool. Below the default "
             "optimization level, or on a processor without that kernel, this call is refused."
@@ -132,61 +165,29 @@ def _max_pool(plan: Plan) -> Plan:
     return caveats.on_nan_pixels(common.on_stored_values(common.maximum_from_lowest(plan)))
 
 
-def _may_be_blocked(case: Case) -> bool:
-    """At its default optimization level, ONNX Runtime pools whole vectors of channels at once."""
-    has_kernel = case.op in ("max_pool", "avg_pool") and not case.input.quantized
-    return has_kernel and case.channels % _NARROWEST_BLOCK == 0
-
-
-def _in_blocked_kernel(plan: Plan) -> Plan:
-    case = plan.case
-    if case.op == "max_pool":
-        return plan
-    if not case.count_padding:
-        return plan.with_caveat(_BLOCKED_EMPTY_WINDOW, when=common.has_empty_window(plan))
-    overhangs = any(axis.past_end > axis.after for axis in plan.axes)
-    return plan.with_caveat(_BLOCKED_DIVISOR, when=overhangs or min(plan.pads) < 0)
-
-
 def _quantized_average(plan: Plan) -> Plan:
-    case = plan.case
-    refuse_if(common.is_dilated(case), "QLinearAveragePool has no dilation")
-    plan = plan.noting(
+    refuse_if(plan.dilated, "QLinearAveragePool has no dilation")
+    plan = plan.but(summand=REAL, accumulator="float32", finish=_QUANTIZED_MEAN).noting(
         "QLinearAveragePool works in float32 and adds the zero point before it rounds, "
         "so a tie may fall the other way."
     )
-    return plan.but(
-        summand=arithmetic.dequantized,
-        accumulator="float32",
-        divisor=WHOLE_KERNEL if case.count_padding else common.at_least_one(plan.divisor),
-        finish=_QUANTIZED_MEAN,
-    ).noting(
+    if not plan.divisor.padding:
+        return plan
+    return plan.but(divisor=WHOLE_KERNEL).noting(
         "QLinearAveragePool's divisor counts ceil mode's overhang too.",
-        when=case.count_padding and (case.ceil_mode or min(plan.y.room, plan.x.room) < 0),
+        when=plan.case.ceil_mode or plan.least_room < 0,
     )
 
 
-def _quantize_mean(plan: Plan, totals: Totals) -> Iterator[Step]:
-    (mean,) = arithmetic.divide(plan, totals)
-    yield mean
-    scale = np.float32(plan.case.output_quantization[0])
-    scaled = mean.value / scale
-    yield Step("÷ scale", scaled, scale)
-    shifted = add_zero_point(plan, scaled)
-    yield shifted
-    yield Step("round half to even", np.rint(shifted.value))
-
-
-_QUANTIZED_MEAN = Finish(
-    "averages real values, adds the zero point, then rounds ties to even", _quantize_mean
-)
-
-ONNXRUNTIME = common.Runtime(
+ONNXRUNTIME = Runtime(
     "ONNX Runtime",
     "1.32.0",
-    OPERATORS,
+    common.USUAL_OPERATORS,
     ("float32", "float16", "uint8", "int8"),
     _adapt,
+    _place,
+    RANKS,
+    adaptive=True,
     upstream=("Conv", "ConvTranspose", "QLinearConv", "MaxPool", "AveragePool", "LpPool"),
     spelling=spelling.ONNX,
 )

@@ -1,85 +1,89 @@
 """PyTorch on the CPU, for floats."""
 
-from collections.abc import Iterator
-
-import numpy as np
-
-from ..case.case import OPERATORS
 from ..case.errors import NotMirrored, refuse_if
-from ..core import steps as arithmetic
-from ..core.plan import Finish, Plan, Step, Totals
+from ..case.layouts import RANKS, is_symmetric
+from ..core.geometry import Geometry
+from ..core.plan import Plan
+from ..core.steps import Divide, Finish, Root, Times
 from . import caveats, common, spelling
+from .runtime import Runtime
 
 
-def _adapt(plan: Plan) -> Plan:
-    case = plan.case
-    if case.op != "conv":
-        common.refuse_pad_mode(case)
-    is_same = all(axis.stride == 1 and axis == axis.padded_as("same_upper") for axis in plan.axes)
+def _place(geometry: Geometry) -> Geometry:
+    is_conv = geometry.operator.name == "conv"
+    if not is_conv:
+        common.refuse_pad_mode(geometry)
+    is_same = all(a.stride == 1 and a == a.padded_as("same_upper") for a in geometry.axes)
     refuse_if(
-        any(axis.before != axis.after for axis in plan.axes)
-        and not (case.op == "conv" and is_same),
-        f"padding {list(plan.pads)} is neither symmetric nor 'same' on a stride-1 convolution",
+        not is_symmetric(geometry.pads) and not (is_conv and is_same),
+        f"padding {list(geometry.pads)} is neither symmetric nor 'same' on a stride-1 convolution",
     )
-    if case.transposed and min(axis.output_size for axis in plan.axes) == 0:
+    if geometry.transposed and min(axis.output_size for axis in geometry.axes) == 0:
         raise NotMirrored("an output of size 0 is empty or refused, depending on batch and groups")
-    common.refuse_empty_output(plan)
-    return _convolution(plan) if case.weights else _pool(plan)
+    common.refuse_empty_output(geometry)
+    if geometry.operator.weighted:
+        _check_convolution(geometry)
+    elif not geometry.adaptive:
+        _check_pool(geometry)
+    return geometry
 
 
-def _convolution(plan: Plan) -> Plan:
-    case = plan.case
-    refuse_if(case.ceil_mode, "a convolution has no ceil mode")
-    for axis in plan.axes:
+def _check_convolution(geometry: Geometry) -> None:
+    common.refuse_ceil_mode(geometry, "a convolution has no ceil mode")
+    mode = geometry.pad_mode
+    for axis in geometry.axes:
         refuse_if(
             axis.output_padding >= max(axis.stride, axis.dilation),
             f"output_padding {axis.output_padding} must be below stride {axis.stride} "
             f"or dilation {axis.dilation}",
         )
         pad = max(axis.before, axis.after)
-        most = {"reflect": axis.size - 1, "circular": axis.size}.get(case.pad_mode, pad)
-        refuse_if(pad > most, f"{case.pad_mode} padding {pad} is too wide for {axis.size} pixels")
-    refuse_if(case.pad_mode == "symmetric", "there is no symmetric padding")
-    return caveats.on_infinite_weights(common.multiplying_padding(plan)).noting(
-        "PyTorch keeps some of these sums in float16, so its last digits may differ.",
-        when=case.transposed and case.input.dtype == "float16",
-    )
+        most = {"reflect": axis.size - 1, "circular": axis.size}.get(mode, pad)
+        refuse_if(pad > most, f"{mode} padding {pad} is too wide for {axis.size} pixels")
+    refuse_if(mode == "symmetric", "there is no symmetric padding")
 
 
-def _pool(plan: Plan) -> Plan:
-    case = plan.case
-    refuse_if(case.op != "max_pool" and common.is_dilated(case), f"{case.op} has no dilation")
-    refuse_if(case.op == "l2_pool" and any(plan.pads), "l2_pool has no padding")
-    for axis in plan.axes:
+def _check_pool(geometry: Geometry) -> None:
+    op = geometry.operator.name
+    refuse_if(op != "max_pool" and geometry.dilated, f"{op} has no dilation")
+    refuse_if(op == "l2_pool" and any(geometry.pads), "l2_pool has no padding")
+    is_avg_pool3d = op != "max_pool" and geometry.rank == 3  # lp_pool3d calls it too
+    refuse_if(is_avg_pool3d and geometry.dtype == "float16", f"a 3-D {op} has no float16 kernel")
+    for axis in geometry.axes:
         refuse_if(
             axis.before > axis.kernel // 2,
             f"padding {axis.before} is more than half of kernel size {axis.kernel}",
         )
-    if case.op != "l2_pool":
-        return plan
-    return plan.but(finish=_ROOT_OF_SCALED_MEAN).noting(
-        "L2 pooling scales the mean of squares by the whole kernel, so overhang inflates it.",
-        when=case.ceil_mode,
+        refuse_if(
+            is_avg_pool3d and axis.size < axis.kernel,
+            f"a 3-D {op} needs an input as large as its kernel, whatever the padding, "
+            f"and {axis.size} is below {axis.kernel}",
+        )
+
+
+def _adapt(plan: Plan) -> Plan:
+    if plan.operator.name == "l2_pool":
+        steps = Divide(), Times(plan.kernel_taps), Root()
+        return plan.but(finish=Finish("takes the root of mean square × kernel size", steps)).noting(
+            "L2 pooling scales the mean of squares by the whole kernel, so overhang inflates it.",
+            when=plan.case.ceil_mode,
+        )
+    return caveats.on_infinite_weights(common.multiplying_padding(plan)).noting(
+        "PyTorch keeps some of these sums in float16, so its last digits may differ.",
+        when=plan.transposed and plan.dtype == "float16",
     )
 
 
-def _root_of_scaled_mean(plan: Plan, totals: Totals) -> Iterator[Step]:
-    (mean,) = arithmetic.divide(plan, totals)
-    yield mean
-    scaled = mean.value * plan.kernel_taps
-    yield Step("×", scaled, plan.kernel_taps)
-    yield Step("root", np.sqrt(scaled))
-
-
-_ROOT_OF_SCALED_MEAN = Finish("takes the root of mean square × kernel size", _root_of_scaled_mean)
-
-PYTORCH = common.Runtime(
+PYTORCH = Runtime(
     "PyTorch",
     "2.13.0",
-    OPERATORS,
+    common.USUAL_OPERATORS,
     ("float32", "float16"),
     _adapt,
+    _place,
+    RANKS,
+    adaptive=True,
+    unmirrored=lambda geometry: geometry.dtype in ("uint8", "int8"),
     upstream=("conv2d", "conv_transpose2d", "max_pool2d", "avg_pool2d", "lp_pool2d"),
     spelling=spelling.PYTORCH,
-    unmirrored_dtypes=("uint8", "int8"),
 )

@@ -1,17 +1,18 @@
-"""Options as each library writes them, above all the order of the four pads."""
+"""Options as each library writes them, above all the order of the pads."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from math import isfinite
 from typing import get_args
 
-from ..case.case import SIDES, NamedPadding, PadMode, Pads
-from ..core.taps import NUMPY_PAD_MODES
+from ..case.case import NamedPadding, PadMode
+from ..case.layouts import Pads, is_symmetric, pad_pairs, side_names
+from ..core.pad import NUMPY_PAD_MODES
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """Templates over {top}, {left}, {bottom} and {right}; {filling} takes a pad's value or mode."""
+    """Its templates use the fields of `_filled`."""
 
     any_pads: str  # on the call itself, or in front of it where the call cannot take them
     pad_operator: str
@@ -25,12 +26,12 @@ class Spelling:
     def padding(self, padding: Pads | NamedPadding) -> str:
         if isinstance(padding, str):
             return self.named_padding.get(padding, f'padding "{padding}"')
-        symmetric = self.symmetric_pads if padding[:2] == padding[2:] else None
+        symmetric = self.symmetric_pads if is_symmetric(padding) else None
         return _filled(symmetric or self.any_pads, padding)
 
     def own_padding(self, pads: Pads) -> str:
         """Pads that the call itself accepts; where it takes no such numbers, they are SAME."""
-        if self.any_pads != self.pad_operator or (self.symmetric_pads and pads[:2] == pads[2:]):
+        if self.any_pads != self.pad_operator or (self.symmetric_pads and is_symmetric(pads)):
             return self.padding(pads if any(pads) else "valid")
         return self.padding("same_upper" if any(pads) else "valid")
 
@@ -44,32 +45,46 @@ class Spelling:
 
 
 def _filled(template: str, pads: Pads, filling: str = "") -> str:
-    return template.format(filling=filling, **dict(zip(SIDES, pads, strict=True)))
+    """A template for one rank may name the sides, such as {top}. The other fields suit any rank."""
+
+    def listed(items: Iterable[object]) -> str:
+        return ", ".join(map(str, items))
+
+    rank, pairs = len(pads) // 2, pad_pairs(pads)
+    return template.format(
+        **dict(zip(side_names(rank), pads, strict=True)),
+        leading=listed(pads[:rank]),
+        trailing=listed(pads[rank:]),
+        pairs=listed(pairs),
+        last_axis_first=listed(pad for pair in reversed(pairs) for pad in pair),
+        one_an_axis=pads[:rank] if rank > 1 else pads[0],
+        filling=filling,  # a pad's value or mode
+    )
 
 
 CASE_FORMAT = Spelling(
-    "padding [{top}, {left}, {bottom}, {right}]",
-    "np.pad(x, ((0, 0), ({top}, {bottom}), ({left}, {right}), (0, 0)){filling})",
+    "padding [{leading}, {trailing}]",
+    "np.pad(x, ((0, 0), {pairs}, (0, 0)){filling})",
     {},
     pad_value="constant_values={}",
     pad_modes={mode: f'mode="{NUMPY_PAD_MODES.get(mode, mode)}"' for mode in get_args(PadMode)},
 )
 
-_F_PAD = "F.pad(x, ({left}, {right}, {top}, {bottom}){filling})"
+_F_PAD = "F.pad(x, ({last_axis_first}){filling})"
 PYTORCH = Spelling(
     _F_PAD,
     _F_PAD,
     {"valid": "padding=0", "same_upper": 'padding="same"'},
     pad_value="value={}",
     pad_modes={mode: f'mode="{mode}"' for mode in ("reflect", "replicate", "circular")},
-    symmetric_pads="padding=({top}, {left})",
+    symmetric_pads="padding={one_an_axis}",
     ceil_mode=("ceil_mode=False", "ceil_mode=True"),
     count_padding=("count_include_pad=False", "count_include_pad=True"),
 )
 
 ONNX = Spelling(
-    "pads=[{top}, {left}, {bottom}, {right}]",
-    "Pad(x, pads=[0, 0, {top}, {left}, 0, 0, {bottom}, {right}]{filling})",
+    "pads=[{leading}, {trailing}]",
+    "Pad(x, pads=[0, 0, {leading}, 0, 0, {trailing}]{filling})",
     {
         "valid": 'auto_pad="VALID"',
         "same_upper": 'auto_pad="SAME_UPPER"',

@@ -6,35 +6,49 @@ import random
 import numpy as np
 
 from engine.case import Case
-from engine.case.case import OPERATORS
+from engine.case.layouts import axis_letters, layouts_at
+from engine.case.operators import OPERATORS
 
 # PADSCOPE_FUZZ=50 runs fifty times as many cases.
 LENGTH = int(os.environ.get("PADSCOPE_FUZZ", "1"))
 
 
-def random_cases(seed, count, operators=OPERATORS, dtypes=("float32", "uint8", "int8"), **fixed):
+def random_cases(
+    seed, count, operators=OPERATORS, dtypes=("float32", "uint8", "int8"), rank=2, **fixed
+):
     draw = random.Random(seed)
     for _ in range(count * LENGTH):
-        yield Case.parse(_case(draw, draw.choice(operators), draw.choice(dtypes)) | fixed)
+        op, dtype = draw.choice(list(operators)), draw.choice(dtypes)
+        yield Case.parse(_case(draw, op, dtype, rank) | fixed)
 
 
-def _case(draw, op, dtype):
-    def pair(*choices):
-        return [draw.choice(choices), draw.choice(choices)]
+def random_adaptive_cases(seed, count, dtypes=("float32",), rank=2, **fixed):
+    """Their output sizes lie on both sides of the input's, and often divide it."""
+    draw = random.Random(seed)
+    for _ in range(count * LENGTH):
+        case = _case(draw, draw.choice(["max_pool", "avg_pool"]), draw.choice(dtypes), rank)
+        kept = {key: case[key] for key in ("op", "layout", "input", "activation")}
+        sizes = [draw.choice([1, 1, 2, 3, draw.randint(1, 11)]) for _ in range(rank)]
+        yield Case.parse(kept | {"output_size": sizes} | fixed)
+
+
+def _case(draw, op, dtype, rank):
+    def per_axis(*choices):
+        return [draw.choice(choices) for _ in range(rank)]
 
     def sometimes(chance):
         return draw.random() < chance
 
-    kernel, stride = pair(1, 2, 2, 3, 3, 3, 4, 5), pair(1, 1, 2, 2, 3)
+    kernel, stride = per_axis(1, 2, 2, 3, 3, 3, 4, 5), per_axis(1, 1, 2, 2, 3)
     pads = [draw.randint(0, size // 2 + sometimes(0.2)) for size in kernel * 2]
     case = {
         "op": op,
-        "layout": draw.choice(["NHWC", "NCHW"]),
+        "layout": draw.choice(layouts_at(rank)),
         "kernel": kernel,
         "stride": stride,
-        "dilation": pair(1, 2, 3) if sometimes(0.2) else 1,
+        "dilation": per_axis(1, 2, 3) if sometimes(0.2) else 1,
         "padding": draw.choice(
-            [pads, pads[:2] * 2, "valid", "same_upper", "same_upper", "same_lower"]
+            [pads, pads[:rank] * 2, "valid", "same_upper", "same_upper", "same_lower"]
         ),
         "activation": draw.choice([[0, 6], [0, None], [-1, 1]]) if sometimes(0.15) else None,
     }
@@ -54,7 +68,7 @@ def _case(draw, op, dtype):
         case["pad_mode"] = draw.choice(["reflect", "replicate", "circular", "symmetric"])
     elif sometimes(0.1):
         case["pad_value"] = draw.choice([0, 7])
-    sizes = {"N": draw.randint(1, 2), "H": draw.randint(1, 9), "W": draw.randint(1, 9)}
+    sizes = {"N": draw.randint(1, 2), **{a: draw.randint(1, 9) for a in axis_letters(rank)}}
     sizes["C"] = groups * group_inputs
     case["input"] = _tensor(draw, [sizes[axis] for axis in case["layout"]], dtype)
     if not dtype.startswith("float") and (op.startswith("conv") or sometimes(0.2)):

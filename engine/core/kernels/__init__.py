@@ -1,1 +1,1 @@
-"""Loops that gather through a tap table, and the tables that runtimes build for them."""
+"""The arithmetic: gather through the tap table, then multiply or pool."""

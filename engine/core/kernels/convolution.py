@@ -1,7 +1,6 @@
 """Dense, grouped, depthwise and transposed convolution: one gather, then one product."""
 
 from functools import lru_cache
-from math import prod
 
 import numpy as np
 
@@ -23,13 +22,13 @@ _BLOCK_PRODUCTS = 2**16
 def convolve(plan: Plan, image: int, taps: Taps) -> Array:
     """Each window's accumulator, bias included: `[outputs, out_channels]`."""
     sheet, (weights, bias) = taps.sheet, packed_weights(plan)
-    groups, _, _, group_inputs, group_outputs = weights.shape
+    groups, _, group_inputs, group_outputs = weights.shape
     # Putting 0 in a skipped tap's place would turn an infinite weight into NaN.
     in_order = plan.accumulator or not np.isfinite(weights).all()
     totals = np.empty((*sheet.size, groups, group_outputs), plan.accumulator or weights.dtype)
     for rows in blocks(plan, sheet):
         pointers = sheet.under(rows)
-        values = gather(plan, image, pointers, plan.case.real_zero)
+        values = gather(plan, image, pointers, plan.real_zero)
         values = values.astype(weights.dtype, copy=False)
         windows = sheet.windows(values.reshape(*pointers.shape, groups, group_inputs))
         if in_order:
@@ -39,32 +38,32 @@ def convolve(plan: Plan, image: int, taps: Taps) -> Array:
         else:
             _matrix_product(windows, weights, totals[rows])
     accumulators = totals.reshape(len(taps.outputs), -1)
-    if plan.bias is not None or plan.case.input.quantized:
+    if plan.bias is not None or plan.quantized:
         accumulators = accumulators + bias
-    if plan.buffer and plan.buffer.tail and not plan.case.input.quantized:
+    if plan.buffer and plan.buffer.tail and not plan.quantized:
         _leak_surplus_taps(plan, image, taps, accumulators)
     return accumulators
 
 
 def packed_weights(plan: Plan) -> tuple[Array, Array]:
-    """Weights as `[groups, height, width, group inputs, group outputs]`, and the bias for them.
+    """Weights as `[groups, taps, group inputs, group outputs]`, and the bias for them.
 
     The input's zero point is folded into the bias, as XNNPACK does. Padding therefore cancels
     only if it holds that zero point.
     """
-    assert plan.weights is not None and plan.case.weights
-    channels, case = len(plan.weights), plan.case
+    assert plan.weights is not None
+    channels = len(plan.weights)
     bias = np.zeros(channels) if plan.bias is None else plan.bias
-    if case.input.quantized:
-        weights = plan.weights.reshape(channels, -1) - np.float64(plan.case.weights.zero_point)
-        bias = bias - case.input.zero_point * weights.sum(axis=1)
+    if plan.quantized:
+        weights = plan.weights.reshape(channels, -1) - np.float64(plan.scales.weight_zero_point)
+        bias = bias - plan.real_zero * weights.sum(axis=1)
         # float32 is exact, and twice as fast, while no partial sum can pass 2^24.
-        if case.input.dtype != "int32" and np.abs(weights).sum(axis=1).max() * 255 < 2**24:
+        if plan.dtype != "int32" and np.abs(weights).sum(axis=1).max() * 255 < 2**24:
             weights = weights.astype(np.float32)
     else:
         weights, bias = plan.weights.astype(np.float32, copy=False), bias.astype(np.float32)
-    grouped = weights.reshape(plan.groups, -1, *plan.weights.shape[1:])
-    return _aligned(grouped.transpose(0, 2, 3, 4, 1)), bias
+    grouped = weights.reshape(plan.groups, -1, plan.kernel_taps, plan.group_inputs)
+    return _aligned(grouped.transpose(0, 2, 3, 1)), bias
 
 
 def _aligned(values: Array) -> Array:
@@ -75,21 +74,23 @@ def _aligned(values: Array) -> Array:
     return copy
 
 
-# Below, windows are `[kernel height, kernel width, rows, columns, groups, group inputs]`, and
-# totals `[rows, columns, groups, group outputs]`.
+# Below, windows are `[*kernel, *outputs, groups, group inputs]`, and totals are
+# `[*outputs, groups, group outputs]`.
 
 
 def _matrix_product(windows: Array, weights: Array, totals: Array) -> None:
     """For each group, a row of values per output times a column of weights per channel."""
-    groups, group_outputs = totals.shape[2:]
+    *size, groups, group_outputs = totals.shape
     matrices = weights.reshape(groups, -1, group_outputs)
-    by_output, terms = windows.transpose(4, 2, 3, 0, 1, 5), matrices.shape[1]
-    strip = _strip(totals.shape[1], _UNPACKED_WORK // (terms * group_outputs))
-    strips = (-1, strip) if strip else (1, -1)
+    rank, terms = len(size), matrices.shape[1]
+    by_output = windows.transpose(-2, *range(rank, 2 * rank), *range(rank), -1)
     # Room for four times the values: the product packs a copy, and needs weights and totals too.
-    for rows in row_blocks(totals.shape[:2], 4 * groups * terms):
+    for rows in row_blocks(totals.shape[:-2], 4 * groups * terms):
+        block = totals[rows]
+        strip = _strip(block.shape[-3], _UNPACKED_WORK // (terms * group_outputs))
+        strips = (-1, strip) if strip else (1, -1)
         values = _im2col(by_output[:, rows]).reshape(groups, *strips, terms)
-        products = totals[rows].reshape(*strips, groups, group_outputs).transpose(2, 0, 1, 3)
+        products = block.reshape(*strips, groups, group_outputs).transpose(2, 0, 1, 3)
         np.matmul(values, matrices[:, None], out=products)
 
 
@@ -109,40 +110,42 @@ def _im2col(windows: Array) -> Array:
 
 def _depthwise(windows: Array, weights: Array, totals: Array) -> None:
     """Each channel meets only its own weights. Repeating them makes a whole strip one loop."""
-    height, width, channels, _ = totals.shape
+    *outer, width, channels, _ = totals.shape
+    kernel = windows.shape[: len(outer) + 1]
     strip = _strip(width, _STRIP_VALUES // channels) or width
-    strips = height, width // strip, strip * channels
-    repeated = weights.transpose(1, 2, 3, 4, 0).repeat(strip, axis=2)
-    np.einsum(
-        "yxrsn,yxn->rsn",
-        windows.reshape(*windows.shape[:2], *strips),
-        repeated.reshape(*windows.shape[:2], -1),
-        out=totals.reshape(strips),
-    )
+    strips = *outer, width // strip, strip * channels
+    repeated = weights.transpose(1, 2, 3, 0).repeat(strip, axis=1).reshape(*kernel, -1)
+    taps = "zyx"[-len(kernel) :]
+    by_strip = windows.reshape(*kernel, *strips)
+    np.einsum(f"{taps}...n,{taps}n->...n", by_strip, repeated, out=totals.reshape(strips))
 
 
 def _tap_by_tap(windows: Array, weights: Array, left_out: Array, totals: Array) -> None:
     """The Compute Library reference's order: input channel outermost, then row, then column."""
     totals[...] = 0
+    kernel = windows.shape[: totals.ndim - 2]
     if totals.size < _FEW_TOTALS:
         _channels_together(windows, weights, left_out, totals)
         return
-    for channel, y, x in np.ndindex(windows.shape[-1], *windows.shape[:2]):
+    for channel in range(windows.shape[-1]):
         checkpoint()
-        product = windows[y, x, ..., channel, None] * weights[:, y, x, channel]
-        product[left_out[y, x]] = 0
-        totals += product
+        for index, tap in enumerate(np.ndindex(kernel)):
+            product = windows[tap][..., channel, None] * weights[:, index, channel]
+            product[left_out[tap]] = 0
+            totals += product
 
 
 def _channels_together(windows: Array, weights: Array, left_out: Array, totals: Array) -> None:
     """The same order, for deep sums. `np.add.at` takes terms strictly in turn, unlike `sum`."""
-    values = np.moveaxis(windows, -1, 0)[..., None]
-    factors = weights.transpose(3, 1, 2, 0, 4)[:, :, :, None, None]
-    together = max(_BLOCK_PRODUCTS // (totals.size * prod(windows.shape[:2])), 1)
-    for first in range(0, len(values), together):
+    groups, taps, channels, _ = weights.shape
+    values = np.moveaxis(windows, -1, 0)
+    factors = weights.transpose(2, 1, 0, 3)[:, :, None]
+    together = max(_BLOCK_PRODUCTS // (totals.size * taps), 1)
+    for first in range(0, channels, together):
         checkpoint()
-        products = values[first : first + together] * factors[first : first + together]
-        products[:, left_out] = 0
+        some = factors[first : first + together]
+        products = values[first : first + together].reshape(len(some), taps, -1, groups, 1) * some
+        products[:, left_out.reshape(taps, -1)] = 0
         places = np.tile(np.arange(totals.size), products.size // totals.size)
         np.add.at(totals.reshape(-1), places, products.ravel())
 

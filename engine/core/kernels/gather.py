@@ -1,6 +1,7 @@
 """Following pointers into an image."""
 
 from collections.abc import Iterator
+from math import prod
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def gather(plan: Plan, image: int, pointers: Array, skipped_as: float = 0) -> Ar
 
     As in memory, a pointer past the image's end reads on into the next image.
     """
-    pixels = plan.input[image:].reshape(-1, plan.input.shape[3])
+    pixels = plan.input[image:].reshape(-1, plan.channels)
     values = pixels.take(pointers.ravel(), axis=0, mode="clip")
     values[np.flatnonzero(pointers < 0)] = skipped_as  # twice as fast as the mask itself
     for code, stand_in in plan.stand_ins.items():
@@ -42,12 +43,13 @@ def blocks(plan: Plan, sheet: Sheet, copies: int = 1) -> Iterator[slice]:
 
     `copies` is how many arrays of that size the kernel keeps going over.
     """
-    return row_blocks(sheet.size, copies * sheet.y.step * sheet.x.step * plan.input.shape[3])
+    new_pixels = prod(slide.step for slide in sheet.slides)
+    return row_blocks(sheet.size, copies * new_pixels * plan.channels)
 
 
 def row_blocks(size: tuple[int, ...], values_per_output: int) -> Iterator[slice]:
-    """Rows of outputs, a few at a time."""
-    height, width = size
+    """Outputs, a few rows at a time. Rows are counted along the first axis, whatever the rank."""
+    height, width = size[0], prod(size[1:])
     rows = -(-max(_BLOCK_VALUES // values_per_output, _BLOCK_OUTPUTS) // width)
     for first in range(0, height, rows):
         checkpoint()

@@ -1,4 +1,4 @@
-"""Max, average and L2 pooling: one gather, then one reduction."""
+"""Every pool: one gather, then one reduction."""
 
 import numpy as np
 
@@ -17,37 +17,34 @@ _COPIES = 3  # the pixels, what was gathered, and the totals
 def pool(plan: Plan, image: int, taps: Taps, divisors: Array) -> Array:
     """Each window's maximum, sum or sum of squares: `[outputs, channels]`."""
     sheet = taps.sheet
-    if plan.case.op == "max_pool":
-        totals = _maxima(plan, image, sheet)
+    if plan.operator.selects:
+        totals = _selected(plan, image, sheet)
     elif plan.buffer_layout and not plan.accumulator:  # XNNPACK's order varies by micro-kernel
-        totals = _by_column(np.add, plan, image, sheet)
+        totals = _axis_by_axis(plan, image, sheet)
     else:
         totals = _sums(plan, image, sheet, divisors.reshape(*sheet.size, 1))
     return totals.reshape(len(taps.outputs), -1)
 
 
-def _maxima(plan: Plan, image: int, sheet: Sheet) -> Array:
-    start = plan.max_start
-    if plan.case.input.quantized:
-        start = int(max(start, stored_range(plan.case.input.dtype)[0]))
-    larger = np.fmax if plan.max_ignores_nan else np.maximum
-    maxima = _by_column(larger, plan, image, sheet, skipped_as=start)
-    return larger(maxima, start, out=maxima) if start > -np.inf or plan.max_ignores_nan else maxima
+def _selected(plan: Plan, image: int, sheet: Sheet) -> Array:
+    start = int(np.clip(plan.start, *stored_range(plan.dtype))) if plan.quantized else plan.start
+    totals = _axis_by_axis(plan, image, sheet, skipped_as=start)
+    is_textbook = (plan.combine, plan.start) == (plan.operator.combine, plan.operator.start)
+    return totals if is_textbook else plan.combine(totals, start, out=totals)
 
 
-def _by_column(
-    combine: np.ufunc, plan: Plan, image: int, sheet: Sheet, skipped_as: float = 0
-) -> Array:
+def _axis_by_axis(plan: Plan, image: int, sheet: Sheet, skipped_as: float = 0) -> Array:
     """Where the order is free, neighbouring windows share the total of each column."""
-    totals = np.empty((*sheet.size, plan.input.shape[3]), plan.input.dtype)
+    totals = np.empty((*sheet.size, plan.channels), plan.input.dtype)
     for rows in blocks(plan, sheet, _COPIES):
         values = gather(plan, image, sheet.under(rows), skipped_as)
-        columns = _fold(combine, [values[tap] for tap in sheet.y.taps(values.shape[0])])
-        _fold(combine, [columns[:, tap] for tap in sheet.x.taps(values.shape[1])], totals[rows])
+        for axis, slide in enumerate(sheet.slides):
+            terms = [values[*[slice(None)] * axis, tap] for tap in slide.taps(values.shape[axis])]
+            values = _fold(plan.combine, terms, totals[rows] if axis == plan.rank - 1 else None)
     return totals
 
 
-def _fold(combine: np.ufunc, terms: list[Array], out: Array | None = None) -> Array:
+def _fold(combine: np.ufunc, terms: list[Array], out: Array | None) -> Array:
     """In place, since a new array for every tap would leave the cache."""
     total = combine(*terms[:2], out=out) if terms[1:] else np.positive(terms[0], out=out)
     for term in terms[2:]:
@@ -69,12 +66,12 @@ def _sums(plan: Plan, image: int, sheet: Sheet, divisors: Array) -> Array:
 
 
 def _terms(plan: Plan, image: int, sheet: Sheet, rows: slice, divisors: Array) -> Array:
-    """`[kernel height, kernel width, rows, columns, channels]`"""
+    """`[*kernel, *outputs, channels]`"""
     pointers = sheet.under(rows)
-    terms = plan.summand(plan, sheet.windows(gather(plan, image, pointers)), divisors)
+    terms = plan.summand.of(sheet.windows(gather(plan, image, pointers)), plan.scales, divisors)
     if (left_out := skipped(plan, pointers)).any():
         terms[sheet.windows(left_out)] = 0
-    return terms * terms if plan.case.op == "l2_pool" else terms
+    return terms * terms if plan.operator.squares else terms
 
 
 def _add_up(terms: Array, sums: Array, in_order: bool) -> None:
@@ -82,6 +79,5 @@ def _add_up(terms: Array, sums: Array, in_order: bool) -> None:
         terms.copy().reshape(-1, *sums.shape).sum(axis=0, out=sums)
         return
     sums[...] = 0
-    for kernel_row in terms:
-        for term in kernel_row:
-            np.add(sums, term, out=sums)
+    for tap in np.ndindex(terms.shape[: sums.ndim - 1]):
+        np.add(sums, terms[tap], out=sums)
