@@ -84,15 +84,22 @@ def in_padscope(layer: Layer, runtime: str = "xnnpack", dtype: str = "float32") 
 
 
 def in_pytorch(layer: Layer, weights: Array) -> Callable[[Array], Array]:
+    """It takes and gives NHWC arrays, which PyTorch sees as channels-last tensors."""
+    filters = torch.from_numpy(weights).permute(0, 3, 1, 2)
     functional, window = torch.nn.functional, {"stride": layer.stride, "padding": layer.kernel // 2}
     call = {
-        "conv": partial(functional.conv2d, weight=torch.from_numpy(weights), groups=layer.groups),
+        "conv": partial(functional.conv2d, weight=filters, groups=layer.groups),
         "max_pool": partial(functional.max_pool2d, kernel_size=layer.kernel),
         "avg_pool": partial(
             functional.avg_pool2d, kernel_size=layer.kernel, count_include_pad=False
         ),
     }[layer.op]
-    return lambda values: call(torch.from_numpy(values), **window).numpy()
+
+    def run(values: Array) -> Array:
+        output = call(torch.from_numpy(values).permute(0, 3, 1, 2), **window)
+        return output.permute(0, 2, 3, 1).numpy()
+
+    return run
 
 
 def as_onnx(layer: Layer, weights: Array) -> onnx.ModelProto:
@@ -118,24 +125,26 @@ def _nchw(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def times_of_each_program(layer: Layer) -> dict[str, float]:
-    """Each works in its own default layout, and is first checked against Padscope's output."""
-    weights = random_values(layer.weight_shape)
-    nchw_weights = weights.transpose(0, 3, 1, 2).copy()
-    model, options = as_onnx(layer, nchw_weights), onnxruntime.SessionOptions()
+    """Each is first checked against Padscope's output. Only ONNX has to work channels first."""
+    weights, values = random_values(layer.weight_shape), random_values(layer.shape)
+    model = as_onnx(layer, weights.transpose(0, 3, 1, 2).copy())
+    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    rivals: dict[str, Callable[[Array], Array]] = {
-        "PyTorch": in_pytorch(layer, nchw_weights),
-        "ONNX Runtime": lambda values: session.run(None, {"x": values})[0],
-    }
-    values = random_values(layer.shape)
+    session, pytorch = (
+        onnxruntime.InferenceSession(model.SerializeToString(), options),
+        in_pytorch(layer, weights),
+    )
     expected = engine.run(case_of(layer, "xnnpack", weights, values)).output
-    for rival in rivals.values():
-        output = rival(values.transpose(0, 3, 1, 2).copy()).transpose(0, 2, 3, 1)
+    (nchw,) = session.run(None, {"x": values.transpose(0, 3, 1, 2).copy()})
+    for output in (pytorch(values), nchw.transpose(0, 2, 3, 1)):
         np.testing.assert_allclose(output, expected, atol=1e-3)
     fresh = partial(on_fresh_data, shape=_nchw(layer.shape), dtype="float32")
-    contenders = {name: fresh(rival) for name, rival in rivals.items()}
-    times = seconds({"Padscope": in_padscope(layer), **contenders}, rounds=31)
+    contenders = {
+        "Padscope": in_padscope(layer),
+        "PyTorch": on_fresh_data(pytorch, layer.shape, "float32"),
+        "ONNX Runtime": fresh(lambda values: session.run(None, {"x": values})),
+    }
+    times = seconds(contenders, rounds=31)
     evaluator = ReferenceEvaluator(model)
     slow = fresh(lambda values: evaluator.run(None, {"x": values}))
     return times | seconds({"ONNX reference": slow}, rounds=1)
