@@ -59,8 +59,9 @@ def main() -> None:
         onnx.save(resnet50(), path)
 
         def first_scan() -> None:
-            hazards._judged.cache_clear()
-            windows._resolved.cache_clear()
+            hazards._disagreement.cache_clear()
+            hazards._refusal.cache_clear()
+            windows._placed.cache_clear()
             scan(read_model(read_file(path, limits.MODEL_BYTES))).to_json()
 
         taken = seconds(

@@ -13,7 +13,7 @@ from ..case.errors import CaseError
 from ..case.words import printable
 from ..models import wording
 from ..models.hazards import SEVERITIES
-from ..models.inputs import NeedsSize, parse_size
+from ..models.inputs import NeedsSize, parse_size, typed_size
 from ..models.scan import Report, scan
 from ..readers.files import read_file
 from ..readers.models import read_model
@@ -26,8 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print everything as one JSON object")
     parser.add_argument(
         "--input-size",
-        metavar="HxW",
-        help="the input's height and width, such as 224x224 or 224 (default: the model's own)",
+        metavar="[Dx]HxW",
+        help="the input's height and width, such as 224x224 or 224, after its depth if it has one "
+        "(default: the model's own)",
     )
     parser.add_argument(
         "--fail-on",
@@ -42,7 +43,8 @@ def main(arguments: Namespace) -> int:
     try:
         report = scan(read_model(read_file(arguments.model, limits.MODEL_BYTES)), size)
     except NeedsSize as error:
-        raise CaseError(f"{error}: give one, as in --input-size 224x224.") from None
+        example = f"--input-size {typed_size(error.usual)}"
+        raise CaseError(f"{error}: give one, as in {example}.") from None
     if arguments.json:
         print(json.dumps(report.to_json()))
     else:
@@ -67,7 +69,8 @@ def _table(report: Report) -> Iterator[str]:
     yield ""
     for row in ({key: key for key in widths}, *rows):
         yield "  ".join(row[key].ljust(width) for key, width in widths.items()).rstrip()
-    yield "\nPadding is top,left,bottom,right. Touched: the outputs that depend on any padding."
+    orders = dict.fromkeys(",".join(wording.padding_sides(one.layer)) for one in report.findings)
+    yield f"\nPadding is {' or '.join(orders)}. Touched: the outputs that depend on any padding."
 
 
 def _details(report: Report) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..case.schema import Array
-from .fields import Field, Lines
+from .fields import Field, Footprint
 
 _MOST_RECTANGLES = 2500
 
@@ -45,22 +45,23 @@ class Blocks(NamedTuple):
         """Of the rows of an array that the blocks cover whole."""
         return np.add.reduceat(values, self.starts) / np.diff(self.edges)[:, None]
 
-    def reached(self, lines: Lines) -> Lines:
+    def reached(self, lines: Footprint) -> Footprint:
         """The blocks that hold any of each output's lines."""
         before = np.pad(lines.mask.cumsum(axis=1), ((0, 0), (1, 0)))
         at = np.clip(self.edges - lines.start, 0, lines.mask.shape[1])
-        return Lines(0, np.diff(before[:, at], axis=1) > 0)
+        return Footprint(0, np.diff(before[:, at], axis=1) > 0)
 
 
 def rectangles(field: Field, rows: Blocks, columns: Blocks) -> Array:
     """Each field on the blocks: lines of flat output, top, left, height and width.
 
-    Where that takes too many, the holes in the fields are filled.
+    A 3-D field is seen from the front, and must be that of a single slice of outputs. Where it
+    takes too many rectangles, the holes in the fields are filled.
     """
     products = [
         [
             [lines.runs(output) for output in range(len(lines.mask))]
-            for lines in map(Blocks.reached, (rows, columns), one)
+            for lines in map(Blocks.reached, (rows, columns), one[-2:])
         ]
         for one in field.products
     ]

@@ -1,11 +1,14 @@
 """Receptive fields: the input pixels on which an output depends, exactly.
 
-Along one way through the network a field is some rows times some columns. Where branches join it
-is a union of such products, most of which lie inside another and are dropped.
+Along one way through the network, a field is a product: some positions along each axis, in every
+combination. Where branches join it is a union of such products. Most of those lie inside another,
+and are dropped.
 """
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from math import prod
+from operator import and_
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,13 +17,13 @@ from ..case import limits
 from ..case.errors import CaseError
 from ..case.schema import Array
 from ..core.progress import checkpoint
-from .planes import NOWHERE, Plane, Reach, upstream
+from .planes import NOWHERE, AxisReach, Plane, upstream
 
 _MOST_PRODUCTS = 60  # each is a bit of an int64
 
 
-class Lines(NamedTuple):
-    """For each of some outputs along one axis, the rows (or columns) that it depends on."""
+class Footprint(NamedTuple):
+    """For each of some outputs along one axis, the positions that it depends on."""
 
     start: int  # the position of the mask's first column
     mask: Array  # [outputs, positions]
@@ -37,7 +40,7 @@ class Lines(NamedTuple):
     def end(self) -> int:
         return self.start + self.mask.shape[1]
 
-    def through(self, reach: Reach | None, endless: bool) -> "Lines":
+    def through(self, reach: AxisReach | None, endless: bool) -> "Footprint":
         if reach is None:
             return self
         outputs, columns = np.nonzero(self.mask)
@@ -45,7 +48,9 @@ class Lines(NamedTuple):
         limits.TAPS.check(len(read) * len(columns), "A receptive field's length × kernel size")
         read = read[:, columns]
         there = read != NOWHERE
-        return Lines.at(len(self.mask), np.broadcast_to(outputs, read.shape)[there], read[there])
+        return Footprint.at(
+            len(self.mask), np.broadcast_to(outputs, read.shape)[there], read[there]
+        )
 
     def over(self, start: int, end: int) -> Array:
         """The mask on a range of positions that includes its own."""
@@ -53,14 +58,14 @@ class Lines(NamedTuple):
         mask[:, self.start - start : self.end - start] = self.mask
         return mask
 
-    def within(self, other: "Lines") -> bool:
+    def within(self, other: "Footprint") -> bool:
         if self.start < other.start or self.end > other.end:
             return False
         return not (self.over(other.start, other.end) & ~other.mask).any()
 
-    def union(self, other: "Lines") -> "Lines":
+    def union(self, other: "Footprint") -> "Footprint":
         start, end = min(self.start, other.start), max(self.end, other.end)
-        return Lines(start, self.over(start, end) | other.over(start, end))
+        return Footprint(start, self.over(start, end) | other.over(start, end))
 
     def length(self, output: int) -> int:
         """From the first position to the last, holes included."""
@@ -73,31 +78,34 @@ class Lines(NamedTuple):
         return np.stack([edges[::2] + self.start, edges[1::2] - edges[::2]], axis=1)
 
 
-class Product(NamedTuple):
-    rows: Lines
-    columns: Lines
+Product = tuple[Footprint, ...]  # one for each axis
 
 
 @dataclass(frozen=True)
 class Field:
-    """The fields of a block of outputs, each the union of its row and column in every product."""
+    """The fields of a block of outputs, each the union of its part in every product."""
 
     products: tuple[Product, ...]
-    outputs: tuple[int, int]
+    outputs: tuple[int, ...]  # how many along each axis
 
     @cached_property
     def areas(self) -> Array:
         """How many positions each output's field has."""
         if not self.products:
             return np.zeros(self.outputs, int)
-        (row_kinds, rows), (column_kinds, columns) = map(_census, zip(*self.products, strict=True))
-        return rows @ ((row_kinds[:, None] & column_kinds) != 0) @ columns.T
+        kinds, counts = zip(*map(_census, zip(*self.products, strict=True)), strict=True)
+        limits.ELEMENTS.check(prod(map(len, kinds)), "Counting a receptive field")
+        # A position is in the field if one and the same product holds it along every axis.
+        areas = reduce(np.bitwise_and.outer, kinds) != 0
+        for count in counts:  # each turn replaces one axis of kinds by that axis's outputs
+            areas = np.tensordot(areas, count, (0, 1))
+        return areas
 
     @cached_property
     def hull(self) -> Product | None:
         if not self.products:
             return None
-        return Product(*(reduce(Lines.union, lines) for lines in zip(*self.products, strict=True)))
+        return tuple(reduce(Footprint.union, lines) for lines in zip(*self.products, strict=True))
 
 
 class Fields(NamedTuple):
@@ -111,11 +119,11 @@ class Fields(NamedTuple):
         return (whole - self.real.areas).clip(0) / np.maximum(whole, 1)
 
 
-def receptive_fields(plane: Plane, rows: range, columns: range) -> Fields:
-    """The fields of those outputs of a plane, on the plane's origin."""
-    y, x = (Lines.at(len(part), np.arange(len(part)), np.array(part)) for part in (rows, columns))
-    real, endless = (_traced(plane, Product(y, x), endless) for endless in (False, True))
-    return Fields(Field(real, (len(rows), len(columns))), Field(endless, (len(rows), len(columns))))
+def receptive_fields(plane: Plane, *outputs: range) -> Fields:
+    """The fields on the plane's origin of a block of its outputs, given as one range an axis."""
+    block = tuple(Footprint.at(len(part), np.arange(len(part)), np.array(part)) for part in outputs)
+    shape = tuple(map(len, outputs))
+    return Fields(*(Field(_traced(plane, block, endless), shape) for endless in (False, True)))
 
 
 def _traced(plane: Plane, outputs: Product, endless: bool) -> tuple[Product, ...]:
@@ -123,11 +131,10 @@ def _traced(plane: Plane, outputs: Product, endless: bool) -> tuple[Product, ...
     for current in upstream(plane):
         checkpoint()
         for product in waiting.pop(current, []) if current.sources else ():
-            for source, (y, x) in current.sources:
-                read = Product(
-                    product.rows.through(y, endless), product.columns.through(x, endless)
-                )
-                if read.rows.mask.size and read.columns.mask.size:
+            for source, reaches in current.sources:
+                pairs = zip(product, reaches, strict=True)
+                read = tuple(lines.through(reach, endless) for lines, reach in pairs)
+                if all(lines.mask.size for lines in read):
                     waiting[source] = _added(waiting.get(source, []), read)
     return tuple(waiting.get(origin, ()))
 
@@ -135,12 +142,13 @@ def _traced(plane: Plane, outputs: Product, endless: bool) -> tuple[Product, ...
 def _added(products: list[Product], new: Product) -> list[Product]:
     kept: list[Product] = []
     for index, old in enumerate(products):
-        new_inside = new.rows.within(old.rows), new.columns.within(old.columns)
-        old_inside = old.rows.within(new.rows), old.columns.within(new.columns)
+        new_inside = list(map(Footprint.within, new, old))
+        old_inside = list(map(Footprint.within, old, new))
         if all(new_inside):
             return kept + products[index:]
-        if (new_inside[0] and old_inside[0]) or (new_inside[1] and old_inside[1]):
-            new = Product(new.rows.union(old.rows), new.columns.union(old.columns))
+        # Two products that differ along one axis alone make up a single product.
+        if sum(map(and_, new_inside, old_inside)) == len(new) - 1:
+            new = tuple(map(Footprint.union, new, old))
         elif not all(old_inside):
             kept.append(old)
     if len(kept) == _MOST_PRODUCTS:
@@ -148,7 +156,7 @@ def _added(products: list[Product], new: Product) -> list[Product]:
     return [*kept, new]
 
 
-def _census(lines: tuple[Lines, ...]) -> tuple[Array, Array]:
+def _census(lines: tuple[Footprint, ...]) -> tuple[Array, Array]:
     """Sort positions into kinds by the products that hold them, and count each kind."""
     start, end = min(one.start for one in lines), max(one.end for one in lines)
     bits = sum(one.over(start, end).astype(np.int64) << index for index, one in enumerate(lines))

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple, get_args
 
 from .. import runtimes
 from ..case import Case
-from ..case.case import CONVOLUTIONS
-from ..case.errors import CaseError, Refused, Undefined
+from ..case.errors import CaseError, NotMirrored, Refused, Undefined
+from ..case.layouts import axis_names, pad_pairs
 from ..case.tensor import stored_range
-from ..case.words import counted, with_and
+from ..case.words import counted, size_text, with_and
 from ..comparison import disagreements
 from ..comparison.miniature import miniature
 from ..core.axis import pads_of
@@ -21,6 +21,7 @@ Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # most serious first
 
 _TENSORS = ("input", "weights")
+_ENDS = ("in front", "behind"), ("above", "below"), ("on the left", "on the right")
 
 TITLES = {
     "refused": "Its own runtime refuses it",
@@ -60,55 +61,75 @@ class _Direction(NamedTuple):
 
 
 def hazards_of(layer: Layer) -> list[Hazard]:
-    y, x = layer.window.padded_axes
-    directions = _Direction(Sweep(y), "row", "bottom"), _Direction(Sweep(x), "column", "right")
+    axes = layer.window.padded_axes
+    directions = [
+        _Direction(Sweep(axis), name.line, name.last_side)
+        for axis, name in zip(axes, axis_names(len(axes)), strict=True)
+    ]
     found = [*_runtimes(layer), *_padding_values(layer, directions), *_asymmetric_same(layer)]
-    if not y.transposed:
+    if not layer.window.operator.transposed:
         found += [*_empty_windows(layer, directions), *_overhang(directions), *_unread(directions)]
     order = list(TITLES)
     return sorted(found, key=lambda one: (SEVERITIES.index(one.severity), order.index(one.id)))
 
 
-def _runtimes(layer: Layer) -> tuple[Hazard, ...]:
+def _runtimes(layer: Layer) -> list[Hazard]:
+    """A 1-D layer is compared with a height of 1, which is how most runtimes would get it."""
     try:
-        case = Case.parse(layer.outline(channels=1))
-        return _judged(json.dumps(miniature(case).to_json()), layer.runtime)
+        compared = _miniature(layer.listed)
+        own = compared if layer.window.listed is layer.window else _miniature(layer)
+        return [*_disagreement(compared), *_refusal(own)]
     except CaseError as error:
-        return (Hazard("info", "not_compared", str(error)),)
+        return [Hazard("info", "not_compared", str(error))]
+
+
+def _miniature(layer: Layer) -> str:
+    """A small case with the same borders. It is given as text, so that it can be a cache's key."""
+    small = miniature(Case.parse(layer.outline(channels=1)))
+    return json.dumps(small.to_json() | {"runtime": layer.runtime})
 
 
 @lru_cache(maxsize=256)  # a network repeats a few geometries many times
-def _judged(outline: str, runtime: str) -> tuple[Hazard, ...]:
-    small, hazards = Case.parse(json.loads(outline) | {"runtime": runtime}), []
-    if found := disagreements(small):
-        hazards.append(Hazard("error", "runtimes_differ", " ".join(one.reason for one in found)))
-    # In floats, since a runtime that lacks a quantized kernel dequantizes around it.
+def _disagreement(case_text: str) -> tuple[Hazard, ...]:
+    reasons = [one.reason for one in disagreements(Case.parse(json.loads(case_text)))]
+    return (Hazard("error", "runtimes_differ", " ".join(reasons)),) if reasons else ()
+
+
+@lru_cache(maxsize=256)
+def _refusal(case_text: str) -> tuple[Hazard, ...]:
+    """This is tried in floats, since a runtime that lacks a quantized kernel falls back on them."""
+    small = Case.parse(json.loads(case_text))
     shapes = {key: {"shape": one.shape} for key in _TENSORS if (one := getattr(small, key))}
     try:
         runtimes.plan(small.replace(**shapes))
+    except NotMirrored as error:
+        reason = f"{error} The textbook's windows are listed, and only other runtimes are compared."
+        return (Hazard("info", "not_compared", reason),)
     except (Refused, Undefined) as error:
-        hazards.append(Hazard("error", "refused", str(error)))
-    return tuple(hazards)
+        return (Hazard("error", "refused", str(error)),)
+    return ()
 
 
 def _asymmetric_same(layer: Layer) -> Iterator[Hazard]:
     """Converters also write SAME out as numbers, or as a pad node."""
-    y, x = layer.window.padded_axes
-    pads = tuple(max(pad, 0) for pad in pads_of(y, x))
+    window = layer.window.listed
+    axes = window.padded_axes
+    pads = tuple(max(pad, 0) for pad in pads_of(axes))
     is_same = any(
-        layer.window.named == name or pads == pads_of(y.padded_as(name), x.padded_as(name))
+        window.named == name or pads == pads_of(tuple(axis.padded_as(name) for axis in axes))
         for name in ("same_upper", "same_lower")
     )
     sides = [
-        f"{pads[index]} {ends[0]} but {pads[index + 2]} {ends[1]}"
-        for index, ends in enumerate([("above", "below"), ("on the left", "on the right")])
-        if pads[index] != pads[index + 2]
+        f"{before} {first} but {after} {last}"
+        for (before, after), (first, last) in zip(pad_pairs(pads), _ENDS[-len(axes) :], strict=True)
+        if before != after
     ]
     if is_same and sides:
         yield Hazard(
             "warning",
             "asymmetric_same",
-            f"At {y.size}×{x.size}, SAME {'crops' if y.transposed else 'pads'} "
+            f"At {size_text(axis.size for axis in axes)}, "
+            f"SAME {'crops' if window.operator.transposed else 'pads'} "
             f"{', and '.join(sides)}. A port that treats both sides alike shifts the output.",
         )
 
@@ -118,7 +139,7 @@ def _empty_windows(layer: Layer, directions: Sequence[_Direction]) -> Iterator[H
     if not lines or (layer.pad and layer.pad.mode != "zeros" and not any(layer.window.pads)):
         return
     where = f"The windows of {with_and(lines)} of the output hold no pixel"
-    if layer.window.op in CONVOLUTIONS or layer.pad:
+    if layer.window.operator.weighted or layer.pad:
         yield Hazard("warning", "empty_windows", f"{where}, so no input changes those outputs.")
     else:
         yield Hazard("error", "empty_windows", f"{where}, and a pool of nothing has no value.")
@@ -173,7 +194,7 @@ def _padding_values(layer: Layer, directions: Sequence[_Direction]) -> Iterator[
     zero = int(quantization.zero_point[0]) if quantization else 0
     if pad and pad.mode != "zeros":
         return
-    if layer.window.op == "max_pool":
+    if layer.window.operator.selects:
         yield from _pad_before_max(layer, zero)
     elif pad and quantization and pad.value == 0 != zero:
         yield Hazard(
@@ -182,7 +203,7 @@ def _padding_values(layer: Layer, directions: Sequence[_Direction]) -> Iterator[
             f"The pad node writes the stored value 0, but real zero is stored as {zero}: "
             f"the padding stands for {-zero * quantization.scale[0]:g}.",
         )
-    elif zero and (pad or layer.window.op in CONVOLUTIONS or layer.window.options["count_padding"]):
+    elif zero and (pad or layer.window.operator.weighted or layer.window.options["count_padding"]):
         reason = f"Real zero is stored as {zero} here, so a kernel must pad with that, not with 0."
         yield Hazard("info", "zero_point_padding", reason)
 

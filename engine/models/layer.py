@@ -1,19 +1,20 @@
 """A layer of a model: what is listed about it, and the case that opens it on the other pages."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from .. import runtimes
 from ..case import Case
-from ..case.case import CONVOLUTIONS, Layout
 from ..case.errors import CaseError, Refused, Undefined
+from ..case.layouts import axis_letters, layouts_at, shape_in_layout
 from ..case.schema import Array, Json
 from ..readers.models.graph import Quantized
 from .operands import Operands, real_values
 from .planes import Plane
 from .values import ABSENT, MALFORMED, SeparatePad
-from .windows import Window, weights_of
+from .windows import LayerWindow, weights_of
 
 _INPUT_SEED, _WEIGHT_SEED = 1, 2
 
@@ -21,7 +22,7 @@ _INPUT_SEED, _WEIGHT_SEED = 1, 2
 @dataclass(frozen=True, eq=False)
 class Layer:
     number: int  # from 1, in the file's order
-    window: Window
+    window: LayerWindow
     operands: Operands
     runtime: str
     plane: Plane  # its output
@@ -36,12 +37,18 @@ class Layer:
         return self.operands.input.dtype
 
     @property
-    def layout(self) -> Layout:
-        return "NHWC" if self.window.call.attribute("channels_last") else "NCHW"
+    def layout(self) -> str:
+        last, first = layouts_at(self.window.geometry.rank)
+        return last if self.window.call.attribute("channels_last") else first
+
+    @property
+    def listed(self) -> Self:
+        """As a report gives it, in which a 1-D layer has a height of 1."""
+        return replace(self, window=self.window.listed)
 
     @property
     def pad(self) -> SeparatePad | None:
-        """The pad node that feeds it, if that adds to its rows or columns."""
+        """The pad node that feeds it, if that pads any of its spatial axes."""
         return self.operands.input.pad if any(self.window.separate_pads) else None
 
     @property
@@ -62,7 +69,7 @@ class Layer:
     @property
     def _case_dtype(self) -> str:
         operands = self.operands
-        on_bytes = self.window.op == "max_pool" and self.dtype in ("int8", "uint8")
+        on_bytes = self.window.operator.selects and self.dtype in ("int8", "uint8")
         return (
             self.dtype if operands.in_8_bits or on_bytes or self.dtype == "float16" else "float32"
         )
@@ -70,17 +77,17 @@ class Layer:
     def outline(self, channels: int | None = None) -> Json:
         """Its case without weights, bias or separate pad; with fewer `channels` if asked."""
         window, operands, dtype = self.window, self.operands, self._case_dtype
-        sizes = {"N": 1, "H": window.y.size, "W": window.x.size, "C": channels or window.channels}
-        shape = [sizes[letter] for letter in self.layout]
+        inputs = channels or window.channels
+        shape = shape_in_layout((1, *window.geometry.input_size, inputs), self.layout)
         case: Json = window.options | {
             "runtime": self.runtime,
             "layout": self.layout,
             "input": {"shape": shape, "dtype": dtype, "seed": _INPUT_SEED},
             "activation": operands.activation,
         }
-        if window.op in CONVOLUTIONS:
+        if window.operator.weighted:
             case["groups"] = groups = 1 if channels else window.groups
-            shape = [channels or window.output_channels, *case["kernel"], sizes["C"] // groups]
+            shape = (channels or window.output_channels, *case["kernel"], inputs // groups)
             case["weights"] = {"shape": shape, "dtype": dtype, "seed": _WEIGHT_SEED}
         if operands.in_8_bits:
             case["input"] |= quantization_json(operands.input.quantization)
@@ -94,7 +101,7 @@ class Layer:
     def case(self) -> Case:
         """With the file's weights and a made-up input, on the file's runtime if it can be."""
         given: Json = self.outline() | {"name": self.name}
-        if self.pad and not any(self.window.pads) and not self.window.y.transposed:
+        if self.pad and not any(self.window.pads) and not self.window.operator.transposed:
             given |= self._pad_as_padding(self.pad, given["input"])
         try:
             if self.operands.weights.constant:
@@ -112,13 +119,12 @@ class Layer:
         return case
 
     def _pad_as_padding(self, pad: SeparatePad, input: Json) -> Json:
-        y, x = self.window.padded_axes
-        sizes = {"N": 1, "H": y.size, "W": x.size, "C": self.window.channels}
+        shape = 1, *(axis.size for axis in self.window.padded_axes), self.window.channels
         quantization, value = self.operands.input.quantization, pad.value
         if quantization and not self.operands.in_8_bits:
             value = float(quantization.dequantize(np.array([value]))[0])
         return {
-            "input": input | {"shape": [sizes[letter] for letter in self.layout]},
+            "input": input | {"shape": shape_in_layout(shape, self.layout)},
             "padding": self.window.separate_pads,
             "pad_mode": pad.mode,
             "pad_value": value if pad.mode == "zeros" else None,
@@ -128,11 +134,10 @@ class Layer:
         weights, (_, order) = self.operands.weights, weights_of(self.window.call)
         assert weights.constant
         array = weights.constant.load() if self.operands.in_8_bits else real_values(weights)
-        if "H" not in order:
-            array, order = array[None], f"H{order}"
-        array = array.transpose([order.index(letter) for letter in "OHWI"])
-        if "IO" in order:  # ONNX lists every input channel, and the outputs of one group
-            array = np.concatenate(np.split(array, self.window.groups, axis=3))
+        wanted = f"O{axis_letters(self.window.geometry.rank)}I"
+        array = array.transpose([order.index(letter) for letter in wanted])
+        if order.startswith("IO"):  # ONNX lists every input channel, and the outputs of one group
+            array = np.concatenate(np.split(array, self.window.groups, axis=-1))
         return np.ascontiguousarray(array)
 
     def _bias(self) -> Array | None:
@@ -148,13 +153,13 @@ class Layer:
         return Quantized(step, np.zeros(step.shape)).quantize(real_values(bias).ravel(), "int32")
 
     def to_json(self) -> Json:
-        window, operands = self.window, self.operands
+        window, operands = self.window.listed, self.operands
         told = {
             "number": self.number,
             "name": self.name,
             "node": window.call.node.op,
-            "input_size": (window.y.size, window.x.size),
-            "output_size": (window.y.output_size, window.x.output_size),
+            "input_size": window.geometry.input_size,
+            "output_size": window.geometry.output_size,
             **window.options,
             "padding": window.pads,
             "padding_name": window.named,
@@ -170,7 +175,7 @@ class Layer:
         told["quantization"] = {k: quantization_json(q) for k, q in quantized.items() if q} or None
         told["separate_pad"] = self.pad and {
             "name": self.pad.name,
-            "padding": self.window.separate_pads,
+            "padding": window.separate_pads,
             "pad_mode": self.pad.mode,
             "pad_value": self.pad.value if self.pad.mode == "zeros" else None,
         }

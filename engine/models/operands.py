@@ -6,12 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from ..case.case import CONVOLUTIONS
 from ..case.schema import Array
 from ..readers.models.graph import Node, Quantized
 from .rules.elementwise import clamp_of, quantization_at
-from .values import ABSENT, MALFORMED, Call, Unknown, Value
-from .windows import Window, weights_of
+from .values import ABSENT, MALFORMED, Call, NotUnderstood, Value
+from .windows import LayerWindow, weights_of
 
 # The one node that reads a node's output, if there is only one.
 Follower = Callable[[Node], Call | None]
@@ -43,10 +42,10 @@ class Operands:
         return replace(self, input=inputs, weights=replace(self.weights, quantization=weights))
 
 
-def operands_of(window: Window, follower: Follower) -> Operands:
+def operands_of(window: LayerWindow, follower: Follower) -> Operands:
     call, kind = window.call, window.call.node.kind
     plain = Operands(call[0], output=call.output.quantization)
-    if window.op in CONVOLUTIONS:
+    if window.operator.weighted:
         plain = replace(plain, weights=weights_of(call)[0], bias=call[2])
     if kind == "QLinearConv":
         plain = replace(plain, bias=call[8], output=quantization_at(call, 6))
@@ -67,19 +66,19 @@ def _unscaled(call: Call, index: int) -> Quantized:
     return Quantized(np.ones(zero_point.shape, np.float32), zero_point)
 
 
-def _fused(window: Window, plain: Operands, follower: Follower) -> Operands:
+def _fused(window: LayerWindow, plain: Operands, follower: Follower) -> Operands:
     """ONNX writes clamps and quantization as nodes around a layer, for the runtime to fuse."""
     after = follower(window.call.node)
-    if after and after.node.kind in ("Relu", "Clip") and window.op in CONVOLUTIONS:
+    if after and after.node.kind in ("Relu", "Clip") and window.operator.weighted:
         try:
             plain, after = replace(plain, activation=clamp_of(after)), follower(after.node)
-        except (Unknown, *MALFORMED):
+        except (NotUnderstood, *MALFORMED):
             return plain
     source, weights = plain.input.stored, plain.weights.stored or plain.weights
     if not (source and after and after.node.kind == "QuantizeLinear"):
         return plain
     # A maximum is taken of the stored values, and only then brought to another scale.
-    output = source.quantization if window.op == "max_pool" else quantization_at(after, 1)
+    output = source.quantization if window.operator.selects else quantization_at(after, 1)
     fused = Operands(source, weights, plain.bias.stored or plain.bias, output, plain.activation)
     return fused if fused.in_8_bits and (after[2].dtype or "uint8") == source.dtype else plain
 

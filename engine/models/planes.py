@@ -1,6 +1,7 @@
 """A network without its channels: planes of pixels, and how each reads those before it.
 
-Every operator that can be followed treats rows and columns apart, so it is one `Reach` per axis.
+A plane has two axes, or three in a model of volumes. A signal is a plane with a height of 1.
+Every operator that can be followed treats each axis apart, so it has one `AxisReach` an axis.
 """
 
 from collections.abc import Callable, Iterable
@@ -11,23 +12,27 @@ import numpy as np
 
 from ..case import limits
 from ..case.case import PadMode
+from ..case.layouts import axis_names
 from ..case.schema import Array
 from ..core.axis import Axis, NoPixel
+from ..core.pad import PadWithPixels
 from ..core.progress import checkpoint
-from ..core.taps import Taps, pad_mode_rule
+from ..core.taps import Taps
 from .sweep import Sweep
 
-Size = tuple[int, int]
+Size = tuple[int, ...]
 
+LEAST_RANK = 2
 NOWHERE = np.iinfo(np.int64).min  # in place of a position, for a tap that is not there
 
 
-class Reach(NamedTuple):
+class AxisReach(NamedTuple):
     """Which positions along one axis of a source each output reads."""
 
     size: int
     output_size: int
-    # `[taps, outputs]`. Both sides run on past their ends, as if the input had none.
+    # Takes outputs, and gives the position of each of their taps: `[taps, outputs]`. It also
+    # answers for outputs past the ends, as if the source had no edges.
     aim: Callable[[Array], Array]
     # What is really read, where the padding is filled with pixels.
     filled: Callable[[Array], Array] | None = None
@@ -42,7 +47,7 @@ class Reach(NamedTuple):
             return np.where(in_hole, NOWHERE, coordinates // axis.pixel_pitch)
 
         def filled(outputs: Array) -> Array:
-            return pad_mode_rule(pad_mode)(Taps.of(axis, Axis(1, 1), outputs)).pointers[:, 0]
+            return PadWithPixels(pad_mode).apply(Taps.of((axis,), outputs)).pointers
 
         return cls(axis.size, axis.output_size, aim, None if pad_mode == "zeros" else filled, axis)
 
@@ -61,31 +66,41 @@ class Reach(NamedTuple):
         return np.where((positions >= 0) & (positions < self.size), positions, NOWHERE)
 
 
-class Source(NamedTuple):
+class Feed(NamedTuple):
     plane: "Plane"
-    reaches: tuple[Reach | None, Reach | None]  # None where each output reads its own position
+    # One an axis, or None where each output reads its own position.
+    reaches: tuple[AxisReach | None, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plane:
     size: Size
-    sources: tuple[Source, ...] = ()
-    depth: int = 0  # above that of every source
+    sources: tuple[Feed, ...] = ()
+    distance: int = 0  # the number of steps on the longest way back
     title: str = ""  # of a plane without sources: where tracing ends
 
     @classmethod
-    def reading(cls, size: Size, sources: Iterable[Source]) -> Self:
-        limits.EXTENT.check(max(size), "A tensor's height or width")
+    def reading(cls, size: Size, sources: Iterable[Feed]) -> Self:
+        check_extent(size, "A tensor")
         every = tuple(sources)
-        return cls(size, every, 1 + max(source.plane.depth for source in every))
+        return cls(size, every, 1 + max(source.plane.distance for source in every))
+
+    @property
+    def rank(self) -> int:
+        return len(self.size)
 
     @property
     def origin(self) -> "Plane":
         """Where the longest way back ends: as a rule, the model's input."""
         plane = self
         while plane.sources:
-            plane = max((source.plane for source in plane.sources), key=lambda one: one.depth)
+            plane = max((source.plane for source in plane.sources), key=lambda one: one.distance)
         return plane
+
+
+def check_extent(size: Size, subject: str) -> None:
+    *others, last = (name.size for name in axis_names(len(size)))
+    limits.EXTENT.check(max(size), f"{subject}'s {', '.join(others)} or {last}")
 
 
 def upstream(*planes: Plane) -> list[Plane]:
@@ -96,17 +111,17 @@ def upstream(*planes: Plane) -> list[Plane]:
             if source not in found:
                 found[source] = None
                 waiting.append(source)
-    return sorted(found, key=lambda plane: -plane.depth)
+    return sorted(found, key=lambda plane: -plane.distance)
 
 
-def touched_by_padding(*planes: Plane) -> dict[Plane, tuple[Array, Array]]:
-    """The rows and the columns of each plane that depend on padding, its own or any before it."""
-    touched: dict[Plane, tuple[Array, Array]] = {}
+def touched_by_padding(*planes: Plane) -> dict[Plane, tuple[Array, ...]]:
+    """For each axis of each plane, the positions that depend on its padding or any before it."""
+    touched: dict[Plane, tuple[Array, ...]] = {}
     every = upstream(*planes)
     _check_size(every)
     for plane in reversed(every):
         checkpoint()
-        touched[plane] = np.zeros(plane.size[0], bool), np.zeros(plane.size[1], bool)
+        touched[plane] = tuple(np.zeros(size, bool) for size in plane.size)
         for source, reaches in plane.sources:
             for flags, before, reach in zip(touched[plane], touched[source], reaches, strict=True):
                 flags |= _spread(before, reach) if reach else before
@@ -126,7 +141,7 @@ def _check_size(planes: list[Plane]) -> None:
     limits.MODEL_LOOKUPS.check(lookups, subject)
 
 
-def _spread(flags: Array, reach: Reach) -> Array:
+def _spread(flags: Array, reach: AxisReach) -> Array:
     if sweep := reach.sweep:
         spread = np.zeros(reach.output_size, bool)
         for outputs, pixels in sweep.runs():

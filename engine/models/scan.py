@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from .operands import operands_of
 from .planes import Size, touched_by_padding
 from .rules.resampling import GLOBAL_POOLS
 from .sizes import Suggestion, evenness
-from .values import MALFORMED, Call, Unknown
+from .values import MALFORMED, Call, NotUnderstood
 from .walk import Walk
 
 _SLIDES_A_WINDOW = re.compile(r"conv(?!ert)|pool|reduce_window|roialign", re.IGNORECASE)
@@ -103,15 +104,14 @@ def scan(graph: Graph, input_size: Size | None = None, progress: Progress = sile
     _check_for_layers(graph)
     picture = find_picture(graph)
     size = chosen_size(picture, input_size)
-    layers, skipped = _layers(Walk.starting(graph, picture, size or (1, 1)))
+    layers, skipped = _layers(Walk.starting(graph, picture, size or ()))
     touched, findings = touched_by_padding(*(layer.plane for layer in layers)), []
     for layer in layers:
         checkpoint()
         progress(
             layer.number / (len(layers) + 1), f"Checking layer {layer.number} of {len(layers)}"
         )
-        rows, columns = touched[layer.plane]
-        share = 1 - _untouched(rows) * _untouched(columns)
+        share = 1 - prod(map(_untouched, touched[layer.plane]))
         findings.append(Finding(layer, hazards_of(layer), share))
     progress(1, "Every layer is checked")
     try_sizes = cache(partial(evenness, graph, picture, size, layers))
@@ -156,7 +156,7 @@ def _layers(walk: Walk) -> tuple[list[Layer], list[Skipped]]:
                 layers.append(
                     Layer(number, window, operands, graph.runtime, output.plane, output.gap)
                 )
-            except (Unknown, *MALFORMED):
+            except (NotUnderstood, *MALFORMED):
                 skipped.append(Skipped(node, f"{node} does not fit its operands."))
         elif _SLIDES_A_WINDOW.search(node.op):
             skipped.append(_skipped(node, problem or f"{node.op} has rules of its own"))

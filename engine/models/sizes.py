@@ -1,12 +1,14 @@
-"""The input sizes at which every stride comes out even."""
+"""The input sizes at which every stride comes out even.
+
+An axis's `place` counts from the last, the width, which is -1. Layers of any rank then line up.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ..case import limits
-from ..case.case import POOLS
-from ..core.axis import Axis
+from ..core.axis import Axes, Axis
 from ..readers.models.graph import DYNAMIC, Graph, Node
 from .layer import Layer
 from .planes import Size
@@ -25,6 +27,13 @@ def is_even(axis: Axis) -> bool:
     return axis.stride == 1 or axis.transposed or axis.past_end == axis.before
 
 
+def _is_uneven(axes: Axes, place: int | None = None) -> bool:
+    """Along the axis at that place, if the layer has one, or by default along any."""
+    if place is None:
+        return not all(map(is_even, axes))
+    return -place <= len(axes) and not is_even(axes[place])
+
+
 def _global_pools(graph: Graph, picture: Picture, size: Size) -> set[Node]:
     """Converters write a global pool as an ordinary one that just fits the model's own size."""
     return {
@@ -33,7 +42,7 @@ def _global_pools(graph: Graph, picture: Picture, size: Size) -> set[Node]:
             graph, picture, size if DYNAMIC in picture.size else picture.size
         )
         if window
-        and window.op in POOLS
+        and not window.operator.weighted
         and all(axis.kernel == axis.size and axis.output_size == 1 for axis in window.axes)
     }
 
@@ -42,7 +51,7 @@ def evenness(
     graph: Graph, picture: Picture | None, size: Size | None, layers: Sequence[Layer]
 ) -> tuple[int, list[Suggestion]]:
     """How many layers are uneven now, and the best sizes above and below, nearest first."""
-    uneven = [layer for layer in layers if not all(map(is_even, layer.window.padded_axes))]
+    uneven = [layer for layer in layers if _is_uneven(layer.window.padded_axes)]
     if not (uneven and picture and size):
         return len(uneven), []
     pools = _global_pools(graph, picture, size)
@@ -55,10 +64,11 @@ def evenness(
 
 def _suggestions(search: "_Search", size: Size, counted: Sequence[Layer]) -> list[Suggestion]:
     options = []
-    for place in (0, 1):
-        uneven = [layer for layer in counted if not is_even(layer.window.padded_axes[place])]
+    for place in range(-len(size), 0):
+        uneven = [layer for layer in counted if _is_uneven(layer.window.padded_axes, place)]
         # Evenness repeats with the product of the strides that lead to a layer.
-        period = max((-(-size[place] // one.plane.size[place]) for one in counted), default=0)
+        shrunk = [one.plane.size[place] for one in counted if -place <= one.plane.rank]
+        period = -(-size[place] // min(shrunk)) if shrunk else 0
         distances = (
             range(1, min(2 * period, _FARTHEST) + 1)
             if search.picture.dims[place] is not None
@@ -71,8 +81,8 @@ def _suggestions(search: "_Search", size: Size, counted: Sequence[Layer]) -> lis
         fewest = min(count for _, count in found)
         best = [extent for extent, count in found if count == fewest]
         options.append(sorted(best, key=lambda extent: abs(extent - size[place])))
-    sizes = dict.fromkeys([(options[0][0], options[1][0]), (options[0][-1], options[1][-1])])
-    counts = {one: search.uneven(one, (0, 1), len(counted)) for one in sizes if one != size}
+    sizes = dict.fromkeys(tuple(extents[which] for extents in options) for which in (0, -1))
+    counts = {one: search.uneven(one, None, len(counted)) for one in sizes if one != size}
     return [Suggestion(one, count) for one, count in counts.items() if count is not None]
 
 
@@ -87,20 +97,20 @@ class _Search(NamedTuple):
         for extent in extents:
             if fewest == 0 or not 1 <= extent <= limits.EXTENT.most:
                 break
-            trial = (extent, size[1]) if place == 0 else (size[0], extent)
-            if (count := self.uneven(trial, (place,), fewest - 1)) is not None:
+            trial = list(size)
+            trial[place] = extent
+            if (count := self.uneven(tuple(trial), place, fewest - 1)) is not None:
                 best, fewest = extent, count
         return best, fewest
 
-    def uneven(self, size: Size, places: tuple[int, ...], most: int) -> int | None:
-        """None as soon as there are more than `most`, or a layer no longer fits."""
+    def uneven(self, size: Size, place: int | None, most: int) -> int | None:
+        """Count the uneven layers. Gives None once there are over `most`, or one does not fit."""
         count = 0
         for node, window, _ in Walk.starting(self.graph, self.picture, size):
             if node in self.layers:
                 if not window:
                     return None
-                axes = window.padded_axes
-                count += not all(is_even(axes[place]) for place in places)
+                count += _is_uneven(window.padded_axes, place)
                 if count > most:
                     return None
         return count

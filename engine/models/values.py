@@ -11,16 +11,16 @@ from ..case import limits
 from ..case.case import PadMode
 from ..case.schema import Array
 from ..readers.models.graph import Constant, Node, Operand, Shape
-from .planes import Plane, Reach, Source
+from .planes import AxisReach, Feed, Plane, Size
 
-# The dimensions that hold a plane's rows and columns; None for one that has shrunk to nothing.
-Dims = tuple[int | None, int | None]
+# For each axis of a plane, the tensor's dimension that holds it, or None if the tensor has none.
+Dims = tuple[int | None, ...]
 
 _SMALL = 1024  # shapes, pads and scalars are folded at once, weights on demand
 _MOST_STEPS = 32
 
 
-class Unknown(Exception):
+class NotUnderstood(Exception):
     """Why a tensor's shape cannot be worked out."""
 
 
@@ -42,17 +42,17 @@ class SeparatePad(NamedTuple):
 class Value(Operand):
     unknown: str = ""  # why there is no shape
     plane: Plane | None = None
-    dims: Dims = (None, None)
+    dims: Dims = ()
     gap: str = ""  # a node on the way here through which pixels could not be followed
     pad: SeparatePad | None = None
     non_negative: bool = False
     stored: "Value | None" = None  # the integers that this was dequantized from
-    unreshaped: "Value | None" = None  # this, before a reshape merged its rows and columns
+    unreshaped: "Value | None" = None  # this, before a reshape merged the axes of its plane
 
     @property
     def sizes(self) -> Shape:
         if self.shape is None:
-            raise Unknown(self.unknown or "one of its operands has no shape")
+            raise NotUnderstood(self.unknown or "one of its operands has no shape")
         return self.shape
 
     @property
@@ -85,7 +85,9 @@ class Call:
             return np.ravel(self.attribute(name, default)).tolist()
         if not operand.constant:
             where = operand.withheld or "are known only when the model runs"
-            raise Unknown(operand.unknown or f"the values for '{name}' of {self.node} {where}")
+            raise NotUnderstood(
+                operand.unknown or f"the values for '{name}' of {self.node} {where}"
+            )
         if prod(operand.sizes) > _SMALL:
             raise ValueError(f"'{name}' is far too long")
         return operand.constant.load().ravel().tolist()
@@ -103,13 +105,14 @@ class Call:
         self,
         shape: Sequence[int],
         moves: Mapping[int, int | None] | None = None,
-        reaches: Mapping[int, Reach] | None = None,
+        reaches: Mapping[int, AxisReach] | None = None,
         fold: Callable[[Array], Array] | None = None,
     ) -> Value:
         """An output that is made of the first operand's values.
 
-        `moves` says where each of its dimensions goes (by default nowhere else); one that is left
-        out is mixed with others. `reaches` says how those that change size are read.
+        `moves` says which dimension of the output each of the operand's becomes. By default each
+        stays in its place, and one that is left out counts as mixed up with others. `reaches`
+        says how the dimensions that change size are read.
         """
         source, reaches = self[0], reaches or {}
         pointwise = moves is None
@@ -131,20 +134,19 @@ class Call:
             dim not in moves and dim is not None and source.sizes[dim] > 1 for dim in source.dims
         ):
             return replace(value, gap=str(self.node))
-        y, x = (None if dim is None else moves.get(dim) for dim in source.dims)
-        along_y, along_x = (None if dim is None else reaches.get(dim) for dim in source.dims)
+        dims = tuple(None if dim is None else moves.get(dim) for dim in source.dims)
+        along = tuple(None if dim is None else reaches.get(dim) for dim in source.dims)
         plane = source.plane
-        if along_y or along_x:
-            plane = Plane.reading(plane_size(shape, (y, x)), [Source(plane, (along_y, along_x))])
-        return replace(value, plane=plane, dims=(y, x))
+        if any(along):
+            plane = Plane.reading(plane_size(shape, dims), [Feed(plane, along)])
+        return replace(value, plane=plane, dims=dims)
 
 
-Rule = Callable[[Call], Value | list[Value]]
+NodeRule = Callable[[Call], Value | list[Value]]
 
 
-def plane_size(shape: Sequence[int], dims: Dims) -> tuple[int, int]:
-    height, width = (1 if dim is None else int(shape[dim]) for dim in dims)
-    return height, width
+def plane_size(shape: Sequence[int], dims: Dims) -> Size:
+    return tuple(1 if dim is None else int(shape[dim]) for dim in dims)
 
 
 def known(array: Array) -> Value:

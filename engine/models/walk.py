@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-from ..case import limits
 from ..case.errors import CaseError
 from ..core.progress import checkpoint
 from ..readers.models.graph import DYNAMIC, Graph, Node, Operand, Shape
-from .planes import Plane, Size
+from .planes import Plane, Size, check_extent
 from .rules import RULES
-from .values import ABSENT, MALFORMED, Call, Dims, Unknown, Value, plane_size
-from .windows import WINDOW_KINDS, Window, window_of
+from .values import ABSENT, MALFORMED, Call, Dims, NotUnderstood, Value, plane_size
+from .windows import WINDOW_KINDS, LayerWindow, window_of
 
 _MOST_DIMENSIONS = 16
 
@@ -23,16 +22,10 @@ class Picture(NamedTuple):
     dims: Dims
     size: Size  # DYNAMIC where the file leaves it open
 
-    def fitted(self, size: Size) -> Size:
-        """A 1-D input takes only the larger of the two."""
-        if None not in self.dims:
-            return size
-        return (1, max(size)) if self.dims[0] is None else (max(size), 1)
-
 
 class Visit(NamedTuple):
     node: Node
-    window: Window | None
+    window: LayerWindow | None
     problem: str  # why no rule gave its output
 
 
@@ -51,7 +44,7 @@ class Walk:
             values[name] = _with_batch_of_one(declared, f"the input '{name}' has no fixed shape")
         if picture is None:
             return cls(graph, values)
-        limits.EXTENT.check(max(size), "The input's height or width")
+        check_extent(size, "The input")
         plane, main = Plane(size, title="the input"), graph.declared[picture.name].shape or ()
         sizes = dict(zip(picture.dims, size, strict=True))
         for name in graph.inputs:  # a mask or a second frame changes size with the picture
@@ -75,7 +68,7 @@ class Walk:
                     made = RULES[node.kind](call)
                     outputs = made if isinstance(made, list) else [made]
                 outputs = [_activated(_checked(output, node), node) for output in outputs]
-            except Unknown as error:
+            except NotUnderstood as error:
                 window, outputs, problem = None, [], str(error)
             except CaseError as error:
                 window, outputs, problem = None, [], f"{node} is too large. {error}".rstrip(".")
@@ -110,7 +103,8 @@ class Walk:
         traced = [operand.plane for operand in operands if operand.plane]
         gap = next((operand.gap for operand in operands if operand.gap), "")
         # A plane of one pixel, as behind a global pool, cannot be rearranged.
-        plane = traced[0] if len(traced) == 1 and traced[0].size == (1, 1) else None
+        plane = traced[0] if len(traced) == 1 and max(traced[0].size) == 1 else None
+        dims = (None,) * plane.rank if plane else ()
         gap = gap or (str(node) if traced and not plane else "")
         values = []
         for index, name in enumerate(node.outputs):
@@ -118,7 +112,8 @@ class Walk:
             options = [inferred.get(index, ABSENT), *([] if self.resized else [declared])]
             shaped = [_with_batch_of_one(option, unknown) for option in options]
             value = next((one for one in shaped if one.shape is not None), shaped[0])
-            values.append(replace(value, dtype=value.dtype or call[0].dtype, plane=plane, gap=gap))
+            dtype = value.dtype or call[0].dtype
+            values.append(replace(value, dtype=dtype, plane=plane, dims=dims, gap=gap))
         return values
 
 
@@ -141,7 +136,7 @@ def _is_sound(shape: Sequence[int]) -> bool:
 
 def _checked(value: Value, node: Node) -> Value:
     if not _is_sound(value.sizes) or (value.plane and min(value.plane.size) < 1):
-        raise Unknown(f"{node} gives the shape {list(value.sizes[:_MOST_DIMENSIONS])}")
+        raise NotUnderstood(f"{node} gives the shape {list(value.sizes[:_MOST_DIMENSIONS])}")
     return value
 
 

@@ -1,28 +1,32 @@
 """From a convolution or pool node to its geometry, as the model's own runtime resolves it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Self
 
 from .. import runtimes
-from ..case import Case
-from ..case.case import CONVOLUTIONS, NamedPadding, Operator, Pads
+from ..case import limits
+from ..case.case import NamedPadding
 from ..case.errors import CaseError, Refused, Undefined
+from ..case.layouts import RANKS, Pads, axis_letters, pad_pairs
+from ..case.operators import OPERATORS, Operator
 from ..case.schema import Json
-from ..core.axis import Axis
-from .planes import Plane, Reach
+from ..core.axis import Axes, Axis, padded_by
+from ..core.geometry import Geometry
+from .planes import LEAST_RANK, AxisReach, Plane
 from .rules.resampling import resampled
-from .values import Call, Dims, Unknown, Value, plane_size
+from .values import Call, Dims, NotUnderstood, Value, plane_size
 
-WINDOW_KINDS: dict[str, Operator] = {
-    "Conv": "conv",
-    "ConvInteger": "conv",
-    "QLinearConv": "conv",
-    "ConvTranspose": "conv_transpose",
-    "MaxPool": "max_pool",
-    "AveragePool": "avg_pool",
-    "QLinearAveragePool": "avg_pool",
-    "LpPool": "l2_pool",
+WINDOW_KINDS = {
+    "Conv": OPERATORS["conv"],
+    "ConvInteger": OPERATORS["conv"],
+    "QLinearConv": OPERATORS["conv"],
+    "ConvTranspose": OPERATORS["conv_transpose"],
+    "MaxPool": OPERATORS["max_pool"],
+    "AveragePool": OPERATORS["avg_pool"],
+    "QLinearAveragePool": OPERATORS["avg_pool"],
+    "LpPool": OPERATORS["l2_pool"],
 }
 _NAMED: dict[str, NamedPadding] = {
     "VALID": "valid",
@@ -32,70 +36,86 @@ _NAMED: dict[str, NamedPadding] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Window:
-    """A layer's geometry. A 1-D layer has a height of 1."""
+class LayerWindow:
+    """A node that slides a window, with its geometry at the node's own rank."""
 
     call: Call
-    op: Operator
-    dims: Dims
-    named: NamedPadding | None
-    y: Axis
-    x: Axis
+    geometry: Geometry
     channels: int
     output_channels: int
     groups: int
 
     @property
-    def axes(self) -> tuple[Axis, Axis]:
-        return self.y, self.x
+    def operator(self) -> Operator:
+        return self.geometry.operator
+
+    @property
+    def axes(self) -> Axes:
+        return self.geometry.axes
+
+    @property
+    def named(self) -> NamedPadding | None:
+        return self.geometry.named_padding
+
+    @property
+    def listed(self) -> Self:
+        """As a report gives it: a 1-D layer has a height of 1, and any other is unchanged."""
+        if self.geometry.rank >= LEAST_RANK:
+            return self
+        single_row = Axis(1, 1, transposed=self.operator.transposed)
+        return replace(self, geometry=self.geometry.with_axes([single_row, *self.axes]))
 
     @property
     def pads(self) -> Pads:
-        """Never below 0: where a runtime's SAME is, that is reported as a hazard."""
-        y, x = self.axes
-        return max(y.before, 0), max(x.before, 0), max(y.after, 0), max(x.after, 0)
+        """Never below 0. Where a runtime's SAME is negative, that is reported as a hazard."""
+        return tuple(max(pad, 0) for pad in self.geometry.pads)
 
     @property
     def separate_pads(self) -> Pads:
-        """What a pad node in front of the layer added to its rows and columns."""
-        widths = dict(self.call[0].pad.widths if self.call[0].pad else ())
-        y, x = ((0, 0) if dim is None else widths.get(dim, (0, 0)) for dim in self.dims)
-        return y[0], x[0], y[1], x[1]
+        """What a pad node in front of the layer added along its axes."""
+        widths = self.call[0].pad.widths if self.call[0].pad else {}
+        dims = _dims(self.call, self.geometry.rank)
+        pairs = [(0, 0) if dim is None else widths.get(dim, (0, 0)) for dim in dims]
+        return *(before for before, _ in pairs), *(after for _, after in pairs)
 
     @property
-    def padded_axes(self) -> tuple[Axis, Axis]:
+    def padded_axes(self) -> Axes:
         """With the separate pad counted as padding, and no longer as part of the input."""
-        top, left, bottom, right = (0, 0, 0, 0) if self.y.transposed else self.separate_pads
-        return _widened(self.y, top, bottom), _widened(self.x, left, right)
+        if self.operator.transposed or not self.call[0].pad:
+            return self.axes
+        pairs = zip(self.axes, pad_pairs(self.separate_pads), strict=True)
+        return tuple(_widened(axis, *pair) for axis, pair in pairs)
 
     @property
     def options(self) -> Json:
         """In the keys of the case format."""
         return {
-            "op": self.op,
-            **_options(self.y, self.x),
+            "op": self.operator.name,
+            "kernel": self.geometry.kernel_size,
+            "stride": tuple(axis.stride for axis in self.axes),
+            "dilation": tuple(axis.dilation for axis in self.axes),
             "padding": self.named or self.pads,
+            "output_padding": tuple(axis.output_padding for axis in self.axes),
+            "ceil_mode": any(axis.ceil_mode for axis in self.axes),
             "count_padding": bool(self.call.attribute("count_include_pad")),
             "groups": self.groups,
         }
 
     def output(self) -> Value:
         call, source = self.call, self.call[0]
-        if not slides_over_plane(call):
-            title = f"the input of {call.node}"
-            plane = Plane(plane_size(source.sizes, self.dims), title=title)
-            source = replace(
-                source, plane=plane, gap=source.gap or f"what comes before {call.node}"
-            )
-        call = replace(call, operands=[replace(source, dims=self.dims)])
-        axes = zip(self.dims, self.axes, strict=True)
-        reaches = {dim: Reach.of(axis) for dim, axis in axes if dim is not None}
-        value = resampled(call, reaches, self.output_channels)
-        dtypes = {"ConvInteger": "int32", "QLinearConv": self.call[7].dtype}
+        if source.plane and slides_over_plane(call):
+            plane, gap = source.plane, source.gap
+        else:  # tracing starts again at this layer's input
+            plane = Plane(self.listed.geometry.input_size, title=f"the input of {call.node}")
+            gap = source.gap or f"what comes before {call.node}"
+        source = replace(source, plane=plane, gap=gap, dims=_dims(call, plane.rank))
+        reaches = dict(zip(call.spatial_dims, map(AxisReach.of, self.axes), strict=True))
+        value = resampled(replace(call, operands=[source]), reaches, self.output_channels)
+        dtypes = {"ConvInteger": "int32", "QLinearConv": call[7].dtype}
         return replace(
             value,
             dtype=dtypes.get(call.node.kind, value.dtype),
-            non_negative=value.non_negative and self.op not in CONVOLUTIONS,
+            non_negative=value.non_negative and not self.operator.weighted,
         )
 
 
@@ -106,79 +126,100 @@ def _widened(axis: Axis, before: int, after: int) -> Axis:
     return widened.but(size=axis.size - before - after)
 
 
-def _dims(call: Call) -> Dims:
-    y, x = [None, *call.spatial_dims][-2:]
-    return y, x
+def _dims(call: Call, rank: int) -> Dims:
+    """A layer's dimensions on a plane of that rank. A layer of lower rank takes the last axes."""
+    return *[None] * (rank - len(call.spatial_dims)), *call.spatial_dims
 
 
 def slides_over_plane(call: Call) -> bool:
-    """Whether a layer's rows and columns are those that were traced up to it."""
+    """Whether a layer's axes are those that were traced up to it."""
     source = call[0]
-    if not source.plane or source.shape is None or source.rank not in (3, 4):
+    if not source.plane or source.shape is None:
         return False
-    sizes = plane_size(source.sizes, _dims(call))
+    if not 0 < len(call.spatial_dims) <= source.plane.rank:
+        return False
+    dims = _dims(call, source.plane.rank)
     return all(
-        theirs == ours or (theirs is None and size == 1)
-        for theirs, ours, size in zip(source.dims, _dims(call), sizes, strict=True)
+        traced == own or (traced is None and size == 1)
+        for traced, own, size in zip(source.dims, dims, plane_size(source.sizes, dims), strict=True)
     )
 
 
 def weights_of(call: Call) -> tuple[Value, str]:
     """A convolution's weights, and the order of their dimensions in letters such as OIHW."""
     weights = call[3 if call.node.kind == "QLinearConv" else 1]
-    usual = "IOHW" if call.node.kind == "ConvTranspose" else "OIHW"
-    order = call.attribute("weight_order", usual)
-    return weights, order if call[0].rank == 4 else order.replace("H", "")
+    channels = "IO" if call.node.kind == "ConvTranspose" else "OI"
+    return weights, call.attribute("weight_order", channels + axis_letters(len(call.spatial_dims)))
 
 
-def window_of(call: Call, runtime: str) -> Window:
-    op, source, spatial = WINDOW_KINDS[call.node.kind], call[0], call.spatial_dims
-    if len(spatial) not in (1, 2):
-        raise Unknown(f"{call.node} is {len(spatial)}-D, and only 1-D and 2-D layers are analysed")
-    if op == "l2_pool" and (norm := call.attribute("p", 2)) != 2:
-        raise Unknown(f"{call.node} takes the L{norm} norm, and only L2 pooling is analysed")
+def window_of(call: Call, runtime: str) -> LayerWindow:
+    operator, source, rank = WINDOW_KINDS[call.node.kind], call[0], len(call.spatial_dims)
+    if rank not in RANKS:
+        raise NotUnderstood(
+            f"{call.node} is {rank}-D, and only 1-D, 2-D and 3-D layers are analysed"
+        )
+    if operator.squares and (norm := call.attribute("p", 2)) != 2:
+        raise NotUnderstood(f"{call.node} takes the L{norm} norm, and only L2 pooling is analysed")
     channels = output_channels = source.sizes[call.channel_dim]
     kernel, groups = call.attribute("kernel_shape"), 1
-    if op in CONVOLUTIONS:
+    if operator.weighted:
         kernel, channels, output_channels, groups = _from_weights(call, channels)
     named = _NAMED.get(call.attribute("auto_pad"))
-    count = len(spatial)
-    pads = call.attribute("pads", [0] * 2 * count)
-    axes = [
-        Axis(
-            source.sizes[dim],
-            kernel[index],
-            call.attribute("strides", [1] * count)[index],
-            call.attribute("dilations", [1] * count)[index],
-            pads[index],
-            pads[index + count],
-            ceil_mode=bool(call.attribute("ceil_mode")),
-            transposed=op == "conv_transpose",
-            output_padding=call.attribute("output_padding", [0] * count)[index],
-        )
-        for index, dim in enumerate(spatial)
-    ]
-    if op == "conv_transpose":
-        axes, named = _with_stated_output(call, axes, named)
-    y, x = [Axis(1, 1, transposed=axes[0].transposed), *axes][-2:]
     try:
-        y, x = _resolved(runtime, op, named, y, 0), _resolved(runtime, op, named, x, 1)
+        axes = _stated_axes(call, kernel, named)
+        if operator.transposed:
+            axes, named = _with_stated_output(call, axes, named)
+        geometry = _placed(runtime, operator, named, tuple(axes))
     except (CaseError, Refused, Undefined) as error:
         reason = str(error).removeprefix(f"{runtimes.RUNTIMES[runtimes.TEXTBOOK].title}: ")
-        raise Unknown(f"{call.node} cannot run: {reason.rstrip('.')}") from None
-    return Window(call, op, _dims(call), named, y, x, channels, output_channels, groups)
+        raise NotUnderstood(f"{call.node} cannot run: {reason.rstrip('.')}") from None
+    return LayerWindow(call, geometry, channels, output_channels, groups)
+
+
+def _stated_axes(call: Call, kernel: list[int], named: NamedPadding | None) -> list[Axis]:
+    """The axes as the node's attributes give them. Named padding is not yet worked out."""
+    rank = len(call.spatial_dims)
+
+    def stated(name: str, least: int, count: int = rank) -> list[int]:
+        return _checked(name, call.attribute(name, [least] * count), least, count)
+
+    transposed = WINDOW_KINDS[call.node.kind].transposed
+    ceil_mode = bool(call.attribute("ceil_mode"))
+    options = zip(
+        _checked("input sizes", [call[0].sizes[dim] for dim in call.spatial_dims], 1, rank),
+        _checked("kernel_shape", kernel, 0, rank),
+        stated("strides", 1),
+        stated("dilations", 1),
+        stated("output_padding", 0) if transposed else [0] * rank,
+        strict=True,
+    )
+    axes = tuple(
+        Axis(size, taps, stride, dilation, 0, 0, ceil_mode, transposed, extra)
+        for size, taps, stride, dilation, extra in options
+    )
+    return list(axes if named else padded_by(axes, tuple(stated("pads", 0, 2 * rank))))
+
+
+def _checked(name: str, numbers: list[int], least: int, count: int) -> list[int]:
+    """A damaged file can hold anything in an attribute."""
+    if len(numbers) != count or not all(isinstance(one, int) for one in numbers):
+        raise ValueError(f"{name} should be {count} whole numbers")
+    if min(numbers) < least:
+        raise CaseError(f"its {name} must be at least {least}, not {numbers}")
+    limits.EXTENT.check(max(numbers), f"one of its {name}")
+    return numbers
 
 
 def _from_weights(call: Call, channels: int) -> tuple[list[int], int, int, int]:
     """The kernel, the channels in and out, and the groups."""
     weights, order = weights_of(call)
     sizes = dict(zip(order, weights.sizes, strict=True))
-    kernel = [sizes[letter] for letter in "HW" if letter in sizes]
+    kernel = [sizes[letter] for letter in axis_letters(len(call.spatial_dims))]
     if order.startswith("IO"):
         groups = call.attribute("group", 1)
         return kernel, sizes["I"], sizes["O"] * groups, groups
-    # TFLite leaves the groups to be worked out; in ONNX the channels may be dynamic.
-    groups = call.attribute("group", channels // sizes["I"] if order[1] == "H" else 1)
+    # TFLite leaves the groups to be worked out. ONNX states them, and its channels may be dynamic.
+    groups = call.attribute("group", 1 if order.startswith("OI") else channels // sizes["I"])
     if min(groups, *sizes.values()) < 1:
         raise ValueError("no channels")
     return kernel, sizes["I"] * groups, sizes["O"], groups
@@ -189,22 +230,25 @@ def _with_stated_output(
 ) -> tuple[list[Axis], NamedPadding | None]:
     """A transposed convolution may state its output's size, and leave the padding to follow."""
     if stated := call.attribute("output_shape"):  # ONNX: the odd pixel is cropped first
-        cropped = []
-        for axis, size in zip(axes, stated[-len(axes) :], strict=True):
+        cropped, sizes = [], _checked("output_shape", stated[-len(axes) :], 1, len(axes))
+        for axis, size in zip(axes, sizes, strict=True):
             total = max(axis.padded(0, 0).output_size - size, 0)
             cropped.append(
                 _cropped(axis, total // 2 if named == "same_upper" else -(-total // 2), size)
             )
         return cropped, None
-    if not (stated := call.numbers("size", 3)[1:3]) or not named:
+    if not (stated := call.numbers("size", 3)[1:-1]) or not named:
         return axes, named
     # TFLite pads as the convolution would that leads from the output back to the input.
+    _checked("output sizes", stated, 1, len(axes))
     backward = [
-        Axis(size, axis.kernel, axis.stride).padded_as(named)
+        Axis(size, axis.kernel, axis.stride, axis.dilation).padded_as(named)
         for axis, size in zip(axes, stated, strict=True)
     ]
     if [axis.output_size for axis in backward] != [axis.size for axis in axes]:
-        raise Unknown(f"{call.node} has a fixed output size {stated}, made for another input size")
+        raise NotUnderstood(
+            f"{call.node} has a fixed output size {stated}, made for another input size"
+        )
     if (
         [axis.padded_as(named).output_size for axis in axes]
         == stated
@@ -221,33 +265,15 @@ def _cropped(axis: Axis, before: int, size: int) -> Axis:
     )
 
 
-def _options(y: Axis, x: Axis) -> dict[str, Any]:
-    return {
-        "kernel": (y.kernel, x.kernel),
-        "stride": (y.stride, x.stride),
-        "dilation": (y.dilation, x.dilation),
-        "padding": (y.before, x.before, y.after, x.after),
-        "output_padding": (y.output_padding, x.output_padding),
-        "ceil_mode": y.ceil_mode or x.ceil_mode,
-    }
-
-
-@lru_cache(maxsize=4096)
-def _resolved(
-    runtime: str, op: Operator, named: NamedPadding | None, axis: Axis, place: int
-) -> Axis:
-    """One axis is planned at a time, so that no tensor of the layer's full size is needed."""
-    y, x = (axis, Axis(1, 1)) if place == 0 else (Axis(1, 1), axis)
-    given = {"op": op, "input": {"shape": (1, y.size, x.size, 1)}, **_options(y, x)}
-    if named:
-        given["padding"] = named
-    if op in CONVOLUTIONS:
-        given["weights"] = {"shape": (1, y.kernel, x.kernel, 1)}
-    case = Case.parse(given)
-    try:
-        planned = runtimes.plan(case, runtime).axes[place]
-    except (Refused, Undefined):
-        return runtimes.plan(case, runtimes.TEXTBOOK).axes[place]
-    return (
-        planned if planned.output_size > 0 else runtimes.plan(case, runtimes.TEXTBOOK).axes[place]
-    )
+@lru_cache(maxsize=4096)  # a network repeats a few geometries many times
+def _placed(runtime: str, operator: Operator, named: NamedPadding | None, axes: Axes) -> Geometry:
+    """Where the runtime gives no output, the textbook's windows are listed, and a hazard says so."""
+    asked = Geometry(operator, tuple(a.padded_as(named) if named else a for a in axes), named)
+    for axis in asked.axes:
+        limits.WINDOW_TAPS.check(axis.kernel, "The kernel's length")
+        limits.TAPS.check(axis.kernel * axis.output_size, "Outputs × kernel size along one axis")
+    with suppress(Refused, Undefined):
+        placed = runtimes.place(asked, runtime)
+        if 0 not in placed.output_size:
+            return placed
+    return runtimes.place(asked, runtimes.TEXTBOOK)

@@ -1,6 +1,6 @@
 """A report in words, as the command line and the page both put it."""
 
-from ..case.case import OPERATOR_TITLES
+from ..case.layouts import side_names
 from ..case.words import counted, size_text
 from .hazards import SEVERITIES
 from .layer import Layer
@@ -41,16 +41,22 @@ def size_advice(report: Report) -> str:
     return f"{now} At an input of {sizes}, none does."
 
 
+def padding_sides(layer: Layer) -> tuple[str, ...]:
+    """The order of the numbers in its "Padding" column."""
+    return side_names(layer.window.listed.geometry.rank)
+
+
 def columns(layer: Layer) -> dict[str, str]:
     """A layer's row in the table."""
-    window, quantization = layer.window, layer.operands.input.quantization
+    window, quantization = layer.window.listed, layer.operands.input.quantization
     options = window.options
     depthwise = window.groups == window.channels > 1
-    kind = OPERATOR_TITLES[window.op] + " (depthwise)" * depthwise
+    kind = window.operator.title + " (depthwise)" * depthwise
     steps = [size_text(options["kernel"])]
-    for word, pair in (("stride", options["stride"]), ("dilation", options["dilation"])):
-        if pair != (1, 1):
-            steps.append(f"{word} {pair[0] if pair[0] == pair[1] else size_text(pair)}")
+    for option in ("stride", "dilation"):
+        values = options[option]
+        if max(values) > 1:
+            steps.append(f"{option} {values[0] if len(set(values)) == 1 else size_text(values)}")
     padding = [",".join(map(str, window.pads))]
     if window.named in ("same_upper", "same_lower"):
         padding.append("SAME")
@@ -59,14 +65,15 @@ def columns(layer: Layer) -> dict[str, str]:
     if layer.pad:
         mode = "" if layer.pad.mode == "zeros" else f"{layer.pad.mode} "
         separate = f"{','.join(map(str, window.separate_pads))} by a {mode}pad node"
-        padding = [*padding, "and", separate] if padding != ["0,0,0,0"] else [separate]
+        has_own = any(window.pads) or len(padding) > 1
+        padding = [*padding, "and", separate] if has_own else [separate]
     stored = ""
     if quantization:
         stored = f" scale {quantization.scale[0]:.3g}, zero {quantization.zero_point[0]}"
     return {
         "Operator": kind,
-        "Input": size_text((window.y.size, window.x.size, window.channels)),
-        "Output": size_text((window.y.output_size, window.x.output_size, window.output_channels)),
+        "Input": size_text((*window.geometry.input_size, window.channels)),
+        "Output": size_text((*window.geometry.output_size, window.output_channels)),
         "Window": " ".join(steps),
         "Padding": " ".join(padding),
         "Type": layer.dtype + stored,

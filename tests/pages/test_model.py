@@ -59,7 +59,7 @@ def test_a_bad_file_or_size_keeps_the_model(open_page):
 def test_an_open_size_is_guessed_and_names_stay_text(open_page):
     net = Onnx(1, 1, "h", "w")
     net.summing("x", 3, 3)
-    net.summing(net.Unsqueeze("x", [0]), 1, 1, 1, name="**bold** <b>|")
+    net.summing(net.Unsqueeze("x", [0, 1]), 1, 1, 1, 1, name="**bold** <b>|")
     app = upload(open_page("model"), "*a*.onnx", net.file())
     assert "is a guess" in words(app.sidebar)
     assert r"\*a\*" in words(app.sidebar)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...case.schema import Array
 from ...readers.models.graph import Quantized
-from ..values import ABSENT, Call, Rule, Value
+from ..values import ABSENT, Call, NodeRule, Value
 
 _FOLDS: dict[str, Callable[[Array], Array]] = {
     "Abs": np.abs,
@@ -120,7 +120,7 @@ def _fully_connected(call: Call) -> Value:
     return _dense(call, (*leading, outputs))
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, NodeRule] = {
     **dict.fromkeys((*_POINTWISE.split(), *_FOLDS), _pointwise),
     "Identity": lambda call: call[0],
     "Dropout": lambda call: call[0],

@@ -7,14 +7,16 @@ from types import EllipsisType
 
 import numpy as np
 
-from ..planes import Reach
-from ..values import Call, Rule, Value, folded
+from ..planes import AxisReach
+from ..values import Call, NodeRule, Value, folded
 
 Index = slice | int | EllipsisType | None
 
 
-def _picking(size: int, picked: range) -> Reach:
-    return Reach(size, len(picked), lambda outputs: (picked.start + outputs * picked.step)[None])
+def _picking(size: int, picked: range) -> AxisReach:
+    return AxisReach(
+        size, len(picked), lambda outputs: (picked.start + outputs * picked.step)[None]
+    )
 
 
 def _indexed(call: Call, index: Sequence[Index]) -> Value:
@@ -104,7 +106,7 @@ def _tile(call: Call) -> Value:
     return call.result(shape, moves, fold=lambda array: np.tile(array, repeats))
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, NodeRule] = {
     "Slice": _slice,
     "SliceBySize": _slice_by_size,
     "StridedSlice": _strided_slice,

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...case.schema import Array
 from ...readers.models.graph import Shape
-from ..planes import NOWHERE, Plane, Reach, Source
-from ..values import Call, Rule, Unknown, Value, folded, plane_size
+from ..planes import NOWHERE, AxisReach, Feed, Plane
+from ..values import Call, NodeRule, NotUnderstood, Value, folded, plane_size
 
 
 def _divide(dividend: Array, divisor: Array) -> Array:
@@ -47,7 +47,7 @@ def _joined(
     call: Call,
     shape: Shape,
     fold: Callable[..., Array] | None,
-    reach: Callable[[int, int], Reach | None] = lambda operand, dim: None,
+    reach: Callable[[int, int], AxisReach | None] = lambda operand, dim: None,
 ) -> Value:
     """Operands line up at their last dimension. `reach` overrides how one is read along one."""
     operands = call.operands
@@ -61,30 +61,35 @@ def _joined(
     traced = [(index, one, one.plane) for index, one in enumerate(operands) if one.plane]
     if not traced:
         return value
+    # The operands must agree on which dimension of the result holds each axis.
+    ranks = {plane.rank for _, _, plane in traced}
     claims = [
         {dim + len(shape) - one.rank for _, one, _ in traced if (dim := one.dims[axis]) is not None}
-        for axis in (0, 1)
+        for axis in range(min(ranks))
     ]
-    if max(map(len, claims)) > 1 or claims[0] & claims[1]:
+    dims = tuple(min(claim, default=None) for claim in claims)
+    if len(ranks) > 1 or sum(map(len, claims)) > len(set(dims) - {None}):
         return replace(value, gap=str(call.node))
-    dims = min(claims[0], default=None), min(claims[1], default=None)
     size = plane_size(shape, dims)
 
-    def along(axis: int, index: int, plane: Plane) -> Reach | None:
+    def along(axis: int, index: int, plane: Plane) -> AxisReach | None:
         special = None if (dim := dims[axis]) is None else reach(index, dim)
         if special or plane.size[axis] == size[axis]:
             return special
-        return Reach(1, size[axis], lambda outputs: np.zeros_like(outputs)[None])
+        return AxisReach(1, size[axis], lambda outputs: np.zeros_like(outputs)[None])
 
-    sources = [Source(plane, (along(0, i, plane), along(1, i, plane))) for i, _, plane in traced]
-    unmoved = sources == [Source(sources[0].plane, (None, None))]
+    sources = [
+        Feed(plane, tuple(along(axis, index, plane) for axis in range(plane.rank)))
+        for index, _, plane in traced
+    ]
+    unmoved = len(sources) == 1 and not any(sources[0].reaches)
     plane = sources[0].plane if unmoved else Plane.reading(size, sources)
     return replace(value, plane=plane, dims=dims)
 
 
-def _mismatch(call: Call, shapes: Sequence[Shape]) -> Unknown:
+def _mismatch(call: Call, shapes: Sequence[Shape]) -> NotUnderstood:
     listed = " and ".join(str(list(shape)) for shape in dict.fromkeys(shapes))
-    return Unknown(f"{call.node} cannot join the shapes {listed}")
+    return NotUnderstood(f"{call.node} cannot join the shapes {listed}")
 
 
 def _broadcast_shape(call: Call, shapes: Sequence[Shape]) -> Shape:
@@ -117,14 +122,14 @@ def _concat(call: Call) -> Value:
     starts = [0, *accumulate(shape[axis] for shape in shapes)]
     total = starts[-1]
 
-    def part(index: int, dim: int) -> Reach | None:
+    def part(index: int, dim: int) -> AxisReach | None:
         start, end = starts[index : index + 2]
 
         def aim(outputs: Array) -> Array:
             nearest = np.clip(outputs, 0, total - 1)
             return np.where((start <= nearest) & (nearest < end), outputs - start, NOWHERE)[None]
 
-        return Reach(end - start, total, aim) if dim == axis else None
+        return AxisReach(end - start, total, aim) if dim == axis else None
 
     shape = (*shapes[0][:axis], total, *shapes[0][axis + 1 :])
     value = _joined(call, shape, lambda *arrays: np.concatenate(arrays, axis), part)
@@ -146,11 +151,11 @@ def _if(call: Call) -> list[Value]:
         return list(then if call.numbers("condition", 0)[0] else otherwise)
     pairs = list(zip(then, otherwise, strict=True))
     if any(one.sizes != other.sizes for one, other in pairs):
-        raise Unknown(f"the branches of {call.node} give different shapes")
+        raise NotUnderstood(f"the branches of {call.node} give different shapes")
     return [_joined(replace(call, operands=pair), pair[0].sizes, None) for pair in pairs]
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, NodeRule] = {
     **dict.fromkeys(_ARITHMETIC | _LOGIC, _elementwise),
     "Expand": _expand,
     "Concat": _concat,

@@ -8,8 +8,8 @@ import numpy as np
 from ...case.case import PadMode
 from ...case.schema import Array
 from ...core.axis import Axis
-from ..planes import NOWHERE, Reach
-from ..values import Call, Rule, SeparatePad, Value, folded
+from ..planes import NOWHERE, AxisReach
+from ..values import Call, NodeRule, SeparatePad, Value, folded
 
 _PAD_MODES: dict[str, PadMode] = {
     "constant": "zeros",
@@ -38,7 +38,7 @@ _REDUCTIONS: dict[str, Callable[..., Array]] = {
 GLOBAL_POOLS = ("GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool")
 
 
-def resampled(call: Call, reaches: Mapping[int, Reach], channels: int | None = None) -> Value:
+def resampled(call: Call, reaches: Mapping[int, AxisReach], channels: int | None = None) -> Value:
     shape = [
         reaches[dim].output_size if dim in reaches else n for dim, n in enumerate(call[0].sizes)
     ]
@@ -60,13 +60,13 @@ def _pad(call: Call) -> Value:
     real_zero = source.quantization.zero_point[0] if source.quantization else 0
     held = float(next(iter(call.numbers("value", 2)), real_zero))
     axes = {dim: Axis(source.sizes[dim], 1).padded(*pair) for dim, pair in widths.items()}
-    value = resampled(call, {dim: Reach.of(axis, mode) for dim, axis in axes.items()})
+    value = resampled(call, {dim: AxisReach.of(axis, mode) for dim, axis in axes.items()})
     ring = {dim: (max(before, 0), max(after, 0)) for dim, (before, after) in widths.items()}
     pad = SeparatePad(call.node.name, ring, mode, held, source.non_negative)
     return replace(value, pad=pad, non_negative=source.non_negative and held >= real_zero)
 
 
-def _interpolation(call: Call, size: int, output_size: int, scale: float) -> Reach:
+def _interpolation(call: Call, size: int, output_size: int, scale: float) -> AxisReach:
     # Before opset 11 there was no region operand, and only one way to place the outputs.
     early = len(call.operands) < 3
     placing = call.attribute("coordinate_transformation_mode", "asymmetric" if early else "")
@@ -90,7 +90,7 @@ def _interpolation(call: Call, size: int, output_size: int, scale: float) -> Rea
         pixels[1:][pixels[1:] == pixels[:-1]] = NOWHERE
         return pixels
 
-    return Reach(size, output_size, aim)
+    return AxisReach(size, output_size, aim)
 
 
 def _resize(call: Call) -> Value:
@@ -116,7 +116,7 @@ def _resize(call: Call) -> Value:
 def _depth_to_space(call: Call) -> Value:
     sizes, block = call[0].sizes, call.attribute("blocksize")
     reaches = {
-        dim: Reach(sizes[dim], sizes[dim] * block, lambda outputs: outputs[None] // block)
+        dim: AxisReach(sizes[dim], sizes[dim] * block, lambda outputs: outputs[None] // block)
         for dim in call.spatial_dims
     }
     return resampled(call, reaches, sizes[call.channel_dim] // block**2)
@@ -124,13 +124,13 @@ def _depth_to_space(call: Call) -> Value:
 
 def _space_to_depth(call: Call) -> Value:
     sizes, block = call[0].sizes, call.attribute("blocksize")
-    reaches = {dim: Reach.of(Axis(sizes[dim], block, block)) for dim in call.spatial_dims}
+    reaches = {dim: AxisReach.of(Axis(sizes[dim], block, block)) for dim in call.spatial_dims}
     return resampled(call, reaches, sizes[call.channel_dim] * block**2)
 
 
 def _reduced(call: Call, dims: Iterable[int], keep: bool) -> Value:
     sizes = call[0].sizes
-    reaches = {dim: Reach.of(Axis(sizes[dim], sizes[dim])) for dim in dims}
+    reaches = {dim: AxisReach.of(Axis(sizes[dim], sizes[dim])) for dim in dims}
     if keep:
         return resampled(call, reaches)
     kept = [dim for dim in range(len(sizes)) if dim not in reaches]
@@ -149,7 +149,7 @@ def _reduce(call: Call) -> Value:
     return replace(value, constant=constant)
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, NodeRule] = {
     **dict.fromkeys(_REDUCTIONS, _reduce),
     **dict.fromkeys(GLOBAL_POOLS, lambda call: _reduced(call, call.spatial_dims, keep=True)),
     "Pad": _pad,

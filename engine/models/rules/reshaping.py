@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from ...case.schema import Array
-from ..values import Call, Rule, Unknown, Value, folded, known
+from ..values import Call, NodeRule, NotUnderstood, Value, folded, known
 
 
 def _rearranged(
@@ -31,7 +31,7 @@ def _reshaped(call: Call, shape: Sequence[int]) -> Value:
     """A dimension survives where it keeps its size and the number of elements before it."""
     sizes = call[0].sizes
     if prod(shape) != prod(sizes):
-        raise Unknown(f"{call.node} cannot turn {list(sizes)} into {list(shape)}")
+        raise NotUnderstood(f"{call.node} cannot turn {list(sizes)} into {list(shape)}")
     # Exporters write a group normalization between a reshape and its inverse.
     if (earlier := call[0].unreshaped) and earlier.shape == tuple(shape):
         return Value(
@@ -96,7 +96,7 @@ def _range(call: Call) -> Value:
     return Value(shape, call[0].dtype, folded(shape, call.operands, np.arange))
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, NodeRule] = {
     "Reshape": _reshape,
     "Flatten": _flatten,
     "Squeeze": _squeeze,

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...case.case import Layout
 from ...case.errors import CaseError
 from ...case.schema import Array
 from ...case.words import printable
@@ -74,7 +73,7 @@ class Node:
 class Graph:
     format: str
     runtime: str  # the one that such a file is made for
-    layout: Layout
+    layout: str  # of its 2-D layers: NHWC or NCHW
     nodes: Sequence[Node]  # in the file's order
     inputs: Sequence[str]
     outputs: Sequence[str]

@@ -42,10 +42,10 @@ def _fused(options: Any) -> Json:
     return {"activation": _CLAMPS.get(options.FusedActivationFunction())}
 
 
-def _window(options: Any) -> Json:
+def _window(options: Any, axes: str = "HW") -> Json:
     return _fused(options) | {
         "channels_last": 1,
-        "strides": [options.StrideH(), options.StrideW()],
+        "strides": [getattr(options, f"Stride{axis}")() for axis in axes],
         "auto_pad": "SAME_UPPER" if options.Padding() == tflite.Padding.SAME else "VALID",
     }
 
@@ -55,9 +55,10 @@ def _pool(options: Any) -> Json:
 
 
 def _convolution(weight_order: str) -> Callable[[Any], Json]:
+    axes = weight_order.strip("IO")
     return lambda options: (
-        _window(options)
-        | {"dilations": [options.DilationHFactor(), options.DilationWFactor()]}
+        _window(options, axes)
+        | {"dilations": [getattr(options, f"Dilation{axis}Factor")() for axis in axes]}
         | {"weight_order": weight_order}
     )
 
@@ -158,6 +159,10 @@ _SPELLINGS = {
         "TransposeConvOptions",
         lambda options: _window(options) | {"weight_order": "OHWI"},
         order=(2, 1, 3, 0),
+    ),
+    "CONV_3D": _Spelling("Conv", "Conv3DOptions", _convolution("DHWIO")),
+    "CONV_3D_TRANSPOSE": _Spelling(
+        "ConvTranspose", "Conv3DOptions", _convolution("DHWOI"), order=(2, 1, 3, 0)
     ),
     "AVERAGE_POOL_2D": _Spelling("AveragePool", "Pool2DOptions", _pool),
     "MAX_POOL_2D": _Spelling("MaxPool", "Pool2DOptions", _pool),

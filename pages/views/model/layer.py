@@ -1,8 +1,9 @@
 """The chosen layer: what it is, what is wrong with it, and the ways to the other pages."""
 
+from math import prod
+
 import streamlit as st
 
-from engine.case.case import CONVOLUTIONS
 from engine.case.errors import CaseError
 from engine.models import wording
 from engine.models.hazards import Severity
@@ -32,7 +33,7 @@ def badge(severity: Severity) -> str:
 def show_layer(opened: Opened, finding: Finding) -> None:
     layer, hazards, _ = finding
     names = {one.layer.number: _label(one) for one in opened.report.findings}
-    own_page = "convolution" if layer.window.op in CONVOLUTIONS else "pooling"
+    own_page = "convolution" if layer.window.operator.weighted else "pooling"
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             bound(
@@ -68,8 +69,10 @@ def show_fields(opened: Opened, layer: Layer) -> None:
         except CaseError as error:
             opened.paths = layer, str(error)
     paths = opened.paths[1]
+    drawn = None if isinstance(paths, str) else paths
+    output_slice = _chosen_slice(opened, layer)
     try:
-        show_board(field_board(layer, current_view(), None if isinstance(paths, str) else paths))
+        show_board(field_board(layer, current_view(), drawn, output_slice))
     except CaseError as error:
         show_problem(error)
     if isinstance(paths, str):
@@ -83,6 +86,32 @@ def show_fields(opened: Opened, layer: Layer) -> None:
         )
 
 
+def _chosen_slice(opened: Opened, layer: Layer) -> int:
+    """Only a 3-D output has slices to choose from."""
+    last = prod(layer.plane.size[:-2]) - 1
+    shown = min(opened.output_slice, last)
+    if last:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(
+                f"One of the output's {last + 1:,} slices is drawn. Its fields are seen from the "
+                "front, and their numbers count the whole depth.",
+                width="content",
+            )
+            bound(
+                st.slider,
+                "Output slice",
+                f"slice of {last}",
+                shown,
+                opened.choose_slice,
+                min_value=0,
+                max_value=last,
+                format="z = %d",
+                label_visibility="collapsed",
+                width=240,
+            )
+    return shown
+
+
 def _label(finding: Finding) -> str:
     worst = f" · {wording.NOUNS[finding.hazards[0].severity]}" if finding.hazards else ""
     name = wording.shortened(finding.layer.name, _LONGEST_NAME)
@@ -94,7 +123,7 @@ def _facts(layer: Layer) -> str:
     facts = [
         f"{told['Operator']} {told['Window']}",
         f"{told['Input']} → {told['Output']}",
-        f"padding {told['Padding']} (top, left, bottom, right)",
+        f"padding {told['Padding']} ({', '.join(wording.padding_sides(layer))})",
         told["Type"],
     ]
     if clamp := layer.operands.activation:

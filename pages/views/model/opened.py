@@ -7,9 +7,8 @@ from functools import cache
 import streamlit as st
 
 from engine.case.errors import CaseError
-from engine.case.words import size_text
 from engine.models.example import example_model
-from engine.models.inputs import NeedsSize, parse_size
+from engine.models.inputs import NeedsSize, parse_size, typed_size
 from engine.models.layer import Layer
 from engine.models.planes import Size
 from engine.models.scan import Finding, Report, scan
@@ -21,7 +20,6 @@ from pages.views.shell import progress_bar, update_address
 
 UPLOAD = "model_upload"
 _OPENED = "opened_model"
-_USUAL_SIZE = 224, 224
 
 
 @dataclass
@@ -31,6 +29,7 @@ class Opened:
     report: Report
     guessed_size: bool = False
     number: int | None = None  # of the chosen layer; by default the most serious
+    output_slice: int = 0  # the one that is drawn, if the chosen layer is 3-D
     # What the controls ask for, until the next run has done it or said why not.
     wanted_size: Size | None = None
     uploaded: bool = False
@@ -44,8 +43,11 @@ class Opened:
 
     def choose(self, number: int | None) -> None:
         if number is not None:
-            self.number = number
+            self.number, self.output_slice = number, 0
             forget_view()
+
+    def choose_slice(self, output_slice: int) -> None:
+        self.output_slice = output_slice
 
     def resize(self, size: Size) -> None:
         self.wanted_size = size
@@ -98,7 +100,7 @@ def save_address() -> None:
     resized = size and size != _example()[1].input_size
     wanted = {
         "layer": opened.number,
-        "size": size and resized and size_text(size).replace("×", "x"),
+        "size": size and resized and typed_size(size),
     }
     is_example = opened.name is None
     update_address({key: value if is_example and value else None for key, value in wanted.items()})
@@ -116,8 +118,8 @@ def _read(name: str, data: bytes) -> Opened:
             graph = read_model(data)
         try:
             return Opened(name, graph, _scanned(graph, None))
-        except NeedsSize:
-            return Opened(name, graph, _scanned(graph, _USUAL_SIZE), guessed_size=True)
+        except NeedsSize as error:
+            return Opened(name, graph, _scanned(graph, error.usual), guessed_size=True)
     except CaseError as error:
         raise CaseError(f"{name}: {error}") from None
 

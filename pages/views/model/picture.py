@@ -1,14 +1,17 @@
-"""A layer's outputs, their receptive fields on the input, and the paths that lead to them."""
+"""A layer's outputs, their receptive fields on the input, and the paths that lead to them.
+
+Of a 3-D layer, one slice of the output is drawn, and the input is seen from the front.
+"""
 
 from itertools import pairwise, product
 
 import numpy as np
 
-from engine.board.scenes.viewport import Viewport, thumbnail_positions
+from engine.board.scenes.viewport import thumbnail_positions
 from engine.case.schema import Array, Json
-from engine.case.words import counted, number, size_text
+from engine.case.words import counted, number, position_text, size_text
 from engine.models.blocks import Blocks, rectangles
-from engine.models.fields import Fields, receptive_fields
+from engine.models.fields import Fields, Footprint, receptive_fields
 from engine.models.layer import Layer
 from engine.models.paths import path_counts
 from engine.models.planes import Size, touched_by_padding
@@ -21,10 +24,12 @@ _MOST_PATH_BLOCKS, _SINGLE_AT_BORDER = 32, 6
 _LEGIBLE_CELLS = 12
 
 
-def field_board(layer: Layer, view: View, paths: Panel | None) -> Board:
-    viewport = view.viewport("output", layer.plane.size, (_MOST_OUTPUTS, _MOST_OUTPUTS))
+def field_board(layer: Layer, view: View, paths: Panel | None, output_slice: int = 0) -> Board:
     plane, size = layer.plane, layer.plane.origin.size
-    fields = receptive_fields(plane, *viewport)
+    *depth, height, width = plane.size
+    viewport = view.viewport("output", (height, width), (_MOST_OUTPUTS, _MOST_OUTPUTS))
+    outputs = [*(range(output_slice, output_slice + 1) for _ in depth), *viewport]
+    fields = receptive_fields(plane, *outputs)
     rows, columns = _blocks(fields, size)
     real, whole = (rectangles(field, rows, columns) for field in fields)
     output, top, left, *sizes = np.concatenate([real, whole]).T
@@ -43,10 +48,12 @@ def field_board(layer: Layer, view: View, paths: Panel | None) -> Board:
         Link("output", output),
     )
     overview = None
-    if viewport.shape != plane.size:
-        y, x = map(np.take, touched_by_padding(plane)[plane], thumbnail_positions(plane.size))
-        overview = Overview((y[:, None] | x).astype(float), plane.size, "amount")
-    panels = _input_panel(rows, columns, size), _output_panel(layer, viewport, fields)
+    if viewport.shape != (height, width):
+        *slices, y, x = touched_by_padding(plane)[plane]
+        y, x = map(np.take, (y, x), thumbnail_positions((height, width)))
+        touched = y[:, None] | x | any(flags[output_slice] for flags in slices)
+        overview = Overview(touched.astype(float), (height, width), "amount")
+    panels = _input_panel(rows, columns, size), _output_panel(layer, outputs, fields)
     title = f"Receptive fields of layer {layer.number}"
     return Board(
         title,
@@ -60,13 +67,15 @@ def field_board(layer: Layer, view: View, paths: Panel | None) -> Board:
 def _blocks(fields: Fields, size: Size) -> tuple[Blocks, Blocks]:
     """Only the part of the input that the outputs in view reach, or all if that is most."""
     spans = []
-    for lines, extent in zip(fields.endless.hull or (None, None), size, strict=True):
+    for lines, extent in zip((fields.endless.hull or (None, None))[-2:], size[-2:], strict=True):
         ring = max(extent // 3, 4)
         start, end = (max(lines.start, -ring), min(lines.end, extent + ring)) if lines else (0, 1)
         whole = end - start > extent // 2 or start >= end
         spans.append((min(start, 0), max(end, extent)) if whole else (start, end))
     step = -(-max(end - start for start, end in spans) // _MOST_BLOCKS)
-    rows, columns = (Blocks.covering(*span, n, step) for span, n in zip(spans, size, strict=True))
+    rows, columns = (
+        Blocks.covering(*span, n, step) for span, n in zip(spans, size[-2:], strict=True)
+    )
     return rows, columns
 
 
@@ -96,7 +105,7 @@ def _coordinates(rows: Blocks, columns: Blocks) -> Json:
 def _input_panel(rows: Blocks, columns: Blocks, size: Size) -> Panel:
     y, x = (
         (axis.starts >= 0) & (axis.starts < n)
-        for axis, n in zip((rows, columns), size, strict=True)
+        for axis, n in zip((rows, columns), size[-2:], strict=True)
     )
     inside = y[:, None] & x
     step = max(int(np.diff(axis.edges).max()) for axis in (rows, columns))
@@ -109,7 +118,9 @@ def _input_panel(rows: Blocks, columns: Blocks, size: Size) -> Panel:
             place + kinds[real]
             for place, real in zip(_places(rows, columns), inside.ravel().tolist(), strict=True)
         ],
-        subtitle=f"on the {size_text(size)} input" + f", in blocks of {step}" * (step > 1),
+        subtitle=f"on the {size_text(size)} input"
+        + ", from the front" * (len(size) > 2)
+        + f", in blocks of {step}" * (step > 1),
         text=[""] * inside.size,
         kinds=np.where(inside, Kind.PIXEL, Kind.PADDING),
         **_coordinates(rows, columns),
@@ -117,26 +128,29 @@ def _input_panel(rows: Blocks, columns: Blocks, size: Size) -> Panel:
     )
 
 
-def _output_panel(layer: Layer, viewport: Viewport, fields: Fields) -> Panel:
+def _output_panel(layer: Layer, outputs: list[range], fields: Fields) -> Panel:
+    *slices, rows, columns = outputs
     share, hull = fields.padding_share, fields.endless.hull
     captions = []
-    for (i, y), (j, x) in product(enumerate(viewport.rows), enumerate(viewport.columns)):
-        real, whole = int(fields.real.areas[i, j]), int(fields.endless.areas[i, j])
-        span = size_text((hull.rows.length(i), hull.columns.length(j))) if hull else "0×0"
+    for index, position in zip(np.ndindex(share.shape), product(*outputs), strict=True):
+        real, whole = int(fields.real.areas[index]), int(fields.endless.areas[index])
+        lengths = map(Footprint.length, hull, index) if hull else [0] * len(index)
         captions.append(
-            f"Output ({y}, {x}) has a field of {span}: {counted(real, 'pixel')} and "
-            f"⟦{max(whole - real, 0):,} of padding⟧, so {_percent(share[i, j])}% is padding\n"
+            f"Output {position_text(position)} has a field of {size_text(lengths)}: "
+            f"{counted(real, 'pixel')} and ⟦{max(whole - real, 0):,} of padding⟧, "
+            f"so {_percent(share[index])}% is padding\n"
             "A receptive field is every input position that can change an output."
         )
+    which = "".join(f"slice {shown.start} of " for shown in slices)
     return Panel(
         "output",
         f"Output of layer {layer.number}",
-        share,
+        share.reshape(len(rows), len(columns)),
         captions,
-        subtitle=f"{size_text(layer.plane.size)}, % padding in each field",
+        subtitle=f"{which}{size_text(layer.plane.size)}, % padding in each field",
         text=[_percent(value) for value in share.flat],
-        rows=viewport.rows,
-        columns=viewport.columns,
+        rows=rows,
+        columns=columns,
         scale="amount",
         reach=1,
         zoom=3,
@@ -149,7 +163,9 @@ def _percent(share: float) -> str:
 
 
 def paths_panel(layer: Layer) -> Panel:
-    counts = path_counts(layer.plane)
+    counts, subtitle = path_counts(layer.plane), "from each input pixel"
+    if counts.ndim > 2:
+        counts, subtitle = counts.mean(axis=0), "from each pixel, mean over the depth"
     rows, columns = (
         Blocks.finest_at_borders(n, _SINGLE_AT_BORDER, _MOST_PATH_BLOCKS) for n in counts.shape
     )
@@ -165,7 +181,7 @@ def paths_panel(layer: Layer) -> Panel:
             "A path is one chain of taps from a pixel to an output of this layer."
             for place, here, there in pairs
         ],
-        subtitle="from each input pixel" + ("" if exact else "; the middle in blocks"),
+        subtitle=subtitle + ("" if exact else "; the middle in blocks"),
         text=None if legible else [""] * means.size,
         flags=np.where(means == 0, Flag.UNREAD, Flag.NONE),
         **_coordinates(rows, columns),

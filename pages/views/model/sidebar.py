@@ -1,9 +1,11 @@
 """The model's file and input size, and its hazards as a way to its layers."""
 
 import json
+from functools import partial
 
 import streamlit as st
 
+from engine.case.layouts import axis_names
 from engine.case.words import size_text
 from engine.models import wording
 from engine.models.hazards import Hazard
@@ -70,10 +72,13 @@ def _input_size(opened: Opened, size: Size) -> None:
     st.subheader("Input size", anchor=False)
     if opened.guessed_size:
         st.caption("The file leaves the size open, so this one is a guess. Set your own.")
-    height, width = size
+
+    def resize(axis: int, extent: int) -> None:
+        opened.resize((*size[:axis], extent, *size[axis + 1 :]))
+
     with two_columns():
-        whole_number("Height", height, lambda new: opened.resize((new, width)))
-        whole_number("Width", width, lambda new: opened.resize((height, new)))
+        for axis, name in enumerate(axis_names(len(size))):
+            whole_number(name.size.title(), size[axis], partial(resize, axis))
     if opened.report.findings:
         with st.spinner("Trying other input sizes"):
             advice = wording.size_advice(opened.report)

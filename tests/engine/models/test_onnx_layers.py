@@ -45,11 +45,13 @@ def test_options(op, weights, attributes):
 
 
 @pytest.mark.parametrize(("op", "weights"), [("Conv", (3, 2, 4)), ("ConvTranspose", (2, 3, 4))])
-def test_a_1d_layer_has_height_1(op, weights):
+def test_a_1d_layer_is_listed_with_height_1_and_opens_as_1d(op, weights):
     net = Onnx(1, 2, "time")
     getattr(net, op)("x", signed(*weights), signed(3), strides=[2], pads=[2, 1])
     case = reproduce(net, signed(1, 2, 11), size=(11, 11))
-    assert (case.input_size, case.padding) == ((1, 11), (0, 2, 0, 1))
+    assert (case.layout, case.input_size, case.padding) == ("NCW", (11,), (2, 1))
+    (told,) = scanned(net, (11,)).to_json()["layers"]
+    assert (told["input_size"], told["kernel"], told["padding"]) == ([1, 11], [1, 4], [0, 2, 0, 1])
 
 
 def test_weights_that_are_not_initializers():
@@ -150,7 +152,7 @@ def test_both_branches_of_an_if_are_analysed():
         else_branch=subgraph("AveragePool", "x", **halve),
     )
     net.summing(x, 3, 3)
-    told = [(layer.window.op, layer.window.y.size) for layer in layers_of(net)]
+    told = [(layer.window.operator.name, layer.window.axes[0].size) for layer in layers_of(net)]
     assert told == [("max_pool", 8), ("avg_pool", 8), ("conv", 4)]
 
 
@@ -173,7 +175,7 @@ def test_onnx_infers_the_shape_of_an_operator_without_a_rule():
 
 def test_what_cannot_be_analysed_is_listed_with_its_reason():
     net = Onnx(1, 1, 4, 4)
-    net.summing(net.Unsqueeze("x", [0]), 1, 2, 2)
+    net.summing(net.Unsqueeze("x", [0, 1]), 1, 1, 2, 2)
     net.LpPool("x", kernel_shape=[2, 2], p=1)
     net.summing("x", 5, 5)
     net.summing(net.Mystery("x", domain="mine"), 1, 1)
@@ -182,7 +184,7 @@ def test_what_cannot_be_analysed_is_listed_with_its_reason():
     body = subgraph("MaxPool", "a", takes=("i", "go", "a"), gives=["go"], kernel_shape=[1, 1])
     net.Loop(np.array(2), "", "x", body=body)
     report = scanned(net)
-    causes = ["3-D", "L1 norm", "spans 5", "mine.Mystery", "its own", "global pool", "of Loop"]
+    causes = ["is 4-D", "L1 norm", "spans 5", "mine.Mystery", "its own", "global pool", "of Loop"]
     for skipped, cause in zip(report.skipped, causes, strict=True):
         assert cause in skipped.reason
     assert (report.fails("warning"), report.fails("error")) == (True, False)

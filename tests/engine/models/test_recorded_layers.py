@@ -32,4 +32,4 @@ def test_225_is_suggested_at_224_and_leaves_no_warning(name):
 
 def test_the_unstrided_layers_of_a_resnet_stay_quiet():
     for layer, hazards, _ in scanned((MODELS / "resnet18_small.onnx").read_bytes()).findings:
-        assert bool(hazards) == (layer.window.y.stride > 1)
+        assert bool(hazards) == (layer.window.axes[0].stride > 1)

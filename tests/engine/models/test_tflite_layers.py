@@ -21,7 +21,7 @@ LOADABLE = [path for path in PUBLIC_MODELS.glob("*.tflite") if path.stem != "per
 def reproduce(data, shape=None):
     """Run each layer's case on what LiteRT fed that layer. Gives the cases and their outputs."""
     tensor, done = litert_tensors(data, shape), []
-    for layer in layers_of(data, shape and shape[1:3]):
+    for layer in layers_of(data, shape and shape[1:-1]):
         case, node = layer.case(), layer.window.call.node
         fed = tensor(node.inputs[0])
         if layer.pad:  # the case holds the pad as its padding
@@ -140,5 +140,5 @@ def test_an_operator_without_a_rule_keeps_its_stored_shape_only_at_the_stored_si
     x = net.add("CONV_2D", [0, signed(1, 1, 1, 1), -1], window("Conv2DOptions"), (1, 8, 8, 1))
     x = net.add("SPACE_TO_BATCH_ND", [x, [2, 2], [[0, 0], [0, 0]]], shape=(4, 4, 4, 1))
     net.add("CONV_2D", [x, signed(1, 3, 3, 1), -1], window("Conv2DOptions"))
-    assert layers_of(net)[1].window.y.size == 4
+    assert layers_of(net)[1].window.axes[0].size == 4
     assert "SPACE_TO_BATCH_ND" in scanned(net, (10, 10)).skipped[0].reason
