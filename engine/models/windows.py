@@ -267,7 +267,7 @@ def _cropped(axis: Axis, before: int, size: int) -> Axis:
 
 @lru_cache(maxsize=4096)  # a network repeats a few geometries many times
 def _placed(runtime: str, operator: Operator, named: NamedPadding | None, axes: Axes) -> Geometry:
-    """Where the runtime gives no output, the textbook's windows are listed, and a hazard says so."""
+    """Where the runtime gives no output, the textbook's windows are used and a hazard says so."""
     asked = Geometry(operator, tuple(a.padded_as(named) if named else a for a in axes), named)
     for axis in asked.axes:
         limits.WINDOW_TAPS.check(axis.kernel, "The kernel's length")

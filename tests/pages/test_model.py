@@ -87,3 +87,26 @@ def test_a_dilated_field_is_drawn_with_its_holes():
     field = receptive_fields(layers_of(net)[0].plane, range(1), range(1)).real
     pixels = Blocks.covering(0, 9, 9, step=1)
     assert rectangles(field, pixels, pixels).tolist() == [[0, 0, 0, 2, 1], [0, 0, 4, 2, 1]]
+
+
+def volume():
+    net = Onnx(1, 1, 6, 12, 12)
+    net.summing("x", 3, 3, 3, pads=[1] * 6)
+    return net
+
+
+def test_a_slice_of_a_volume_counts_the_whole_depth():
+    (layer,) = layers_of(volume())
+    for output_slice, words in ((0, "8 pixels and ⟦19 of"), (2, "12 pixels and ⟦15 of")):
+        _, output, _ = field_board(layer, View(), paths_panel(layer), output_slice).panels
+        assert f"({output_slice}, 0, 0) has a field of 3×3×3: {words}" in output.captions[0]
+        assert f"slice {output_slice} of 6×12×12" in output.subtitle
+
+
+def test_a_volume_has_a_depth_and_a_choice_of_slice(open_page):
+    app = upload(open_page("model"), "volume.onnx", volume().file())
+    assert "One of the output's 6 slices is drawn" in words(app.main)
+    labelled(app.slider, "Output slice").set_value(5).run()
+    labelled(app.number_input, "Depth").set_value(3).run()
+    assert "1 layer at 3×12×12" in words(app.sidebar)
+    assert labelled(app.slider, "Output slice").value == 2
