@@ -138,7 +138,7 @@ def _output_panel(layer: Layer, outputs: list[range], fields: Fields) -> Panel:
         captions.append(
             f"Output {position_text(position)} has a field of {size_text(lengths)}: "
             f"{counted(real, 'pixel')} and ⟦{max(whole - real, 0):,} of padding⟧, "
-            f"so {_percent(share[index])}% is padding\n"
+            f"so {_percent(share.item(index))}% is padding\n"
             "A receptive field is every input position that can change an output."
         )
     which = "".join(f"slice {shown.start} of " for shown in slices)
