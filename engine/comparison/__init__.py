@@ -1,6 +1,6 @@
 """One case on every runtime: who agrees, which rule parts the rest, and how to bridge it."""
 
-from .closeness import Agreement
+from .equality import Agreement
 from .groups import Comparison, Group, Outcome, compare, outcome_of
 from .pair import Contrast, Disagreement, contrast, disagreements
 from .rewrite import Rewrite

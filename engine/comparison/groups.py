@@ -9,7 +9,7 @@ from ..case import Case
 from ..errors import CaseError, Refused, Undefined
 from ..geometry import axes_of, check_limits
 from ..plan import Plan
-from .closeness import Agreement
+from .equality import Agreement
 from .sample import Sample
 
 

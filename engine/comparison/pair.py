@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .. import runtimes
 from ..case import Case
 from ..schema import Array
-from .closeness import Agreement
+from .equality import Agreement
 from .groups import Outcome, outcome_of
 from .miniature import revealing
 from .rules import Difference, differences
@@ -17,6 +17,8 @@ class Contrast(NamedTuple):
     differences: list[Difference]
     hidden: bool = False  # the rules differ, but only other input shows it
     unequal: Array | None = None  # NHWC, where the sizes agree and every output was compared
+    tolerance: float | None = None  # the most that a cell may be off, where the sizes agree
+    unchecked: int = 0  # cells in which one of the real libraries may do something else
 
 
 class Disagreement(NamedTuple):
@@ -31,16 +33,19 @@ def contrast(case: Case, first: Outcome, second: Outcome, every_output: bool = F
     agreement, unequal = first.sample.agreement_with(second.sample), None
     shape = first.sample.plan.nhwc_output_shape
     if first.sample.is_whole and shape == second.sample.plan.nhwc_output_shape:
-        unequal = first.sample.judge(second.sample.values).reshape(shape) > Agreement.EQUAL
+        unequal = first.sample.judge_sample(second.sample).reshape(shape) > Agreement.EQUAL
+    basis: tuple[float | None, int] = None, 0
+    if shape == second.sample.plan.nhwc_output_shape:
+        basis = first.sample.tolerance, int((first.sample.unsure | second.sample.unsure).sum())
     if agreement != Agreement.EQUAL:
         found = differences(first.sample.plan, second.sample.plan, every_output)
-        return Contrast(agreement, found, unequal=unequal)
+        return Contrast(agreement, found, False, unequal, *basis)
     small = revealing(case)
     one, other = (outcome_of(small, outcome.runtime).sample for outcome in (first, second))
     hidden = (
         differences(one.plan, other.plan) if one and other and one.agreement_with(other) else []
     )
-    return Contrast(agreement, hidden, bool(hidden), unequal)
+    return Contrast(agreement, hidden, bool(hidden), unequal, *basis)
 
 
 def _reception(outcome: Outcome) -> str:

@@ -13,7 +13,7 @@ from ..geometry import NoPixel
 from ..plan import Plan
 from ..schema import Array
 from ..taps import Taps
-from .closeness import Agreement
+from .equality import Agreement
 from .sample import Sample, telling_lines
 
 _MOST_LISTED = 6

@@ -7,12 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from ..execute import execute
+from ..execute import execute, unsure
 from ..plan import Plan
 from ..schema import Array
-from .closeness import Agreement, allowances, errors
+from .equality import Agreement, Cells, Equality, beyond
 
 _TERMS_RUN_IN_FULL = 2**21
+_ESTIMATE_ERROR = 1e-4  # of a root that a kernel only estimates
 _LINES = 6  # rows and columns taken from each border, and again from between them
 
 
@@ -42,15 +43,43 @@ class Sample:
         return (len(self.rows), len(self.columns)) == self.plan.output_size
 
     @cached_property
-    def _allowances(self) -> tuple[Array, Array]:
-        return allowances(self.plan, self.outputs)
+    def equality(self) -> Equality:
+        return Equality(self.plan)
 
+    @cached_property
+    def tolerance(self) -> float:
+        """The most that a cell may be off, over a few of the outputs."""
+        step = len(self.outputs) // _LINES**2 + 1
+        values = self.values[:, ::step]
+        cells = Cells(self.outputs[::step], values, np.array(True), self.equality.slack(values))
+        return float(self.equality.limits(self.plan, cells).max(initial=0))
+
+    @cached_property
+    def unsure(self) -> Array:
+        """The cells in which the real library may give anything, so that none is evidence."""
+        steps = max((caveat.steps for caveat in self.plan.caveats), default=0)
+        cells = unsure(self.plan, self.outputs, steps)
+        return np.zeros(self.values.shape, bool) if cells is None else cells
+
+    @np.errstate(invalid="ignore", over="ignore")
     def judge(self, values: Array) -> Array:
         """An `Agreement` for each of another result's values at the same outputs."""
-        if np.array_equal(values, self.values):
-            return np.zeros(values.shape, np.int8)
-        error, (order, rounding) = errors(self.values, values), self._allowances
-        return (error > order).astype(np.int8) + (error > rounding)
+        unequal = self.equality.unequal_to(self.outputs, self.values, values)
+        if not unequal.any():
+            return unequal.astype(np.int8)
+        case, wide = self.plan.case, values.astype(np.float64)
+        near = np.array(float(case.input.quantized))
+        if case.op == "l2_pool" and not case.input.quantized:
+            share = max(_ESTIMATE_ERROR, 8 * float(np.finfo(case.input.dtype).eps))
+            near = share * np.nan_to_num(wide, posinf=0)
+        far = beyond(self.values, Cells(self.outputs, wide, unequal, near))
+        return unequal.astype(np.int8) + far
+
+    def judge_sample(self, other: Self) -> Array:
+        """Like `judge`, but without the cells of which either library is unsure."""
+        if not (self.plan.caveats or other.plan.caveats):
+            return self.judge(other.values)
+        return self.judge(np.where(self.unsure | other.unsure, self.values, other.values))
 
     def agreement(self, values: Array) -> Agreement:
         return Agreement(self.judge(values).max(initial=0))
@@ -58,7 +87,7 @@ class Sample:
     def agreement_with(self, other: Self) -> Agreement:
         if self.plan.output_size != other.plan.output_size:
             return Agreement.DIFFERENT
-        return self.agreement(other.values)
+        return Agreement(self.judge_sample(other).max(initial=0))
 
     def position(self, index: int) -> tuple[int, int]:
         row, column = divmod(index, len(self.columns))

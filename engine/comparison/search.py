@@ -9,7 +9,7 @@ from ..case import Case
 from ..errors import CaseError, Refused, Undefined
 from ..plan import Plan
 from .candidates import candidates
-from .closeness import Agreement
+from .equality import Agreement
 from .groups import outcome_of
 from .miniature import revealing
 from .placement import axes_on_own_input

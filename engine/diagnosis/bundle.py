@@ -8,10 +8,8 @@ import numpy as np
 
 from ..plan import Plan
 from ..schema import Array
-from .evidence import Evidence
+from .evidence import MANY_WEIGHTS, Evidence
 from .hypothesis import Hypothesis
-
-_MOST_WEIGHTS = 2**16
 
 
 class Bundle(NamedTuple):
@@ -26,7 +24,7 @@ class Bundle(NamedTuple):
             return None
         plan = first.but(input=np.concatenate([one.plan.input for one in members], axis=3))
         if first.weights is not None:
-            if first.weights.size > _MOST_WEIGHTS:
+            if first.weights.size > MANY_WEIGHTS:
                 return None
             plan = plan.but(
                 weights=np.tile(first.weights, (count, 1, 1, 1)),

@@ -1,18 +1,22 @@
 """The observed cells, laid on an output of one shape, and how a plan fares against them."""
 
 from dataclasses import dataclass
+from functools import singledispatch
 from math import prod
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..case import to_nhwc
-from ..execute import execute
+from ..comparison.equality import Cells, Equality, beyond
+from ..execute import execute, unsure
 from ..plan import Plan
 from ..record import Record
 from ..schema import Array
 from ..tensor import stored_range
-from .tolerance import Tolerance
+from .observation import Observation
+
+MANY_WEIGHTS = 2**16  # with more, channels that were not observed are not computed
 
 
 class Check(NamedTuple):
@@ -25,35 +29,55 @@ class Check(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evidence(Record):
-    tolerance: Tolerance
+    equality: Equality
     outputs: Array  # the flat positions at which any cell is known, in order
+    channels: Array | None  # those that the arrays hold, unless they hold all
     values: Array  # [batch, outputs, channels]
     known: Array
     slack: Array
 
     @classmethod
-    def of(cls, tolerance: Tolerance, plan: Plan) -> Self:
+    def of(cls, observation: Observation, plan: Plan) -> Self:
         """For a plan whose output shape the observed tensor `fits`."""
-        observed, shape = tolerance.observed, plan.output_shape
-        batch, height, width, channels = plan.nhwc_output_shape
+        observed, shape, layout = observation.observed, plan.output_shape, plan.case.layout
+        batch, *_, channels = plan.nhwc_output_shape
+        count, equality = prod(plan.output_size), observation.equality
         flat = _comparable(np.zeros(0) if observed.values is None else observed.values, plan)
-        columns = flat, np.ones(flat.shape, bool), tolerance.around(flat)
+        columns = flat, np.ones(flat.shape, bool), observation.slack(flat)
         if flat.size == prod(shape):
             values, known, slack = (
-                to_nhwc(column.reshape(shape), plan.case.layout).reshape(
-                    batch, height * width, channels
-                )
+                to_nhwc(column.reshape(shape), layout).reshape(batch, count, channels)
                 for column in columns
             )
-            return cls(tolerance, np.arange(height * width), values, known, slack)
-        index = dict(
-            zip(plan.case.layout, np.unravel_index(observed.cells(shape), shape), strict=True)
-        )
-        outputs, places = np.unique(index["H"] * width + index["W"], return_inverse=True)
+            return cls(equality, np.arange(count), None, values, known, slack)
+        index = dict(zip(layout, np.unravel_index(observed.cells(shape), shape), strict=True))
+        image, channel = index.pop("N"), index.pop("C")
+        positions = np.ravel_multi_index(tuple(index.values()), plan.output_size)
+        outputs, places = np.unique(positions, return_inverse=True)
+        kept = None
+        is_heavy = plan.weights is not None and plan.weights.size > MANY_WEIGHTS
+        if is_heavy and plan.groups == 1 and flat.size:
+            kept, channel = np.unique(channel, return_inverse=True)
+            channels = len(kept)
         values, known, slack = (np.zeros((batch, len(outputs), channels), c.dtype) for c in columns)
         for laid_out, column in zip((values, known, slack), columns, strict=True):
-            laid_out[index["N"], places, index["C"]] = column
-        return cls(tolerance, outputs, values, known, slack)
+            laid_out[image, places, channel] = column
+        return cls(equality, outputs, kept, values, known, slack)
+
+    @property
+    def cells(self) -> Cells:
+        return Cells(self.outputs, self.values, self.known, self.slack)
+
+    def without_caveats(self, plan: Plan) -> Self:
+        """Less the cells in which the real library is not bound to the plan's value."""
+        if not plan.caveats:
+            return self
+        evidence, plan = self, self.narrowed(plan)
+        steps = max(caveat.steps for caveat in plan.caveats)
+        if steps and (near := unsure(plan, self.outputs)) is not None:
+            evidence = self.but(slack=np.maximum(self.slack, near * np.float32(steps)))
+        free = unsure(plan, self.outputs, steps)
+        return evidence if free is None else evidence.but(known=self.known & ~free)
 
     def part(self, places: Array) -> Self:
         """Only some of the outputs, given by their places in `outputs`."""
@@ -64,41 +88,55 @@ class Evidence(Record):
             slack=self.slack[:, places],
         )
 
-    @np.errstate(invalid="ignore", over="ignore")
+    def narrowed(self, plan: Plan) -> Plan:
+        """The part of the call that makes the cells of these arrays."""
+        if not plan.input.flags.c_contiguous and len(plan.input) == 1 and len(self.outputs):
+            # A fault's view of the input would be copied whole. Keep the rows that are read.
+            rows = max(plan.taps(self.outputs).pointers.max(), 0) // prod(plan.input.shape[2:-1])
+            plan = plan.but(input=np.ascontiguousarray(plan.input[:, : rows + 1]))
+        if self.channels is None or plan.nhwc_output_shape[3] == len(self.channels):
+            return plan
+        return only_channels(plan, self.channels)
+
     def glance(self, plan: Plan, steps: int = 0) -> Check:
         """A quick check that gives every doubt to the plan, and `steps` more."""
-        every_output = len(self.outputs) == prod(plan.output_size)
-        computed, undefined, reason = execute(plan, None if every_output else self.outputs)
-        wrong = self._beyond(computed, self.tolerance.most_for_order(plan) + steps)
-        return Check(computed, wrong & ~undefined[..., None] if reason else wrong, undefined)
+        computed, undefined, cells = self._computed(self.narrowed(plan))
+        return Check(computed, beyond(computed, cells, self.equality.most(plan) + steps), undefined)
 
-    @np.errstate(invalid="ignore", over="ignore")
-    def check(self, plan: Plan) -> Check:
-        computed, wrong, undefined = self.glance(plan)
-        if self.tolerance.most_for_order(plan):
-            in_doubt = self._beyond(computed, 0) & ~wrong & ~undefined[..., None]
-            if len(places := np.flatnonzero(in_doubt.any(axis=(0, 2)))):
-                doubted = self if len(places) == len(self.outputs) else self.part(places)
-                allowed = self.tolerance.for_order(plan, doubted.outputs)
-                beyond = doubted._beyond(computed[:, places], allowed)
-                wrong[:, places] |= in_doubt[:, places] & beyond
-        return Check(computed, wrong, undefined)
+    def check(self, plan: Plan, together: bool = True) -> Check:
+        computed, undefined, cells = self._computed(plan := self.narrowed(plan))
+        return Check(computed, self.equality.unequal(plan, computed, cells, together), undefined)
 
     def spread_over(self, plan: Plan, cells: Array) -> Array:
         """An array shaped like `values` as a whole NHWC output, with zeros where none is known."""
-        batch, height, width, channels = plan.nhwc_output_shape
-        if len(self.outputs) == height * width:
+        batch, *_, channels = plan.nhwc_output_shape
+        shape = batch, prod(plan.output_size), channels
+        if cells.shape == shape:
             return cells.reshape(plan.nhwc_output_shape)
-        whole = np.zeros((batch, height * width, channels), cells.dtype)
-        whole[:, self.outputs] = cells
+        whole = np.zeros(shape, cells.dtype)
+        whole[:, self.outputs[:, None], self.channel_numbers] = cells
         return whole.reshape(plan.nhwc_output_shape)
 
-    def _beyond(self, computed: Array, allowed: Array | float) -> Array:
-        distance = np.abs(computed - self.values)
-        wrong = ~(distance <= self.slack + allowed) & self.known
-        if np.isnan(distance.max(initial=0)):
-            wrong &= (computed != self.values) & ~(np.isnan(computed) & np.isnan(self.values))
-        return wrong
+    @property
+    def channel_numbers(self) -> Array:
+        return np.arange(self.values.shape[2]) if self.channels is None else self.channels
+
+    def _computed(self, plan: Plan) -> tuple[Array, Array, Cells]:
+        every_output = len(self.outputs) == prod(plan.output_size)
+        computed, undefined, reason = execute(plan, None if every_output else self.outputs)
+        known = self.known & ~undefined[..., None] if reason else self.known
+        return computed, undefined, Cells(self.outputs, self.values, known, self.slack)
+
+
+@singledispatch
+def only_channels(plan: Plan, channels: Array) -> Plan:
+    """A dense convolution that makes only those of its output channels."""
+    assert plan.weights is not None
+    return plan.but(
+        weights=plan.weights[channels],
+        bias=None if plan.bias is None else plan.bias[channels],
+        weight_scales=np.broadcast_to(plan.weight_scales, len(plan.weights))[channels],
+    )
 
 
 def _comparable(values: Array, plan: Plan) -> Array:

@@ -56,7 +56,7 @@ def solve_fill(put: Put, plan: Plan, evidence: Evidence) -> Solution:
     if len(evidence.outputs) > _FEW_OUTPUTS:
         touches_padding = (plan.taps(evidence.outputs).pointers < 0).any(axis=(0, 1))
         evidence = evidence.part(np.flatnonzero(touches_padding))
-    _, wrong, undefined = evidence.glance(plan)
+    _, wrong, undefined = evidence.check(plan, together=False)
     shown = evidence.values[wrong]
     if not shown.size:
         return Solution([], 0)
@@ -70,7 +70,7 @@ def solve_fill(put: Put, plan: Plan, evidence: Evidence) -> Solution:
 
 @np.errstate(all="ignore")
 def lines(put: Put, plan: Plan, evidence: Evidence) -> Lines:
-    case = plan.case
+    case, plan = plan.case, evidence.narrowed(plan)
     power = 2 if case.op == "l2_pool" else 1
     zeros = case.real_zero, case.output_zero
     low, high = stored_range(case.input.dtype)
@@ -96,7 +96,7 @@ def _from_lines(fit: Lines, plan: Plan, evidence: Evidence, usable: Array) -> li
     usable = usable & np.isfinite(fit.slope) & (fit.slope != 0) & np.isfinite(evidence.values)
     if not usable.any():
         return []
-    slack = evidence.slack + evidence.tolerance.most_for_order(plan)
+    slack = evidence.slack + evidence.equality.most(plan)
     slack = slack + (_ROUNDING_STEPS if tensor.quantized else _size_error(evidence))
     floor, ceiling = np.clip(plan.activation, *stored_range(tensor.dtype))
     # A clamped cell bounds the value from one side only.
@@ -122,7 +122,7 @@ def _from_lines(fit: Lines, plan: Plan, evidence: Evidence, usable: Array) -> li
 def _size_error(evidence: Evidence) -> Array:
     """The pad value is itself a term, so the error of the sum grows with it."""
     largest = np.abs(evidence.values[np.isfinite(evidence.values)]).max(initial=0)
-    return largest * 16 * np.finfo(evidence.tolerance.case.input.dtype).eps
+    return largest * 16 * np.finfo(evidence.equality.plan.case.input.dtype).eps
 
 
 def _from_maximum(plan: Plan, shown: float) -> list[float]:

@@ -15,8 +15,8 @@ _MOST_LISTED = 4
 
 def locations(plan: Plan, evidence: Evidence, wrong: Array) -> Iterator[str]:
     yield from _where(plan, evidence, np.flatnonzero(wrong.any(axis=(0, 2))))
-    yield from _which(wrong, evidence.known, (0, 1), "channel")
-    yield from _which(wrong, evidence.known, (1, 2), "image")
+    yield from _which(wrong, evidence.known, (0, 1), "channel", evidence.channel_numbers)
+    yield from _which(wrong, evidence.known, (1, 2), "image", np.arange(len(wrong)))
 
 
 def _where(plan: Plan, evidence: Evidence, places: Array) -> Iterator[str]:
@@ -71,8 +71,10 @@ def _is_border(depths: list[int], plan: Plan) -> bool:
     return all(depth <= min(axis.span, (axis.output_size + 1) // 2) for depth, axis in axes)
 
 
-def _which(wrong: Array, known: Array, other_axes: tuple[int, int], noun: str) -> Iterator[str]:
-    indices = np.flatnonzero(wrong.any(other_axes))
+def _which(
+    wrong: Array, known: Array, other_axes: tuple[int, int], noun: str, numbers: Array
+) -> Iterator[str]:
+    indices = numbers[wrong.any(other_axes)]
     if len(indices) == np.count_nonzero(known.any(other_axes)):
         return
     if len(indices) > 2 and indices[-1] - indices[0] == len(indices) - 1:

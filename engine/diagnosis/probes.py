@@ -15,6 +15,7 @@ from ..execute import execute, in_case_layout
 from ..plan import Plan
 from ..schema import Array
 from ..tensor import Tensor, stored_range
+from .evidence import only_channels
 from .fault import Fault
 from .faults import FAULTS
 from .hypothesis import Hypothesis, intent_of
@@ -85,22 +86,32 @@ def distinct_results(start: Plan, hypotheses: Iterable[Hypothesis]) -> list[int]
 
 
 def exposed_faults(
-    start: Plan, among: Iterable[Fault] | None = None, every_output: bool = False
+    start: Plan,
+    among: Iterable[Fault] | None = None,
+    every_output: bool = False,
+    channels: Array | None = None,
 ) -> list[Fault]:
-    """The faults that would change this call's output."""
-    right = Sample.of(start, every_output)
+    """The faults that would change this call's output, or those `channels` of it."""
+    right = Sample.of(_in_channels(start, channels), every_output)
     exposed = []
     for fault in FAULTS.values() if among is None else among:
         faulty = next(Hypothesis(start).with_fault(fault), None)
-        if faulty and not _gives(faulty.with_examples().plan, right):
+        if faulty and not _gives(faulty.with_examples().plan, right, channels):
             exposed.append(fault)
     return exposed
 
 
-def _gives(plan: Plan, result: Sample) -> bool:
+def _gives(plan: Plan, result: Sample, channels: Array | None) -> bool:
     if plan.output_size != result.plan.output_size:
         return False
-    return result.agreement(execute(plan, result.outputs).values) == Agreement.EQUAL
+    return (
+        result.agreement(execute(_in_channels(plan, channels), result.outputs).values)
+        == Agreement.EQUAL
+    )
+
+
+def _in_channels(plan: Plan, channels: Array | None) -> Plan:
+    return plan if channels is None else only_channels(plan, channels)
 
 
 def most_revealing(case: Case, among: Sequence[Fault] | None = None) -> tuple[Probe, list[Fault]]:

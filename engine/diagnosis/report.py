@@ -9,12 +9,13 @@ import numpy as np
 from .. import runtimes
 from ..case import Case
 from ..version import __version__
-from ..words import size_text
+from ..words import printable, size_text
 from .verdict import Diagnosis
 
 _HEADLINES = {
     "agrees": "The output is right",
     "unexplained": "No known cause gives this output",
+    "incomplete": "Nothing was found wrong, but that proves too little",
 }
 
 _NAMED_IF_SET = {
@@ -34,8 +35,12 @@ _MOST_VALUES = 2_000
 def headline(diagnosis: Diagnosis) -> str:
     if diagnosis.explanations:
         return diagnosis.explanations[0].title
-    if diagnosis.verdict == "agrees" and diagnosis.tolerance.observed.values is None:
-        return "The shape is right"
+    if diagnosis.other_quantization:
+        return "The quantization differs"
+    if diagnosis.verdict == "agrees" and diagnosis.shape_only:
+        return "The shape is right; only the shape was checked"
+    if diagnosis.verdict == "agrees" and diagnosis.checked < diagnosis.cells:
+        return f"{diagnosis.checked:,} of the {diagnosis.cells:,} cells are checked, and right"
     return _HEADLINES[diagnosis.verdict]
 
 
@@ -80,16 +85,16 @@ def markdown(diagnosis: Diagnosis) -> str:
 
 
 def _first_wrong_cells(diagnosis: Diagnosis) -> Iterator[str]:
-    evidence, check = diagnosis.evidence, diagnosis.check
-    if evidence is None or check is None or not check.wrong.any():
+    if diagnosis.standing is None or not diagnosis.wrong:
         return
+    evidence, check = diagnosis.standing.evidence, diagnosis.standing.check
     yield "| image | row | column | channel | expected | observed |"
     yield "| ---: | ---: | ---: | ---: | ---: | ---: |"
     first = np.unravel_index(np.flatnonzero(check.wrong)[:_MOST_CELLS], check.wrong.shape)
     for cell in zip(*first, strict=True):
         row, column = divmod(evidence.outputs[cell[1]], diagnosis.intent.plan.output_size[1])
         values = f"{check.computed[cell]:.7g} | {evidence.values[cell]:.7g}"
-        yield f"| {cell[0]} | {row} | {column} | {cell[2]} | {values} |"
+        yield f"| {cell[0]} | {row} | {column} | {evidence.channel_numbers[cell[2]]} | {values} |"
 
 
 def _case_block(case: Case) -> str:
@@ -104,4 +109,4 @@ def _case_block(case: Case) -> str:
 def _verbatim(text: str) -> str:
     """A user's text as a code span, in which neither Markdown nor HTML takes effect."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {' '.join(text.split())} {fence}"
+    return f"{fence} {' '.join(printable(text).split())} {fence}"

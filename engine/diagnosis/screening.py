@@ -13,7 +13,8 @@ from ..geometry import check_limits
 from ..plan import Plan
 from ..schema import Array
 from .evidence import Check, Evidence
-from .tolerance import Tolerance
+from .observation import Observation
+from .standing import Standing
 
 _SPREAD = 5
 
@@ -21,23 +22,22 @@ _SPREAD = 5
 class Screening:
     """Evidence is kept by output shape. Ask about a plan only once it `fits`."""
 
-    def __init__(self, intended: Plan, tolerance: Tolerance) -> None:
-        self._tolerance = tolerance
+    def __init__(self, observation: Observation, standing: Standing | None) -> None:
+        """`standing` is how the intended output fares, if its shape fits."""
+        self._observation, self._standing = observation, standing
         self._evidence: dict[tuple[int, ...], Evidence] = {}
         self._screens: dict[tuple[int, ...], Evidence] = {}
-        self.evidence = self.whole(intended) if self.fits(intended) else None
-        self.check = self.evidence.check(intended) if self.evidence else None
-        if self.check:
-            self._learn(intended, self.check)
+        if standing:
+            self._keep(standing.plan, standing.evidence)
+            self._learn(standing.plan, standing.check)
 
     def fits(self, plan: Plan) -> bool:
         """Could what was observed be this plan's output?"""
         shape = plan.output_shape
         if shape not in self._evidence:
-            if not self._tolerance.observed.fits(shape) or not _within_limits(plan):
+            if not self._observation.observed.fits(shape) or not _within_limits(plan):
                 return False
-            evidence = self._evidence[shape] = Evidence.of(self._tolerance, plan)
-            self._screens[shape] = evidence.part(_telling_places(evidence, plan))
+            self._keep(plan, Evidence.of(self._observation, plan).without_caveats(plan))
         return True
 
     def whole(self, plan: Plan) -> Evidence:
@@ -55,8 +55,12 @@ class Screening:
     def passes(self, plan: Plan, steps: int, inside: bool = False) -> bool:
         return not self.screen(plan, inside).glance(plan, steps).wrong.any()
 
+    def matches(self, plan: Plan) -> bool:
+        """No observed cell speaks against it."""
+        return self.passes(plan, 0) and not self.whole(plan).check(plan).wrong.any()
+
     def reproduces(self, plan: Plan) -> bool:
-        if self.screen(plan).check(plan).wrong.any():
+        if self.screen(plan).check(plan, together=False).wrong.any():
             return False
         evidence = self.whole(plan)
         check = evidence.check(plan)
@@ -64,12 +68,14 @@ class Screening:
             self._learn(plan, check)
             return False
         # An undefined cell matches anything, so it is no evidence.
-        if not check.undefined.any():
-            return True
         defined = evidence.known & ~check.undefined[..., None]
-        if evidence is self.evidence and self.check:
-            return bool((defined & self.check.wrong).any())
+        if self._standing and evidence is self._standing.evidence:
+            return bool((defined & self._standing.check.wrong).any())
         return bool(2 * defined.sum() >= evidence.known.sum())
+
+    def _keep(self, plan: Plan, evidence: Evidence) -> None:
+        self._evidence[plan.output_shape] = evidence
+        self._screens[plan.output_shape] = evidence.part(_telling_places(evidence, plan))
 
     def _learn(self, plan: Plan, check: Check) -> None:
         evidence = self.whole(plan)

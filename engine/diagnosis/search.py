@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import combinations, compress, islice
+from itertools import combinations, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +18,12 @@ from .hypothesis import Hypothesis, another_runtime
 from .rounding import rounding_rules, with_other_sum
 from .screening import Screening
 
-_KEPT_VARIANTS, _KEPT_ELEMENTS = 4, 2**22
+_FEW_VARIANTS, _BUNDLED_ELEMENTS = 4, 2**22
 _WITNESSES = 2  # one cell gives a solved value, and a further one has to confirm it
 
 
 class _Variants(NamedTuple):
-    kept: list[Hypothesis] | None
+    kept: list[Hypothesis]
     bundle: Bundle | None
 
 
@@ -82,8 +82,7 @@ class Search:
         self, first: Fault, second: Fault | None = None, inside: bool = False
     ) -> Iterable[Hypothesis]:
         """A fault's variants, less those that one run rules out, alone or with a second fault."""
-        kept, bundle = self._variants_of(first)
-        singles = self._start.with_fault(first) if kept is None else kept
+        singles, bundle = self._variants_of(first)
         if bundle is None:
             return singles
         trials = [(bundle.members[0], bundle.together)]
@@ -100,12 +99,12 @@ class Search:
         return compress(singles, passing)
 
     def _variants_of(self, fault: Fault) -> _Variants:
-        """Kept where they are few or small, since each may hold a rearranged copy of the input."""
         if fault not in self._variants:
-            most = max(_KEPT_VARIANTS, _KEPT_ELEMENTS // self._start.plan.input.size)
-            first = list(islice(self._start.with_fault(fault), most + 1))
-            bundle = Bundle.of(first) if _KEPT_VARIANTS < len(first) <= most else None
-            self._variants[fault] = _Variants(first if len(first) <= most else None, bundle)
+            singles = list(self._start.with_fault(fault))
+            bundled = (
+                _FEW_VARIANTS < len(singles) <= _BUNDLED_ELEMENTS // self._start.plan.input.size
+            )
+            self._variants[fault] = _Variants(singles, Bundle.of(singles) if bundled else None)
         return self._variants[fault]
 
     def _reproducing(self, hypotheses: Iterable[Hypothesis], may_round: bool) -> list[Hypothesis]:

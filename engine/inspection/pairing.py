@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..comparison.equality import Equality
 from ..execute import execute
 from ..plan import Plan
 from ..schema import Array
-
-_RELATIVE_TOLERANCE = {"float32": 1e-5, "float16": 1e-3}
 
 
 class Sample(NamedTuple):
@@ -18,6 +17,8 @@ class Sample(NamedTuple):
     values: Array
     present: Array  # the output has such a cell
     known: Array  # and its value means something
+    plan: Plan | None = None  # of this image and channel alone, if the values were computed
+    outputs: Array | None = None  # the flat position of each cell that is present
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,18 +47,24 @@ class Side:
             known[present] = True if self.known is None else self.known[image, y, x, channel]
         elif self.plan and present.any():
             plan = self.plan.only_channel(channel)
-            computed = execute(plan.but(input=plan.input[image : image + 2]), y * width + x)
+            plan, outputs = plan.but(input=plan.input[image : image + 2]), y * width + x
+            computed = execute(plan, outputs)
             values[present], known[present] = computed.values[0, :, 0], ~computed.undefined[0]
+            return Sample(np.where(known, values, np.nan), present, known, plan, outputs)
         return Sample(np.where(known, values, np.nan), present, known)
 
 
-def mismatches(first: Sample, second: Sample, dtype: str) -> Array:
-    """Cells that only one side has, or that differ by more than the order of a sum explains."""
-    tolerance = _RELATIVE_TOLERANCE.get(dtype, 0)
-    magnitudes = np.abs(first.values)
-    typical = magnitudes[magnitudes < 1e30].max(initial=0)
-    close = np.isclose(first.values, second.values, tolerance, tolerance * typical / 10, True)
-    return (first.present != second.present) | (first.known & second.known & ~close)
+def mismatches(first: Sample, second: Sample) -> Array:
+    """Cells that only one side has, or that are not equal. One side must have been computed."""
+    own, other = (first, second) if first.plan else (second, first)
+    both, differs = own.known & other.known, own.present != other.present
+    if own.plan and own.outputs is not None and both.any():
+        shape = len(own.plan.input), np.count_nonzero(both), 1
+        expected, values = (np.broadcast_to(one.values[both, None], shape) for one in (own, other))
+        outputs = own.outputs[both[own.present]]
+        unequal = Equality(own.plan).unequal_to(outputs, expected, values, together=False)
+        differs[both] = unequal[0, :, 0]
+    return differs
 
 
 def difference(first: Sample, second: Sample, wrong: Array) -> Array:

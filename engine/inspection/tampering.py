@@ -27,6 +27,6 @@ def damage(plan: Plan, image: int, channel: int) -> Damage | None:
         return None
     rows, columns = map(np.arange, plan.output_size)
     right, now = (Side("", one).sample(image, channel, rows, columns) for one in (intended, plan))
-    wrong = mismatches(right, now, plan.case.input.dtype)
+    wrong = mismatches(right, now)
     errors = np.abs(difference(right, now, wrong)[wrong])
     return Damage(len(errors), wrong.size, float(errors.max(initial=0)))

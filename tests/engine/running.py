@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.case import to_nhwc
-from engine.comparison import Agreement, outcome_of
+import engine
+from engine.comparison import Agreement
 
 
 def output_of(source):
@@ -14,8 +14,26 @@ def output_of(source):
 
 
 def agreement_with_engine(case, output):
-    sample = outcome_of(case, case.runtime, every_output=True).sample
-    nhwc = to_nhwc(output, case.layout)
-    if nhwc.shape != sample.plan.nhwc_output_shape or output.dtype != case.input.dtype:
+    """Judged by bounds of the tests' own, so that a looser product cannot make a test pass."""
+    ours = engine.run(case).output
+    if output.shape != ours.shape or output.dtype != ours.dtype:
         return Agreement.DIFFERENT
-    return sample.agreement(nhwc.reshape(sample.values.shape))
+    for agreement, (relative, absolute) in zip(Agreement, _bounds(case), strict=False):
+        if np.allclose(output.astype(float), ours.astype(float), relative, absolute, True):
+            return agreement
+    return Agreement.DIFFERENT
+
+
+def _bounds(case):
+    """For `EQUAL`, then for `ROUNDING`. They suit the small layers that the tests draw."""
+    if case.input.quantized or case.op == "max_pool":
+        return (0, 0), (0, int(case.input.quantized))
+    term = max(_largest(case.input), abs(case.pad_value or 0)) * _largest(case.weights)
+    if case.input.dtype == "float32":
+        return (2e-6, 4e-6 * term), (2e-4, 4e-6 * term)
+    return (1e-3, 1e-3 * term), (1e-2, 1e-2 * term)
+
+
+def _largest(tensor):
+    values = np.ones(1) if tensor is None else np.abs(tensor.array.astype(float))
+    return values[np.isfinite(values)].max(initial=0)

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from ...plan import Finish, Plan, Step, Totals
-from ..evidence import Evidence
+from ...schema import Array
+from ..evidence import Evidence, only_channels
 from ..fault import Solution, Stage, Unknown, Variant, fault
 
 _LANES = (4, 8, 16, 32)
@@ -22,6 +23,12 @@ class _PartlyWritten(Plan):
 
     def only_channel(self, channel: int) -> Self:
         return super().only_channel(channel).but(written=int(channel < self.written))
+
+
+@only_channels.register
+def _of_partly_written(plan: _PartlyWritten, channels: Array) -> Plan:
+    narrowed = only_channels.dispatch(Plan)(plan, channels)
+    return narrowed.but(written=np.count_nonzero(channels < plan.written))
 
 
 @fault(
@@ -70,5 +77,5 @@ def _writing_only(plan: Plan, written: int) -> Plan:
 
 def _left_in_buffer(plan: Plan, evidence: Evidence) -> Solution:
     assert isinstance(plan, _PartlyWritten)
-    tail = evidence.values[..., plan.written :][evidence.known[..., plan.written :]]
+    tail = evidence.values[evidence.known & (evidence.channel_numbers >= plan.written)]
     return Solution(tail[:1].tolist(), witnesses=tail.size)

@@ -9,6 +9,7 @@ from ...plan import Plan
 from ..fault import Stage, Variant, fault
 
 _WIDEST_GAP = 32
+_FEW_PIXELS = 2**16
 
 
 @fault(
@@ -38,13 +39,14 @@ def row_pitch_ignored(plan: Plan) -> Iterator[Variant]:
     batch, height, width, channels = plan.input.shape
     if channels > 1 or height == 1:
         return
-    memory = plan.input.reshape(batch, -1, 1)
+    pixels = height * width
     for spare in dict.fromkeys((0, plan.case.real_zero)):
+        memory = np.empty((batch, height * (width + _WIDEST_GAP)), plan.input.dtype)
+        memory[:, :pixels], memory[:, pixels:] = plan.input.reshape(batch, -1), spare
         for pitch in range(width + 1, width + _WIDEST_GAP + 1):
-            addresses = np.arange(height)[:, None] * pitch + np.arange(width)
-            misread = memory.take(addresses, axis=1, mode="clip")
-            misread[:, addresses >= height * width] = spare
-            edited = plan.but(input=misread)
+            rows = memory[:, : height * pitch].reshape(batch, height, pitch, 1)
+            misread = rows[:, :, :width]  # a view, since a large input is costly to copy
+            edited = plan.but(input=misread.copy() if misread.size <= _FEW_PIXELS else misread)
             yield Variant(edited, f"Rows of {width} pixels are read {pitch} apart.")
 
 

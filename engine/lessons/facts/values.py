@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...comparison.sample import Sample
 from ...errors import CaseError, Undefined
 from ...geometry import NoPixel
 from ...inspection.working import PAD_CLOSE, PAD_OPEN, workings
@@ -55,7 +56,8 @@ def _differing(example: Example) -> int:
     own, original = example.output, example.original.output
     if own.shape != original.shape:
         raise CaseError(f"the outputs have shapes {list(original.shape)} and {list(own.shape)}")
-    return int(np.count_nonzero(~np.isclose(own, original, 1e-5, 1e-5, equal_nan=True)))
+    right = Sample.of(example.original.plan, every_output=True)
+    return int(np.count_nonzero(right.judge(own.reshape(right.values.shape))))
 
 
 FACTS = {

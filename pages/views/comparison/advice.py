@@ -4,6 +4,7 @@ import streamlit as st
 
 from engine.case import Case
 from engine.comparison import Agreement, Contrast, Outcome, find_rewrite, why_no_rewrite
+from engine.words import counted
 from pages.views.shell import plain, show_table
 
 from .choice import remembered
@@ -17,6 +18,8 @@ def show_rules(first: Outcome, second: Outcome, found: Contrast) -> None:
         st.markdown("Both give the same result on this input, but only because it hides this:")
     elif found.agreement == Agreement.EQUAL:
         st.markdown(f"None. Both give the same result, {_TRIED_ON}.")
+    if found.tolerance is not None:
+        st.caption(_basis(found))
     if found.differences:
         rows = [(f"**{d.rule}**", plain(d.first), plain(d.second)) for d in found.differences]
         show_table(("Rule", first.title, second.title), rows)
@@ -27,6 +30,15 @@ def show_rules(first: Outcome, second: Outcome, found: Contrast) -> None:
     ]
     if notes:
         st.caption("  \n".join(notes))
+
+
+def _basis(found: Contrast) -> str:
+    within = f"count as equal within at most {found.tolerance:.2g}"
+    text = f"Values {within if found.tolerance else 'must be identical'}."
+    if found.unchecked:
+        cells = counted(found.unchecked, "cell")
+        text += f" Not compared: {cells} in which the real library may do something else."
+    return text
 
 
 def show_rewrites(

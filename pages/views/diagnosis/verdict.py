@@ -14,6 +14,7 @@ _BADGES = {
     "agrees": ":green-badge[:material/check: Agrees]",
     "explained": ":orange-badge[:material/troubleshoot: Cause found]",
     "unexplained": ":red-badge[:material/help: Unexplained]",
+    "incomplete": ":gray-badge[:material/pending: Incomplete]",
 }
 
 
@@ -33,8 +34,8 @@ def show_verdict(diagnosis: Diagnosis) -> Explanation | None:
     st.subheader(plain(explanation.title if explanation else headline(diagnosis)), anchor=False)
     if explanation:
         st.markdown(f"{prose(explanation.details)}\n\n**Fix.** {prose(explanation.fix)}")
-    elif diagnosis.findings:
-        st.markdown("\n".join(f"- {plain(finding)}" for finding in diagnosis.findings))
+    if diagnosis.findings:
+        st.markdown("\n".join(f"- {prose(finding)}" for finding in diagnosis.findings))
     st.caption(" ".join(map(plain, diagnosis.notes)))
     return explanation
 
@@ -49,14 +50,14 @@ def _chosen(explanations: tuple[Explanation, ...]) -> Explanation | None:
 
 def show_evidence(diagnosis: Diagnosis, explanation: Explanation | None) -> None:
     """What the kernel should have read and given, beside what it did."""
-    intended, observed = Side("Intended", diagnosis.intent.plan), diagnosis.tolerance.observed
-    plan, evidence, check = diagnosis.intent.plan, diagnosis.evidence, diagnosis.check
+    intended, observed = Side("Intended", diagnosis.intent.plan), diagnosis.observation.observed
+    plan, standing = diagnosis.intent.plan, diagnosis.standing
     faulty = explanation.plan if explanation else None
     if faulty and faulty.output_shape != plan.output_shape:
         show_pair(intended, Side("Observed" if observed.values is not None else "Implied", faulty))
-    elif evidence and check and observed.values is not None:
-        cells = evidence.values, evidence.known, check.wrong
-        values, known, wrong = (evidence.spread_over(plan, one) for one in cells)
+    elif standing and observed.values is not None:
+        cells = standing.shown.values, standing.shown.known, standing.check.wrong
+        values, known, wrong = (standing.shown.spread_over(plan, one) for one in cells)
         show_pair(intended, Side("Observed", faulty, values, known), wrong)
     elif observed.shape and observed.values is not None and not (observed.gaps or observed.partial):
         values = to_nhwc(observed.values.reshape(observed.shape), plan.case.layout)

@@ -164,7 +164,7 @@ def _samples(
 ) -> tuple[Sample, Sample, Array]:
     ours, theirs = (side.sample(image, channel, rows, columns) for side in (first, second))
     if wrong is None:
-        return ours, theirs, mismatches(ours, theirs, _any_plan(first, second).case.input.dtype)
+        return ours, theirs, mismatches(ours, theirs)
     marked = Side("", None, wrong).sample(image, channel, rows, columns).values == 1
     return ours, theirs, marked | (ours.present != theirs.present)
 

@@ -1,0 +1,127 @@
+"""The one meaning of "equal", for verdicts, comparisons, boards and lessons (docs/equality.md)."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..plan import Plan
+from ..record import Record
+from ..schema import Array
+from .noise import Noise, Operands, Spread
+from .prints import Print
+from .together import unlikely_together
+
+
+class Agreement(IntEnum):
+    EQUAL = 0
+    ROUNDING = 1  # not equal, but only by one quantized step or an estimated root
+    DIFFERENT = 2
+
+
+class Cells(NamedTuple):
+    """Values to hold against a plan. The last three broadcast to `[batch, outputs, channels]`."""
+
+    outputs: Array  # flat positions
+    values: Array
+    known: Array  # the others are never wrong
+    slack: Array  # what storing and printing may have done to each
+
+
+@dataclass(frozen=True, eq=False)
+class Equality(Record):
+    """Integers and maxima must be identical. A float sum gets what honest arithmetic can do."""
+
+    plan: Plan  # its data serves every plan that is judged
+    operands: Operands = Operands()  # noqa: RUF009 (a tuple cannot be changed)
+    tolerance: float | None = None  # replaces all else
+    large_tiles: bool = False
+
+    @cached_property
+    def noise(self) -> Noise | None:
+        """None where no sum is rounded, or the user has set the tolerance."""
+        case = self.plan.case
+        if self.tolerance is not None or case.input.quantized or case.op == "max_pool":
+            return None
+        return Noise(self.plan, self.operands, self.large_tiles)
+
+    @np.errstate(all="ignore")
+    def slack(self, values: Array, printed: Print = Print()) -> Array:  # noqa: B008
+        """What each value is given, whatever computed it: its last bit and its last digit."""
+        case = self.plan.case
+        if self.tolerance is not None or case.input.quantized:
+            return np.broadcast_to(np.float32(min(self.tolerance or 0, 3e38)), values.shape)
+        info = np.finfo(case.input.dtype)
+        # A maximum is only stored. A sum is stored on both sides, and may meet a reciprocal.
+        roundings = 3 if self.noise else 1.01
+        slack = np.abs(values, dtype=np.float32) * np.float32(roundings * float(info.eps) / 2)
+        slack += np.float32(info.smallest_subnormal) * np.float32(roundings / 2)
+        for form in filter(None, [printed, None if self.noise else self.operands.input]):
+            slack += form.steps(values) / 2
+        slack[~np.isfinite(slack)] = 0
+        return slack
+
+    def most(self, plan: Plan) -> float:
+        """A bound on what any cell gets besides its slack."""
+        return self.noise.most(plan) if self.noise else 0
+
+    def limits(self, plan: Plan, cells: Cells) -> Array:
+        """How far each cell may be off, taken alone."""
+        if not (self.noise and len(cells.outputs)):
+            return cells.slack
+        return cells.slack + self.noise.spread(plan, cells.outputs).limit
+
+    def unequal(self, plan: Plan, expected: Array, cells: Cells, together: bool = True) -> Array:
+        """The cells that are wrong alone or, if there are none, those that are wrong `together`."""
+        off = beyond(expected, cells)
+        if not (self.noise and off.any()):
+            return off
+        wrong = beyond(expected, cells, self.noise.most(plan))
+        if together and not wrong.any():
+            spread = self.noise.spread(plan, cells.outputs)
+            wrong = beyond(expected, cells, spread.limit)
+            return wrong if wrong.any() else self._together(plan, expected, cells, spread)
+        if len(places := np.flatnonzero((off & ~wrong).any(axis=(0, 2)))):
+            limit = np.zeros(expected.shape)
+            limit[:, places] = self.noise.spread(plan, cells.outputs[places]).limit
+            wrong |= beyond(expected, cells, limit)
+        return wrong
+
+    def unequal_to(
+        self, outputs: Array, expected: Array, values: Array, together: bool = True
+    ) -> Array:
+        """For another plan's values at those outputs."""
+        if np.array_equal(expected, values):
+            return np.zeros(values.shape, bool)
+        cells = Cells(outputs, values.astype(np.float64), np.array(True), self.slack(values))
+        return self.unequal(self.plan, expected, cells, together)
+
+    def _together(self, plan: Plan, expected: Array, cells: Cells, spread: Spread) -> Array:
+        assert self.noise
+        batch, outputs, channels = expected.shape
+        independent = self.noise.independent_windows * channels
+        if self.operands.input:  # overlapping windows share their pixels' errors
+            independent = min(independent, max(batch * outputs / plan.kernel_taps, 1))
+        at_border = (plan.taps(cells.outputs).aimed < 0).reshape(-1, outputs).any(axis=0)
+        usable = cells.known & np.isfinite(expected) & np.isfinite(cells.values)
+        return unlikely_together(
+            *(np.where(usable, one, 0).astype(np.float64) for one in (expected, cells.values)),
+            usable,
+            cells.slack,
+            spread,
+            at_border,
+            independent,
+            exact_operands=not any(self.operands),
+        )
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def beyond(expected: Array, cells: Cells, allowed: Array | float = 0) -> Array:
+    """The known cells that are off by more than their slack and that much. NaN equals NaN."""
+    distance = np.abs(expected - cells.values)
+    wrong = ~(distance <= cells.slack + allowed) & cells.known
+    if np.isnan(distance.max(initial=0)):
+        wrong &= (expected != cells.values) & ~(np.isnan(expected) & np.isnan(cells.values))
+    return wrong

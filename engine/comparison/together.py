@@ -1,0 +1,66 @@
+"""Errors that could each be rounding, but not all at once."""
+
+import numpy as np
+
+from ..schema import Array
+from .noise import Spread
+
+_CHANCE = 4.5  # in standard errors
+_FEWEST_ON_A_LINE = 8
+
+
+@np.errstate(all="ignore")
+def unlikely_together(
+    expected: Array,
+    values: Array,
+    usable: Array,
+    slack: Array,
+    spread: Spread,
+    at_border: Array,
+    independent: float,
+    exact_operands: bool,
+) -> Array:
+    """The cells to blame. Arrays are `[batch, outputs, channels]`, and 0 where not `usable`.
+
+    Equal sums are rounded alike, so the cells count as at most `independent` witnesses.
+    """
+    errors = values - expected
+    usable = usable & (spread.deviation > 0)
+    if not usable.any():
+        return usable
+    excess = np.maximum(np.abs(errors) - slack - spread.drift, 0)
+    sigmas = np.where(usable, np.copysign(excess, errors) / spread.deviation, 0)
+    cells = np.count_nonzero(usable)
+    witnesses = min(independent, len(np.unique(expected[usable][:: cells // 4096 + 1])))
+
+    def too_wide(among: Array, axes: tuple[int, ...]) -> Array:
+        counts = among.sum(axes, keepdims=True)
+        width = np.sqrt((sigmas**2 * among).sum(axes, keepdims=True) / counts)
+        return among & (width > 1.1 + _CHANCE / np.sqrt(witnesses * counts / cells))
+
+    wide = too_wide(usable, (0, 1, 2)) | too_wide(usable, (0, 1))
+    wide |= too_wide(usable & at_border[:, None], (0, 1, 2))
+    if wide.any():
+        return wide & (np.abs(sigmas) > 1)
+    for trend in (expected, np.ones(expected.shape)):  # a common factor, then a common offset
+        if _follows(sigmas[usable], (trend / spread.deviation)[usable], witnesses):
+            return sigmas != 0
+        in_slacks = (errors / slack)[usable], (trend / slack)[usable]
+        if exact_operands and _lies_on_a_line(*in_slacks, values[usable]):
+            return usable & (np.abs(errors) > slack)
+    return np.zeros(usable.shape, bool)
+
+
+def _follows(sigmas: Array, trend: Array, witnesses: float) -> bool:
+    """Rounding errors have either sign, whatever the value."""
+    along = abs(sigmas @ trend) / np.linalg.norm(trend)
+    correlation = along / np.linalg.norm(sigmas)
+    is_large = along / np.sqrt(len(sigmas)) > 0.3
+    return bool(is_large and correlation > max(0.5, (_CHANCE + 1) / np.sqrt(witnesses)))
+
+
+def _lies_on_a_line(errors: Array, trend: Array, values: Array) -> bool:
+    """A sum that strays far also scatters. Errors that follow a trend to the last bit did not."""
+    scatter = errors - trend * (errors @ trend) / (trend @ trend)
+    is_far, is_sharp = np.median(np.abs(errors)) > 3, np.mean(scatter**2) < 0.3**2
+    return bool(is_far and is_sharp and len(np.unique(values)) >= _FEWEST_ON_A_LINE)
