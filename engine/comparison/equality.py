@@ -12,7 +12,10 @@ from ..record import Record
 from ..schema import Array
 from .noise import Noise, Operands, Spread
 from .prints import Print
-from .together import unlikely_together
+from .terms import Terms, finite
+from .together import lacks_a_channel, unlikely_together
+
+_MANY_CHANNELS, _SAMPLED_SHARES = 32, 2**21
 
 
 class Agreement(IntEnum):
@@ -106,6 +109,8 @@ class Equality(Record):
             independent = min(independent, max(batch * outputs / plan.kernel_taps, 1))
         at_border = (plan.taps(cells.outputs).aimed < 0).reshape(-1, outputs).any(axis=0)
         usable = cells.known & np.isfinite(expected) & np.isfinite(cells.values)
+        if self._lacks_a_channel(plan, expected, cells, usable):
+            return beyond(expected, cells)
         return unlikely_together(
             *(np.where(usable, one, 0).astype(np.float64) for one in (expected, cells.values)),
             usable,
@@ -115,6 +120,19 @@ class Equality(Record):
             independent,
             exact_operands=not any(self.operands),
         )
+
+    def _lacks_a_channel(self, plan: Plan, expected: Array, cells: Cells, usable: Array) -> bool:
+        deep = plan.groups == 1 and plan.group_inputs >= _MANY_CHANNELS
+        if not deep or plan.case.input.dtype != "float16":
+            return False
+        unclamped = usable & ~np.isin(cells.values, plan.activation)
+        places = np.flatnonzero(unclamped[0].all(axis=1))
+        size = plan.group_inputs * max(plan.kernel_taps, expected.shape[2])
+        places = places[:: len(places) * size // _SAMPLED_SHARES + 1]
+        if not len(places):
+            return False
+        terms = Terms.of(plan.but(input=plan.input[:1]), cells.outputs[places])
+        return lacks_a_channel(terms, finite(expected[0, places]), finite(cells.values[0, places]))
 
 
 @np.errstate(invalid="ignore", over="ignore")

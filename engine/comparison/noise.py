@@ -20,7 +20,8 @@ SIGMAS = 6  # one cell in 500 million lies further out by chance
 # In float32 room costs nothing, and Padscope's own sum strays as far as the kernel's.
 _PER_ROUNDING = {"float16": 0.25, "float32": 0.75}
 # How much Winograd's transforms amplify rounding, with tiles of 2×2 outputs and of up to 6×6.
-_SMALL_TILES, _LARGE_TILES = 4, 40
+# The larger figure is smaller in float32, whose single rounding already has room.
+_SMALL_TILES, _LARGE_TILES = 4, {"float16": 90, "float32": 36}
 _BLOCK, _BLOCKS_IN_REACH = 4, 2  # a tile's inputs lie within 8 pixels of each of its outputs
 _SAMPLED_TERMS, _SAMPLED_OUTPUTS, _SAMPLED_IMAGES = 2**18, 64, 4
 _VALUES_PER_PASS = 2**20
@@ -38,6 +39,7 @@ class Spread(NamedTuple):
     """Each is `[batch, outputs, channels]`."""
 
     deviation: Array  # of the errors that add like a random walk
+    plain: Array  # the same without Winograd's algorithm
     drift: Array  # the most that errors which all lean one way come to
     may_overflow: Array  # a running sum comes near the type's largest number
 
@@ -70,7 +72,10 @@ class Noise(Record):
         terms, info = plan.terms + 4, np.finfo(self._dtype)
         roundings = 2 * sqrt(terms) + (self._amplification * sqrt(terms) if self.has_tiles else 0)
         relative = SIGMAS * self._unit * roundings + terms * float(info.eps)
-        most = relative * (largest * gain + bias) + terms * float(info.smallest_subnormal)
+        most = relative * (largest * gain + bias)
+        most += (terms + 8 * sqrt(terms) * (1 + largest)) * float(info.smallest_subnormal)
+        if self.large_tiles:
+            return 3e38
         if plan.case.op == "l2_pool":
             most += sqrt(terms * float(info.smallest_subnormal)) * SIGMAS
         sizes = largest, self._largest_weight, bias
@@ -97,15 +102,17 @@ class Noise(Record):
     def _spread(self, plan: Plan, outputs: Array) -> Spread:
         checkpoint()
         terms = Terms.of(plan, outputs)
-        variance = self._of_summing(terms) * (2 if plan.accumulator == "float16" else 1)
+        variance = plain = self._of_summing(terms) * (2 if plan.accumulator == "float16" else 1)
+        of_operands = self._of_operands(terms)
         if self.has_tiles:
             variance = np.maximum(variance, self._of_tiles(terms, plan, outputs))
         running = np.sqrt(terms.running_square)
         peak = 2 * running + np.sqrt(terms.squares)
-        deviation, drift, total, peak = (
+        deviation, plain, drift, total, peak = (
             one.swapaxes(0, 1).reshape(len(plan.input), len(outputs), -1)
             for one in (
-                np.sqrt(variance + self._of_operands(terms)),
+                np.sqrt(variance + of_operands),
+                np.sqrt(plain + of_operands),
                 self._drift * running,
                 terms.total,
                 peak,
@@ -113,8 +120,8 @@ class Noise(Record):
         )
         if plan.weights is None:
             factor = self._pool_factor(plan, outputs, total, deviation)
-            deviation, drift = deviation * factor, drift * factor
-        return Spread(deviation, drift, peak > np.finfo(self._dtype).max)
+            deviation, plain, drift = deviation * factor, plain * factor, drift * factor
+        return Spread(deviation, plain, drift, peak > np.finfo(self._dtype).max)
 
     def _pool_factor(self, plan: Plan, outputs: Array, total: Array, deviation: Array) -> Array:
         """By how much a pool's result moves when its sum moves by 1."""
@@ -141,7 +148,8 @@ class Noise(Record):
         sizes = (1 + inputs / 16) * (squares + terms.total**2 / 8)
         underflow = inputs * float(np.finfo(self._dtype).smallest_subnormal) ** 2 / 12
         underflow *= 1 + energy.mean(axis=2, keepdims=True)  # of the transformed weights
-        return self._amplification**2 * (self._unit**2 * sizes + underflow / 2)
+        underflow *= 100 if self.large_tiles else 0.5  # their transforms shrink the weights
+        return self._amplification**2 * (self._unit**2 * sizes + underflow)
 
     def _of_operands(self, terms: Terms) -> Array | float:
         """A printed number lies anywhere within its last digit: a variance of step² / 12."""
@@ -215,7 +223,8 @@ class Noise(Record):
 
     @property
     def _amplification(self) -> float:
-        return _LARGE_TILES if self.large_tiles or self._dtype == "float32" else _SMALL_TILES
+        large = self.large_tiles or self._dtype == "float32"
+        return _LARGE_TILES[self._dtype] if large else _SMALL_TILES
 
     @cached_property
     def _gain(self) -> float:

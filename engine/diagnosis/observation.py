@@ -56,11 +56,12 @@ class Observation(Record):
             return f"Values count as equal within {case.tolerance:g}, as asked."
         if case.input.quantized:
             return "Integers must be equal."
+        if size is None:
+            return "No value could be held against the intended output."
         allowed = [f"{case.input.dtype} rounding", *["the order of the sum"] * bool(equality.noise)]
         forms = zip(("output", *Operands._fields), (self.printed, *equality.operands), strict=True)
         allowed += [f"{name} printed to {form}" for name, form in forms if form]
-        within = "" if size is None else f" within at most {size:.2g}"
-        return f"Values count as equal{within}, allowing for {with_and(allowed)}."
+        return f"Values count as equal within at most {size:.2g}, allowing for {with_and(allowed)}."
 
     def other_quantization(self) -> Iterator[str]:
         """The same integers mean other numbers under another scale or zero point."""

@@ -29,15 +29,15 @@ class Standing:
     @classmethod
     def of(cls, observation: Observation, plan: Plan) -> Self:
         """Operands count as exact, unless they look printed and the output bears that out."""
-        exact = cls._judged(observation, plan)
+        exact = cls.judged(observation, plan)
         if not (exact.check.wrong.any() and any(operands := observation.printed_operands())):
             return exact
         equality = observation.equality.but(operands=operands)
-        printed = cls._judged(observation.but(equality=equality), plan)
+        printed = cls.judged(observation.but(equality=equality), plan)
         return exact if exact._too_close_for(printed) else printed
 
     @classmethod
-    def _judged(cls, observation: Observation, plan: Plan) -> Self:
+    def judged(cls, observation: Observation, plan: Plan) -> Self:
         shown = Evidence.of(observation, plan)
         evidence = shown.without_caveats(plan)
         check = evidence.check(plan)
@@ -65,8 +65,8 @@ class Standing:
         left_out = self._left_out & ~undefined
         if count := np.count_nonzero(left_out):
             differing = np.count_nonzero(left_out & self.shown.check(self.plan, False).wrong)
-            how = f"{differing:,} of them differ from" if differing else "They do match"
-            yield f"That leaves {counted(count, 'cell')} unchecked. {how} Padscope's own rule."
+            how = f"differs in {differing:,}" if differing else "matches"
+            yield f"Not checked for that reason: {counted(count, 'cell')}. Padscope's own rule {how} there."
 
     def gaps(self) -> Iterator[str]:
         """Why it proves too little that no cell is wrong."""
@@ -83,16 +83,17 @@ class Standing:
             yield self._too_coarse(f"an output {1 - _PLAINLY_LOW:.0%} too low")
 
     def could_be_large_tiles(self) -> bool:
-        """Is the whole output as noisy as Winograd's larger tiles make it in float16?"""
+        """Is the output as noisy as Winograd's larger tiles make it in float16?"""
         equality, evidence = self.evidence.equality, self.evidence
         noise, plan = equality.noise, evidence.narrowed(self.plan)
         if not (noise and noise.has_tiles and plan.case.input.dtype == "float16"):
             return False
         spread = noise.spread(plan, evidence.outputs)
-        far = beyond(self.check.computed, evidence.cells, spread.deviation)
+        far = beyond(self.check.computed, evidence.cells, spread.deviation / 2)
         loose = evidence.but(equality=equality.but(large_tiles=True))
-        everywhere = np.count_nonzero(far) > np.count_nonzero(self.checked) / 4
-        return bool(everywhere and not loose.check(plan).wrong.any())
+        # Noise comes in all sizes, while a fault leaves the other cells as they should be.
+        graded = np.count_nonzero(far) >= np.count_nonzero(self.check.wrong) + 3
+        return bool(graded and not loose.check(plan).wrong.any())
 
     def _too_coarse(self, what: str) -> str:
         if self.plan.case.tolerance is not None:
@@ -159,7 +160,12 @@ class Standing:
         _, distinct = np.unique(expected[telling], return_index=True)
         matches = np.count_nonzero((np.abs(expected - values) <= limits)[telling][distinct])
         by_chance = chances[telling][distinct].sum()
-        return bool(matches > max(by_chance + 4 * np.sqrt(by_chance) + 1, len(distinct) / 5))
+        # Windows that are nearly the same would all match by the same stroke of luck.
+        noise = self.evidence.equality.noise
+        independent = noise.independent_windows * values.shape[2] if noise else len(distinct)
+        repeats = max(len(distinct) / max(independent, 1), 1)
+        needed = by_chance + 4 * np.sqrt(by_chance * repeats) + repeats
+        return bool(matches > max(needed, len(distinct) / 5))
 
 
 def _overflowed(evidence: Evidence, plan: Plan, check: Check) -> Array | None:

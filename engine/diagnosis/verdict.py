@@ -87,10 +87,14 @@ class Diagnosis:
             return "incomplete"
         return "unexplained" if self.wrong or not self.standing else "agrees"
 
-    @property
+    @cached_property
     def tolerance(self) -> float | None:
         """The most that a checked cell may be off."""
-        return self.standing.size if self.standing else self.case.tolerance
+        if self.case.tolerance is not None:
+            return self.case.tolerance
+        if self.standing or not self.explanations:
+            return self.standing.size if self.standing else None
+        return Standing.judged(self.observation, self.explanations[0].plan).size
 
     @property
     def summary(self) -> str:

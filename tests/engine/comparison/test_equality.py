@@ -148,7 +148,10 @@ def printed(values, form):
 def test_operands_and_output_from_prints(data, channels, forms):
     for seed in range(LENGTH):
         x, w = operands("float32", channels, data, seed)
-        copies = [printed(one, form).astype("float32") for one, form in zip((x, w), forms[:2], strict=True)]
+        copies = [
+            printed(one, form).astype("float32")
+            for one, form in zip((x, w), forms[:2], strict=True)
+        ]
         assert verdict(*copies, printed(taps_first(x, w), forms[2])) == "agrees"
         assert verdict(*copies, printed(exact(x, w, "edge"), forms[2])) == "unexplained"
 
@@ -195,7 +198,7 @@ def test_nine_equal_short_weights_are_exact():
 def test_a_missing_bias_shows_under_a_large_offset():
     x, w = operands("float32", 256, "signed")
     x += 2000
-    bias = np.full(3, 40, "float32")
+    bias = np.array([6, -3, 0], "float32")
     assert verdict(x, w, taps_first(x, w) + bias, bias=bias) == "agrees"
     assert verdict(x, w, taps_first(x, w), bias=bias) == "unexplained"
 
