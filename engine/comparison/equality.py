@@ -112,7 +112,8 @@ class Equality(Record):
         if self._lacks_a_channel(plan, expected, cells, usable):
             return beyond(expected, cells)
         return unlikely_together(
-            *(np.where(usable, one, 0).astype(np.float64) for one in (expected, cells.values)),
+            finite(np.where(usable, expected, 0)),
+            finite(np.where(usable, cells.values, 0)),
             usable,
             cells.slack,
             spread,

@@ -151,9 +151,9 @@ class Noise(Record):
         underflow *= 100 if self.large_tiles else 0.5  # their transforms shrink the weights
         return self._amplification**2 * (self._unit**2 * sizes + underflow)
 
-    def _of_operands(self, terms: Terms) -> Array | float:
+    def _of_operands(self, terms: Terms) -> Array:
         """A printed number lies anywhere within its last digit: a variance of step² / 12."""
-        printed, variance = self.operands, 0.0
+        printed, variance = self.operands, np.zeros(terms.total.shape)
         if printed.input and self.plan.case.op == "l2_pool":
             steps = self._lost(printed.input, np.sqrt(terms.values))
             variance += dot(steps * (4 * terms.values + steps), terms.weights)

@@ -60,17 +60,18 @@ class Standing:
     def unchecked(self) -> Iterator[str]:
         """A sentence for each kind of observed cell on which no verdict rests."""
         undefined = self.shown.known & self.check.undefined[..., None]
-        if count := np.count_nonzero(undefined):
+        if count := int(undefined.sum()):
             yield f"The runtime leaves {counted(count, 'cell')} undefined: not checked."
         left_out = self._left_out & ~undefined
-        if count := np.count_nonzero(left_out):
+        if count := int(left_out.sum()):
             differing = np.count_nonzero(left_out & self.shown.check(self.plan, False).wrong)
             how = f"differs in {differing:,}" if differing else "matches"
-            yield f"Not checked for that reason: {counted(count, 'cell')}. Padscope's own rule {how} there."
+            cells = counted(count, "cell")
+            yield f"Not checked for that reason: {cells}. Padscope's own rule {how} there."
 
     def gaps(self) -> Iterator[str]:
         """Why it proves too little that no cell is wrong."""
-        if count := np.count_nonzero(self.shown.known & ~self.evidence.known & ~self._left_out):
+        if count := int((self.shown.known & ~self.evidence.known & ~self._left_out).sum()):
             yield (
                 f"In {counted(count, 'cell')} a sum kept in {self.plan.case.input.dtype} may have "
                 "overflowed. Scale the input down, and try again."

@@ -59,7 +59,7 @@ def mismatches(first: Sample, second: Sample) -> Array:
     own, other = (first, second) if first.plan else (second, first)
     both, differs = own.known & other.known, own.present != other.present
     if own.plan and own.outputs is not None and both.any():
-        shape = len(own.plan.input), np.count_nonzero(both), 1
+        shape = len(own.plan.input), int(both.sum()), 1
         expected, values = (np.broadcast_to(one.values[both, None], shape) for one in (own, other))
         outputs = own.outputs[both[own.present]]
         unequal = Equality(own.plan).unequal_to(outputs, expected, values, together=False)
