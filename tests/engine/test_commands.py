@@ -1,10 +1,13 @@
 """`run` and `diagnose` from the command line: what they print, and how they exit."""
 
 import json
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from engine import CaseError
 from engine.commands import main
 
 POOL = {"op": "avg_pool", "input": {"shape": [1, 2, 2, 1]}, "kernel": 2, "padding": [1, 1, 0, 0]}
@@ -73,3 +76,23 @@ def test_diagnose_exits_1_unless_all_agree(command, values, status, verdict):
 def test_diagnose_needs_an_observed_output(command):
     status, _, err = command("diagnose", [POOL])
     assert (status, "no observed output" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "status"),
+    [
+        (["agrees", "incomplete"], 3),
+        (["incomplete", "explained"], 1),
+        (["unexplained", "incomplete"], 1),
+        (["incomplete", CaseError("unusable"), "explained"], 2),
+    ],
+)
+def test_the_gravest_status_wins(command, monkeypatch, verdicts, status):
+    found = [
+        SimpleNamespace(verdict=one, explanations=[]) if isinstance(one, str) else one
+        for one in verdicts
+    ]
+    monkeypatch.setattr("engine.commands.diagnose.diagnose", Mock(side_effect=found))
+    monkeypatch.setattr("engine.commands.diagnose._told", Mock(return_value=""))
+    exited, out, _ = command("diagnose", [POOL] * len(verdicts))
+    assert (exited, "1 could not be checked in full" in out) == (status, True)

@@ -49,6 +49,7 @@ def test_any_encoding_keeps_the_signs(case_file, monkeypatch, encoding, name):
     [
         ('run "$1" >/dev/full', 2, "Standard output cannot be written: No space left"),
         ("run --help >/dev/full", 2, "Standard output cannot be written: No space left"),
+        ("serve >/dev/full", 2, "Standard output cannot be written: No space left"),
         ('run "$1" >&-', 2, "Standard output cannot be written"),
         ("run - <&-", 2, "- cannot be read"),
         ("run missing.json 2>/dev/full", 2, ""),
@@ -56,8 +57,8 @@ def test_any_encoding_keeps_the_signs(case_file, monkeypatch, encoding, name):
     ],
 )
 def test_a_stream_that_fails_gives_one_line(case_file, line, status, message):
-    command = ["sh", "-c", f'"$0" -m engine {line}', sys.executable, case_file()]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    command = ["sh", "-c", f'exec "$0" -m engine {line}', sys.executable, case_file()]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout) == (status, "")
     assert message in done.stderr
     assert done.stderr.count("\n") == bool(message)
