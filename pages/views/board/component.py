@@ -1,16 +1,19 @@
-"""The board as a Streamlit component."""
+"""The Streamlit component that carries a board, or a chart, to the browser."""
 
 import time
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 
 from engine.errors import CaseError
+from engine.schema import Json
 
 from .animation import gif_of
 from .encoding import encode
 from .model import Board
-from .routes import read_source, script_url
+from .routes import script_addresses
+from .scripts import style
 from .view import current_view, record_view
 
 _KEY = "board"
@@ -23,8 +26,8 @@ HEAD_START_SECONDS = 0.15
 _register = partial(
     st.components.v2.component,
     "padscope_board",
-    js=read_source("streamlit.js"),
-    css=read_source("board.css"),
+    js=Path(__file__).with_name("streamlit.js").read_text(encoding="utf-8"),
+    css=style() + Path(__file__).with_name("streamlit.css").read_text(encoding="utf-8"),
     isolate_styles=False,  # plotly.js keeps its styles in the document's head
 )
 
@@ -35,7 +38,7 @@ def show_board(board: Board, *, autoplay: bool = False) -> None:
     _register()(
         key=_KEY,
         data={
-            "script": script_url(),
+            "scripts": script_addresses(),
             "board": source,
             "pin": current_view().pin,
             "autoplay": autoplay,
@@ -48,6 +51,14 @@ def show_board(board: Board, *, autoplay: bool = False) -> None:
     st.session_state[_SHOWN] = hash(source)
     if replaces_another:
         time.sleep(HEAD_START_SECONDS)
+
+
+def show_chart(traces: list[Json], layout: Json, *, key: str) -> None:
+    """A Plotly chart. `st.plotly_chart` would make the browser load a second plotly.js."""
+    chart = {"data": traces, "layout": layout}
+    _register()(
+        key=key, data={"scripts": script_addresses(), "chart": chart}, height=layout["height"]
+    )
 
 
 def _animate() -> None:

@@ -1,67 +1,49 @@
-"""The board's script, served once and cached, and the page that carries it out of the app."""
+"""Serves the board's scripts, and the page that carries a board out of the app."""
 
-import re
 from functools import cache
 from hashlib import sha256
-from importlib.resources import files
-from pathlib import Path
 
 import streamlit as st
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-BROWSER = Path(__file__).parent / "browser"
+from engine.schema import Json
 
-# Each comes after the modules that it imports.
-_MODULES = (
-    "dom",
-    "theme",
-    "layout",
-    "heatmaps",
-    "cells",
-    "lettering",
-    "relation",
-    "highlights",
-    "legend",
-    "navigator",
-    "exports",
-    "toolbar",
-    "board",
-)
-
-
-def read_source(name: str) -> str:
-    return (BROWSER / name).read_text(encoding="utf-8")
+from .scripts import modules, plotly_js, standalone_page
 
 
 @cache
-def script() -> str:
-    """plotly.js and our modules as one classic script, which an exported page can hold inline."""
-    plotly = files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")
-    modules = "\n".join(read_source(f"{name}.js") for name in _MODULES)
-    joined = re.sub(r"^import [^;]*;\n|^export ", "", modules, flags=re.MULTILINE)
-    return f"{plotly};\nwindow.PadscopeBoard = (() => {{\n{joined}\nreturn Board;\n}})();"
+def script_addresses() -> Json:
+    """An address changes with its content, so a browser may keep each script for good."""
+    return {
+        "plotly": f"board/{_version(plotly_js())}/plotly.js",
+        "folder": f"board/{_version(''.join(modules().values()))}/",
+        "modules": list(modules()),
+        "page": "board/page.html",
+    }
 
 
-@cache
-def script_url() -> str:
-    return f"board/script.js?v={sha256(script().encode()).hexdigest()[:12]}"
+def _version(source: str) -> str:
+    return sha256(source.encode()).hexdigest()[:12]
 
 
 def _serve_script(request: Request) -> Response:
+    name = request.path_params["name"]
+    source = plotly_js() if name == "plotly.js" else modules().get(name)
+    if source is None:
+        return Response(status_code=404)
     headers = {"Cache-Control": "public, max-age=31536000, immutable"}
-    return Response(script(), media_type="text/javascript", headers=headers)
+    return Response(source, media_type="text/javascript", headers=headers)
 
 
 def _serve_page(request: Request) -> Response:
-    page = read_source("page.html").replace("/* style */", read_source("board.css"))
-    return HTMLResponse(page.replace("/* script */", script()))
+    return HTMLResponse(standalone_page())
 
 
 _BASE = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
 
 ROUTES = [
-    Route(f"{_BASE}/board/script.js", _serve_script),
-    Route(f"{_BASE}/board/page.html", _serve_page),
+    Route(_BASE + "/board/{version}/{name}", _serve_script),
+    Route(_BASE + "/board/page.html", _serve_page),
 ]

@@ -1,10 +1,10 @@
 """The whole network: how far padding has spread at each layer, and the table of layers."""
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from engine.network import wording
 from engine.network.scan import Report
+from pages.views.board import show_chart
 from pages.views.shell import MOST_TABLE_ROWS, plain, show_table
 
 from .opened import Opened
@@ -27,10 +27,15 @@ def show_spread(report: Report, chosen: int) -> None:
     layout = {
         "height": 220,
         "margin": {"l": 0, "r": 0, "t": 8, "b": 0},
-        "xaxis": {"title": "Layer", "type": "category", "fixedrange": True, "tickangle": 0},
+        "xaxis": {
+            "title": {"text": "Layer"},
+            "type": "category",
+            "fixedrange": True,
+            "tickangle": 0,
+        },
         "yaxis": {"range": [0, 1.02], "tickformat": ".0%", "fixedrange": True},
     }
-    st.plotly_chart(go.Figure([bars], layout), config={"displayModeBar": False})
+    show_chart([bars], layout, key="model_spread")
 
 
 def show_layers(opened: Opened) -> None:

@@ -19,7 +19,9 @@ const ROOM_UNDER_PANELS = 140;
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
 export class Board {
-  server = null; // an exported page has none
+  // Whoever mounts the board may supply `changeView`, `animate` and `standalonePage` here.
+  // An exported page has no server.
+  server = null;
 
   constructor(root, { autoplay = false } = {}) {
     this.root = root;

@@ -94,7 +94,7 @@ export async function savePng(board) {
 }
 
 export async function saveHtml(board) {
-  const page = await (await fetch("board/page.html")).text();
+  const page = await board.server.standalonePage();
   const exported = JSON.stringify({ source: board.source, pin: board.pinAddress });
   const slot = 'id="exported">';
   const filled = page.replace(slot, () => slot + exported.replaceAll("<", "\\u003c"));

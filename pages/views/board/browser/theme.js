@@ -35,7 +35,7 @@ export function themeOf(element) {
   return {
     ...(isDark ? DARK : LIGHT),
     ink: style.color,
-    paper: style.getPropertyValue("--st-background-color").trim(),
+    paper: style.getPropertyValue("--board-paper").trim(),
     font: style.fontFamily,
   };
 }

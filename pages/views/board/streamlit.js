@@ -1,0 +1,62 @@
+// Mounts a board or a chart in Streamlit, and carries a board's view back to the server.
+// This is the only script that knows Streamlit. Those in browser/ run in any page.
+
+const mounted = new WeakMap();
+let loading;
+
+function addToHead(tag, properties) {
+  return new Promise((onload, onerror) => {
+    const element = Object.assign(document.createElement(tag), properties, { onload, onerror });
+    document.head.append(element);
+  });
+}
+
+// All files are requested at once. Otherwise each level of imports would cost a round trip.
+async function load({ plotly, folder, modules }) {
+  // Streamlit runs this file from a blob, where a relative address has no meaning.
+  const urlOf = (name) => new URL(folder + name, document.baseURI).href;
+  try {
+    const [{ Board }, { Chart }] = await Promise.all([
+      import(urlOf("board.js")),
+      import(urlOf("chart.js")),
+      addToHead("script", { src: plotly }),
+      ...modules.map((name) => addToHead("link", { rel: "modulepreload", href: urlOf(name) })),
+    ]);
+    return { Board, Chart };
+  } catch (cause) {
+    loading = undefined;
+    throw new Error("The board's scripts could not be loaded. Reload the page.", { cause });
+  }
+}
+
+// Streamlit calls the component again after every change, with the same parent.
+function mountOnce(parent, create) {
+  if (!mounted.has(parent))
+    mounted.set(parent, create(parent.appendChild(document.createElement("div"))));
+  return mounted.get(parent);
+}
+
+function showBoard(Board, { data, parentElement, setTriggerValue }) {
+  const board = mountOnce(parentElement, (root) => new Board(root, { autoplay: data.autoplay }));
+  board.server = {
+    changeView: (view) => setTriggerValue("view", view),
+    animate: (frames) => setTriggerValue("frames", frames),
+    standalonePage: async () => (await fetch(data.scripts.page)).text(),
+  };
+  board.show(data.board, data.pin);
+  if (data.gif) board.saveGif(data.gif);
+  return board;
+}
+
+function showChart(Chart, { data, parentElement }) {
+  const chart = mountOnce(parentElement, (root) => new Chart(root));
+  chart.show(data.chart);
+  return chart;
+}
+
+export default async function (component) {
+  const { Board, Chart } = await (loading ??= load(component.data.scripts));
+  if (!component.parentElement.isConnected) return; // The user has moved on meanwhile.
+  const shown = component.data.chart ? showChart(Chart, component) : showBoard(Board, component);
+  return () => shown.dispose();
+}
