@@ -13,6 +13,11 @@ wanted=$(cat "$root/requirements.txt" "$root/$requirements")
 installed="$root/.venv/installed-$requirements"
 if [ ! -f "$installed" ] || [ "$wanted" != "$(cat "$installed")" ]; then
   echo "Installing $requirements into .venv. This takes a minute or two." >&2
-  "$root/.venv/bin/pip" install --quiet --disable-pip-version-check -r "$root/$requirements"
+  "$root/.venv/bin/pip" install --quiet --disable-pip-version-check --no-compile \
+    -r "$root/$requirements"
+  # pip would compile on one core, and include the packages' own tests. Like pip, this passes over
+  # a file that is written for another version of Python.
+  "$root/.venv/bin/python" -W ignore -m compileall -qq -j 0 -x '[.]venv/.*/tests/' \
+    "$root/.venv/lib" || true
   echo "$wanted" > "$installed"
 fi

@@ -1,12 +1,43 @@
-"""Fixtures for tests of pages without a browser."""
+"""The option that CI runs with, and fixtures for tests of pages without a browser."""
 
 import json
 
 import pytest
+from streamlit.components.v2 import manifest_scanner
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
 from pages.views.board import component
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--forbid-skips",
+        action="store_true",
+        help="fail a test that skips, as for want of PyTorch or Chromium, unless marked may_skip",
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail"):
+        _forbid_skip(report, item)
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    report = yield
+    if report.skipped:
+        _forbid_skip(report, collector)
+    return report
+
+
+def _forbid_skip(report, node):
+    if node.config.getoption("--forbid-skips") and not node.get_closest_marker("may_skip"):
+        _, _, reason = report.longrepr
+        report.outcome, report.longrepr = "failed", f"--forbid-skips: {reason}"
 
 
 @pytest.fixture
@@ -29,3 +60,9 @@ def open_page():
 def no_head_start(monkeypatch):
     """Without a browser there is nothing to wait for. A real server is not affected."""
     monkeypatch.setattr(component, "HEAD_START_SECONDS", 0)
+
+
+@pytest.fixture(autouse=True)
+def no_search_for_components(monkeypatch):
+    """Each `AppTest` would search all installed packages for components. The app uses none."""
+    monkeypatch.setattr(manifest_scanner, "scan_component_manifests", list)

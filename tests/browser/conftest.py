@@ -1,4 +1,4 @@
-"""Fixtures for tests in Chromium."""
+"""Fixtures for tests in Chromium. Each worker has one server and one browser for all its tests."""
 
 from contextlib import ExitStack
 from urllib.parse import urlsplit
@@ -6,7 +6,15 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.serving import Server, address, find_chromium, launch_chromium, settle
+from tests.browser.serving import (
+    SETTLING,
+    Server,
+    address,
+    find_chromium,
+    free_port,
+    launch_chromium,
+    settle,
+)
 
 _PATIENCE = 60_000  # milliseconds; only a failing test waits this long
 expect.set_options(timeout=_PATIENCE / 2)
@@ -18,6 +26,26 @@ _REPORT_EXCEPTIONS = """new MutationObserver(() => {
 }).observe(document, {childList: true, subtree: true})"""
 
 
+class User:
+    """A browser profile. It notes errors, exceptions and outside requests on all of its pages."""
+
+    def __init__(self, browser, **options):
+        self.problems = set()
+        context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options)
+        context.set_default_timeout(_PATIENCE)
+        context.expose_function("reportException", lambda text: self.problems.add(text))
+        context.add_init_script(_REPORT_EXCEPTIONS)
+        context.add_init_script(SETTLING)
+        context.on("request", lambda request: self._note_outside(request.url))
+        context.on("weberror", lambda error: self.problems.add(f"page error: {error.error}"))
+        self.context = context
+
+    def _note_outside(self, url):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname != "127.0.0.1":
+            self.problems.add(f"outside request: {url}")
+
+
 @pytest.fixture(scope="session")
 def server():
     """The base URL of a server that all tests share."""
@@ -25,11 +53,19 @@ def server():
         yield shared.url
 
 
+@pytest.fixture(scope="session")
+def spare_port():
+    return free_port()
+
+
 @pytest.fixture
-def start_server():
-    """Starts a server that nobody has visited. It has `url`, `stop()` and `start()`."""
+def start_server(spare_port):
+    """Starts a server that nobody has visited. It has `url`, `stop()` and `start()`.
+
+    It takes the same port in each test, where it can, so that the browser's cache still serves.
+    """
     with ExitStack() as servers:
-        yield lambda **options: servers.enter_context(Server(**options))
+        yield lambda **options: servers.enter_context(Server(port=spare_port, **options))
 
 
 @pytest.fixture(scope="session")
@@ -37,38 +73,49 @@ def browser():
     with sync_playwright() as playwright:
         if not find_chromium(playwright):
             pytest.skip("needs Chromium on PATH, or `.venv/bin/playwright install chromium`")
-        yield launch_chromium(playwright)
+        # Tabs of one profile then share a process, and the scripts that it has compiled.
+        yield launch_chromium(playwright, "--process-per-site", "--disable-gpu")
+
+
+@pytest.fixture(scope="session")
+def returning_user(browser, server):
+    """A user who has the app's scripts already, which halves the cost of opening a page."""
+    user = User(browser)
+    # This tab stays open, to keep the process alive between tests.
+    user.context.new_page().goto(f"{server}/_stcore/health")
+    return user
+
+
+@pytest.fixture
+def page(returning_user):
+    """A new tab. An error, an exception or an outside request fails the test.
+
+    Only cached files outlast the test. To change the profile itself, use `new_page`.
+    """
+    context = returning_user.context
+    returning_user.problems.clear()
+    yield context.new_page()
+    lasting, *opened = context.pages
+    for tab in opened:
+        tab.close()
+    lasting.evaluate("localStorage.clear()")
+    context.clear_cookies()
+    assert not returning_user.problems
 
 
 @pytest.fixture
 def new_page(browser):
-    """Opens another user's page. An error, an exception or an outside request fails the test."""
-    problems, contexts = set(), []
-
-    def note_outside(request):
-        url = urlsplit(request.url)
-        if url.scheme in ("http", "https") and url.hostname != "127.0.0.1":
-            problems.add(f"outside request: {request.url}")
+    """Opens the page of another user, with an empty cache. It is checked as `page` is."""
+    users = []
 
     def new_page(**options):
-        context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options)
-        contexts.append(context)
-        context.set_default_timeout(_PATIENCE)
-        context.expose_function("reportException", lambda text: problems.add(text))
-        context.add_init_script(_REPORT_EXCEPTIONS)
-        context.on("request", note_outside)
-        context.on("weberror", lambda error: problems.add(f"page error: {error.error}"))
-        return context.new_page()
+        users.append(User(browser, **options))
+        return users[-1].context.new_page()
 
     yield new_page
-    for context in contexts:
-        context.close()
-    assert not problems
-
-
-@pytest.fixture
-def page(new_page):
-    return new_page()
+    for user in users:
+        user.context.close()
+    assert not [problem for user in users for problem in user.problems]
 
 
 @pytest.fixture

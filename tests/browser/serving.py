@@ -12,15 +12,15 @@ from urllib.parse import quote, urlencode, urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).parents[2]
+SETTLING = Path(__file__).with_name("settling.js").read_text(encoding="utf-8")
 _LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 class Server:
     """A Streamlit script, or a `padscope serve` command, on a free loopback port."""
 
-    def __init__(self, script=ROOT / "app.py", env=None, serve=None, cwd=ROOT):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+    def __init__(self, script=ROOT / "app.py", env=None, serve=None, cwd=ROOT, port=0):
+        self.port = free_port(port)
         self.url = f"http://127.0.0.1:{self.port}"
         streamlit = [sys.executable, "-m", "streamlit", "run", script, "--server.port"]
         command = [*([*serve, "--port"] if serve else streamlit), str(self.port)]
@@ -42,6 +42,15 @@ class Server:
         self.stop()
 
 
+def free_port(preferred=0):
+    try:
+        probe = socket.create_server(("127.0.0.1", preferred))
+    except OSError:
+        probe = socket.create_server(("127.0.0.1", 0))
+    with probe:
+        return probe.getsockname()[1]
+
+
 def wait_until_serving(url, process):
     """The health check runs no page, so the server stays cold."""
     deadline = time.monotonic() + 120
@@ -50,7 +59,7 @@ def wait_until_serving(url, process):
             build_opener(ProxyHandler({})).open(f"{url}/_stcore/health", timeout=5).close()
             return
         except OSError:
-            time.sleep(0.1)
+            time.sleep(0.03)
     process.kill()
     raise RuntimeError("The server did not start.")
 
@@ -61,9 +70,9 @@ def find_chromium(playwright):
     return next(filter(None, map(shutil.which, names)), None)
 
 
-def launch_chromium(playwright):
+def launch_chromium(playwright, *flags):
     return playwright.chromium.launch(
-        executable_path=find_chromium(playwright), args=_LOOPBACK_ONLY
+        executable_path=find_chromium(playwright), args=[*_LOOPBACK_ONLY, *flags]
     )
 
 
@@ -75,21 +84,11 @@ def address(url, path="", case=None, **parameters):
 
 
 def settle(page):
-    """Wait until a run has finished and none has followed it for a moment."""
+    """Wait until the server has answered all that the page asked, and the answer is drawn."""
     page.locator("[data-testid=stMain] [data-testid=stElementContainer]").first.wait_for(
         state="attached"
     )
-    page.evaluate(
-        """async () => {
-          const busy = '[data-test-script-state]:not([data-test-script-state=notRunning]),'
-            + '[data-stale=true], [data-testid=stSkeleton]';
-          const deadline = performance.now() + 90_000;
-          for (let calm = 0; calm < 8; calm = document.querySelector(busy) ? 0 : calm + 1) {
-            if (performance.now() > deadline) throw new Error('The page never came to rest.');
-            await new Promise(resolve => setTimeout(resolve, 50));
-          }
-        }"""
-    )
+    page.evaluate(f"{SETTLING} settled()")
 
 
 def go_back_a_page(page):

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image, ImageChops
 from playwright.sync_api import expect
 
+from pages.views.board.scripts import modules
 from tests.browser.board import BoardDriver
 from tests.browser.serving import address, settle
 
@@ -88,10 +89,11 @@ def test_the_keyboard_moves_changes_panel_and_plays(board, page):
 
 def test_with_reduced_motion_nothing_moves_by_itself(new_page, server):
     page = new_page(reduced_motion="reduce")
+    page.clock.install()
     page.goto(server)
     board = BoardDriver(page)
     board.root.get_by_role("button", name="Step").click()
-    page.wait_for_timeout(1500)
+    page.clock.run_for(1500)
     board.expect_pin("difference", 0, 1)
 
 
@@ -111,23 +113,20 @@ def test_a_large_tensor_scrolls_jumps_and_changes_channel(visit):
     board.expect_line(f"+ {224 * 224 * 3} = ")
 
 
-def test_on_a_phone_the_panels_stack(new_page, server):
-    page = new_page(viewport={"width": 390, "height": 800})
-    page.goto(address(server, "pooling", AVERAGE))
-    board = BoardDriver(page)
+def test_on_a_phone_the_panels_stack(page, visit):
+    page.set_viewport_size({"width": 390, "height": 800})
+    board = BoardDriver(visit("pooling", AVERAGE))
     assert board.cells("input")[4, 4]["y"] < board.cells("total")[0, 0]["y"]
     assert max(cell["x"] for cell in board.cells("output").values()) < 390
 
 
-def test_an_exported_page_works_with_the_server_stopped(new_page, start_server, tmp_path):
-    server, page = start_server(), new_page()
-    page.goto(address(server.url, "pooling", AVERAGE | {"name": HOSTILE}, pin="output,3,0"))
+def test_an_exported_page_works_alone_from_disk(visit, new_page, tmp_path):
+    page = visit("pooling", AVERAGE | {"name": HOSTILE}, pin="output,3,0")
     exported = tmp_path / "board.html"
     exported.write_bytes(BoardDriver(page).export("HTML").read_bytes())
-    page.close()
-    server.stop()
 
-    page = new_page(offline=True)
+    page, requested = new_page(offline=True), []
+    page.on("request", lambda request: requested.append(request.url))
     page.goto(exported.as_uri())
     board = BoardDriver(page)
     assert page.locator("h1").inner_text() == HOSTILE
@@ -136,8 +135,22 @@ def test_an_exported_page_works_with_the_server_stopped(new_page, start_server, 
     board.hover("output", 0, 3)
     assert board.lit("input") == square([0, 1], [2, 3])
     board.click("output", 0, 3)
+    page.clock.pause_at("2100-01-01")  # Play then takes its first step, and no second.
     board.stage.press("Space")
     board.expect_pin("output", 1, 0)
+    assert requested == [exported.as_uri()]
+
+
+def test_no_module_waits_for_another_to_be_requested(page, server):
+    requested = []
+    page.on("request", lambda request: requested.append(request.url.rpartition("/")[2]))
+    page.route("**/board/*/*.js", lambda route: None)  # No script is answered yet.
+    page.goto(address(server, "pooling", AVERAGE))
+    while {*modules(), "plotly.js"} - set(requested):
+        page.wait_for_event("request")
+    expect(page.locator(".board")).to_have_count(0)
+    page.unroute_all()
+    BoardDriver(page).expect_pin("output", 0, 0)
 
 
 def test_pictures_keep_the_highlight_and_the_name(visit):

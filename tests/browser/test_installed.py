@@ -40,6 +40,7 @@ def test_serve_names_an_unusable_option(tmp_path, option):
     assert ended.stderr.startswith(f"error: {option[0]}: {option[1]} is not")
 
 
+@pytest.mark.may_skip
 @pytest.mark.skipif(not INSTALLED, reason=".ci/install runs this")
 def test_everything_lands_in_one_package(tmp_path):
     script = (

@@ -31,11 +31,11 @@ class Line:
         settle(self._page)
 
     def wait_for_runs(self, count):
-        for _ in range(600):
+        for _ in range(3000):
             replies = map(ForwardMsg.FromString, self._held)
             if sum(reply.HasField("script_finished") for reply in replies) >= count:
                 return
-            self._page.wait_for_timeout(100)
+            self._page.wait_for_timeout(20)
         pytest.fail(f"The server did not finish {count} runs.")
 
     def _connect(self, browser):

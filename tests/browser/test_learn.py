@@ -35,11 +35,9 @@ def test_a_learner_completes_a_lesson(visit):
     expect(page.get_by_role("heading", name=course()["same"].title)).to_be_visible()
 
 
-def test_a_wrong_prediction_is_shown_beside_the_answer_on_a_projector(new_page, server):
-    page = new_page(viewport={"width": 1280, "height": 720})
-    page.goto(f"{server}/lessons?lesson=output-size")
-    board = BoardDriver(page)
-    settle(page)
+def test_a_wrong_prediction_is_shown_beside_the_answer_on_a_projector(page, visit):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    board = BoardDriver(visit("lessons", lesson="output-size"))
     assert board.root.locator("[data-panel=output]").count() == 0
     predict(page, Size(5, 6))
     expect(page.get_by_text("You said 5×6. The answer is 3×4.")).to_be_in_viewport()

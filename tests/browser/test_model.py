@@ -21,6 +21,16 @@ def test_hovering_an_output_lights_its_receptive_field(visit):
     board.expect_whole_in_view()
 
 
+def test_the_chart_shares_the_boards_plotly(page, visit):
+    requested = []
+    page.on("request", lambda request: requested.append(request.url.rpartition("/")[2]))
+    chart = visit("model").locator(".board-chart")
+    expect(chart.locator(".bars .point")).to_have_count(8)
+    chart.locator(".bars .point").nth(5).hover(force=True)
+    expect(chart.locator(".hovertext")).to_have_text("Layer 6: 100%")
+    assert [name for name in requested if "plotly" in name.lower()] == ["plotly.js"]
+
+
 def test_a_flagged_layer_of_an_upload_opens_on_its_page(visit):
     page, path = visit("model"), MODELS / "same_stride_2_int8.tflite"
     page.locator("input[type=file]").set_input_files(path)

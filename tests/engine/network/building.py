@@ -5,6 +5,7 @@ from pathlib import Path
 import flatbuffers
 import numpy as np
 import onnxruntime
+import pytest
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from onnx import TensorProto, ValueInfoProto, helper, numpy_helper
@@ -15,6 +16,13 @@ from engine.readers.models import read_model
 MODELS = Path(__file__).parents[2] / "data" / "models"
 # Other people's models are not part of the project; they are tried where they lie beside it.
 PUBLIC_MODELS = Path(__file__).parents[4] / "shared" / "models" / "public"
+
+
+def public_model(name):
+    """A test's parameter, which skips with a reason where the file is absent."""
+    path = PUBLIC_MODELS / name
+    absent = pytest.mark.skipif(not path.exists(), reason=f"needs a published model at {path}")
+    return pytest.param(path, marks=[absent, pytest.mark.may_skip])
 
 
 def scanned(model, size=None):

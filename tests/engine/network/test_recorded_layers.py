@@ -4,13 +4,14 @@ import json
 
 import pytest
 
-from tests.engine.network.building import MODELS, PUBLIC_MODELS, scanned
+from tests.engine.network.building import MODELS, public_model, scanned
 
 FILES = [
-    path
-    for folder in (MODELS, PUBLIC_MODELS)
-    for pattern in ("*.onnx", "*.tflite")
-    for path in sorted(folder.glob(pattern))
+    *sorted(MODELS.glob("*.onnx")),
+    *sorted(MODELS.glob("*.tflite")),
+    public_model("kws_ref_model.tflite"),
+    public_model("person_detect.tflite"),
+    public_model("pretrainedResnet_quant.tflite"),
 ]
 
 

@@ -6,16 +6,21 @@ import pytest
 import engine
 from tests.engine.network.building import (
     MODELS,
-    PUBLIC_MODELS,
     Lite,
     layers_of,
     litert_tensors,
+    public_model,
     scanned,
     signed,
     window,
 )
 
-LOADABLE = [path for path in PUBLIC_MODELS.glob("*.tflite") if path.stem != "person_detect"]
+# LiteRT cannot load the third public model, person_detect.
+FILES = [
+    *sorted(MODELS.glob("*.tflite")),
+    public_model("kws_ref_model.tflite"),
+    public_model("pretrainedResnet_quant.tflite"),
+]
 
 
 def reproduce(data, shape=None):
@@ -39,7 +44,7 @@ def reproduce(data, shape=None):
     return done
 
 
-@pytest.mark.parametrize("path", [*MODELS.glob("*.tflite"), *LOADABLE], ids=lambda path: path.name)
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_real_files(path):
     reproduce(path.read_bytes())
 
