@@ -116,6 +116,11 @@ def test_every_name_is_listed(pages, names):
     assert not set(names) - listed
 
 
+def test_the_quick_subset_exists():
+    (paths,) = re.findall(r"`\./test ([^`]+)` is the quick subset", PAGES["README"])
+    assert [path for path in paths.split() if not (ROOT / path).exists()] == []
+
+
 def test_every_limit_is_stated():
     stated = re.findall(r"(?m)^\| ([\d,]+) \| (.*) \|$", PAGES["case-format"])
     kept = [one for one in vars(limits).values() if isinstance(one, limits.Limit)]

@@ -19,6 +19,15 @@ from tests.browser.serving import (
 _PATIENCE = 60_000  # milliseconds; only a failing test waits this long
 expect.set_options(timeout=_PATIENCE / 2)
 
+_THRIFTY_FLAGS = [
+    "--disable-gpu",
+    # The tabs of one profile share a process, and with it the scripts that it has compiled.
+    "--process-per-site",
+    # A tab lives for seconds, too short for optimizing its code or collecting its garbage to pay.
+    "--js-flags=--no-flush-bytecode --max-optimized-bytecode-size=0 --no-maglev"
+    " --min-semi-space-size=64 --initial-old-space-size=512",
+]
+
 # An exception may be on screen for one run only.
 _REPORT_EXCEPTIONS = """new MutationObserver(() => {
   const shown = document.querySelector('[data-testid=stException]');
@@ -73,8 +82,7 @@ def browser():
     with sync_playwright() as playwright:
         if not find_chromium(playwright):
             pytest.skip("needs Chromium on PATH, or `.venv/bin/playwright install chromium`")
-        # Tabs of one profile then share a process, and the scripts that it has compiled.
-        yield launch_chromium(playwright, "--process-per-site", "--disable-gpu")
+        yield launch_chromium(playwright, *_THRIFTY_FLAGS)
 
 
 @pytest.fixture(scope="session")

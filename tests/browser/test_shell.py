@@ -82,14 +82,15 @@ def assert_no_markup(page):
 
 
 @pytest.mark.parametrize("path", PAGES)
-def test_a_link_opens_as_a_cold_servers_first_visit(page, start_server, path):
+def test_a_link_opens_on_a_cold_server_and_its_name_stays_plain_text(page, start_server, path):
     case = case_for(path)
-    page.goto(address(start_server().url, path, case and case | {"name": "First visit"}))
+    page.goto(address(start_server().url, path, (case or POOL) | {"name": NAME}))
     settle(page)
     expect(page).to_have_title(f"{PAGES[path].title} · Padscope")
     expect(page.get_by_role("dialog")).to_have_count(0)  # such as "Page not found"
     if case:
-        expect(page.get_by_text("First visit").first).to_be_visible()
+        expect(page.get_by_test_id("stMain").get_by_text(NAME).first).to_be_visible()
+    assert_no_markup(page)
 
 
 def test_a_reload_after_a_restart_brings_the_case_back(page, start_server):
@@ -166,14 +167,6 @@ def test_the_back_button_undoes_changes_and_leaves_the_page(visit):
     expect(number(page, "Width")).to_have_value("9")
     page.go_back()
     expect(number(page, "Width")).to_have_value("6")
-
-
-def test_a_name_stays_plain_text_on_every_page(visit):
-    for path in PAGES:
-        page = visit(path, (case_for(path) or POOL) | {"name": NAME})
-        if case_for(path):
-            expect(page.get_by_test_id("stMain")).to_contain_text(NAME)
-        assert_no_markup(page)
 
 
 @pytest.mark.parametrize("key", ["**bold** `code` ![a](x.png) :smile:", "http://127.0.0.1:9/ $x$"])
