@@ -32,6 +32,8 @@ def decode(data: bytes | str) -> str:
     limits.TEXT_BYTES.check(len(data), "The text")
     if isinstance(data, str):
         return data.removeprefix("\ufeff")
+    if not data:
+        return ""
     # Latin-1 gives every byte a letter, so nothing is left to a statistical guess.
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
     return text or ""

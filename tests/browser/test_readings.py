@@ -20,3 +20,17 @@ def test_the_other_column_of_a_comparison_can_be_chosen(visit):
     settle(page)
     expect(verdict).to_contain_text("Agrees")
     expect(page.get_by_role("combobox", name="Order of axes")).to_be_visible()
+
+
+def test_weights_that_fit_two_orders_are_asked_about(visit):
+    conv = {"op": "conv", "input": {"shape": [1, 4, 4, 2]}, "weights": {"shape": [1, 2, 2, 2]}}
+    page = visit("diagnose", conv)
+    page.get_by_text("Weights", exact=True).click()
+    box = page.get_by_label("Paste the weights")
+    box.fill("[[[[1, 2], [3, 4]], [[5, 6], [7, 8]]]]")
+    box.press("Control+Enter")
+    page.get_by_role("combobox", name="In which order").click()
+    page.get_by_role("option", name="OIHW").click()
+    settle(page)
+    page.get_by_text("Change how it is read").click()
+    expect(page.get_by_role("combobox", name="Element type")).to_be_visible()

@@ -97,15 +97,8 @@ def _read(parts: list[_Array], text: str, request: Request) -> Dump:
     first = parts[0]
     if len(parts) == 1:
         return with_declarations(_nested(first.body), first.before, first.after, text, request)
-    rows = first.rank == 1
-    bodies = " ".join(one.body for one in parts)
-    try:
-        dump = _nested(f"[{bodies}]")
-    except CaseError:
-        dump = _nested(f"[{bodies.translate(_AS_SPACES)}]")
-        if not rows or dump.count != request.count:
-            raise
-        return dump
+    bodies, rows = " ".join(one.body for one in parts), first.rank == 1
+    dump = _nested(f"[{bodies}]")
     labels = [re.findall(r"\d{1,9}", one.before.strip().rpartition("\n")[2]) for one in parts]
     counting = [one for one in zip(*labels, strict=False) if len(set(one)) > 1]
     if counting and not dump.gaps:

@@ -18,6 +18,7 @@ _REWRITES = [
         ("\r", r"\r\n?", "\n"),
         ("\x1b", r"\x1b\[[0-9;]*+[A-Za-z]", ""),
         ("```", r"^ *+```.*", ""),
+        ("Traceback (", r"^Traceback \(.*\n(?: .*\n)*+.*", ""),
         ("sep=", r"\A\"?sep=.\"?$", ""),
         (":", rf"^[ \t]*+(?:[IWEF]\d{{4}} )?\[?(?:{_DATE}[ T])?{_TIME}\]?{_AFTER_TIME}", ""),
         ("[", r"^\[ *+\d++\.\d{3,}+\] ", ""),
@@ -52,8 +53,9 @@ _REWRITES = [
 _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "∞": "inf", "“": '"', "”": '"', "‘": "'", "’": "'"}
     | dict.fromkeys("…⋮⋯⋱", "...")
+    | dict.fromkeys(map(chr, [*range(0x239B, 0x23AE), *range(0x2500, 0x2580)]), " ")  # frames
 )
-_STRING = rf'"(?:\\.|[^"\\\n])*+"|{_CHARACTER}|<incomplete sequence [^>\n]*+>'
+_STRING = rf'"(?:\\.|[^"\\\n])*+"?|{_CHARACTER}|<incomplete sequence [^>\n]*+>'
 _REPEATED = re.compile(r"(\{[^{}]*+\}|(?<![-+.\w])[-+.\w]++) <repeats (\d{1,12}) times>")
 
 

@@ -13,7 +13,7 @@ from .request import Request
 
 _AXIS_NAMES = {
     "": r"|#|i?dx|id|index|no\.?|unnamed: 0|\w+ ?[\\/] ?\w+",
-    "N": "n|b|batch",
+    "N": "n|batch",
     "D": "o?z|depth",
     "H": "o?[yh]|[ir]|rows?",
     "W": "o?[xw]|j|col|column",

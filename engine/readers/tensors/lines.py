@@ -8,28 +8,37 @@ other number is a value of the array that the words before it name.
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...errors import CaseError
+from ...progress import checkpoint
 from .declarations import STATED_SHAPE
-from .numbers import is_number
+from .numbers import NUMBER
 from .request import Request, roles_named, shortened
 
 _PLAIN = re.compile(r"[-+.,;|\"() \t]*+[0-9][-+.,;|\"() \t0-9eE]*+")
-_CELL = re.compile(r"\.{3,}|(?:(?!\.{3})[^\s,;|\"'\[\]{}()=:<>])++")
-# These are meant as values, so they must reach the table, which reads them or names the fault.
-_MEANT_AS_VALUE = re.compile(
-    r"(?i)-?\d{1,3}(?:\.\d{3})++|[\d.]++-|\.{3,}|#[a-z/0]++[!?]|#?n/a|na|null|none|-?ovf"
+_BETWEEN = r"\s,;|\"'\[\]{}()"
+_CELL = re.compile(rf"[^{_BETWEEN}=:<>]++")
+# All these are meant as values, so they must reach the table, which reads them or names the fault.
+_VALUE = (
+    rf"(?:{NUMBER}|-?\d{{1,3}}(?:\.\d{{3}})++|[\d.]++-|\.{{3,}}|#[a-z/0]++[!?]|#?n/a|na|null|none"
+    rf"|-?ovf)(?![^{_BETWEEN}=:<>])"
 )
+_VALUES = re.compile(
+    rf"(?i)((?:[\"(]|(?<![^{_BETWEEN}=:<>])){_VALUE}(?:[{_BETWEEN}]++{_VALUE})*+[\")]?)"
+)
+_SPOILT = re.compile(r"\*\*|(?!\d+[-/.]\d+[-/.]\d)[-+]?\.?\d")  # such as *** or 2*5.0, but no date
+_ONE_WORD_REPEATED = re.compile(r"\s*+([^\s,;=|.-]{1,20}+)(?:[\s,;]++-?\1)++[\s,;]*+")
 _SUBSCRIPT = r"[\[(](?: *+(?:\d{1,9}+|[:.]) *+,?+){1,8}+[\])]"
 _INDEX = re.compile(
     rf"(?i)(?P<subscript>(?:{_SUBSCRIPT}){{1,8}}+(?= *+(?:[=:]|->))"
-    rf"|(?<=\w)(?:{_SUBSCRIPT}){{1,8}}+|^ *+\[ *+\d{{1,9}},?\])"
-    r"|\b(?P<axis>row|col|column|ch|channel|plane|batch|idx|index|line|[a-z]{1,2}(?= ?=\s?\d+"
+    rf"|(?<=\w)(?=\[)(?:{_SUBSCRIPT}){{1,8}}+|^ *+\[ *+\d{{1,9}},?\])"
+    r"|\b(?P<axis>row|col|column|ch|channel|plane|batch|idx|index|line|(?:o?[a-z]|i[xyhwc])(?= ?=\s?\d+"
     r"[ ,;]*+(?:[a-z:]|->)))(?: ?[=#] ?| ?)\d{1,9}+(?![.\w])"
     r"|(?<![-+.\w=$])(?:0x[0-9a-f]{1,15}+|\d{1,15}+)(?= *+(?:[=:](?!=)|->))"
 )
-_NEXT_ENTRY = re.compile(rf"(?<=[\d.])[,; \t]++(?=\w*+(?:{_SUBSCRIPT}){{1,8}}+ *+[=:])")
+_NEXT_ENTRY = re.compile(rf"(?<=[\d.])[,; \t]++(?=\w*+(?:{_SUBSCRIPT}){{1,8}}+ *+[=:]|\d++: )")
 _COLUMNS = re.compile(r"\s*+Columns? (\d{1,9})(?: (?:through|to|and) \d*+)?:?\s*+")
 _FACTOR = re.compile(
     r"\s*+(?=[\d.e+-]++ \*\s*+$|Common scale factor)[A-Za-z ]*+"
@@ -43,7 +52,7 @@ Index = tuple[tuple[str, str], ...]  # each number with its axis: a name, "[" in
 class Row(NamedTuple):
     number: int  # of its line
     text: str  # only the values
-    named: bool = False  # a cell of text was taken off its start
+    named: bool = False  # its line has words too
     place: Index = ()
     plane: Index = ()  # the indices in the heading above it
     factor: float = 1.0  # a common factor that was printed above it
@@ -63,6 +72,7 @@ class Rows:
 class _Line(NamedTuple):
     place: Index
     fields: list[tuple[str, str, int]]  # words, the values after them, and how many those are
+    words: list[str]
 
 
 def arrays_of_rows(lines: list[str], request: Request) -> dict[str, Rows]:
@@ -92,21 +102,23 @@ def arrays_of_rows(lines: list[str], request: Request) -> dict[str, Rows]:
                 arrays[last].interruption = f"Line {number}, {shortened(text)},"
         else:
             for words, values, width in line.fields:
-                label = _words(words)
+                label, names_tensor = _label_of(words[-300:])
                 is_cell = len(line.fields) == 1 and not re.search("[:=]", words)
                 if is_cell and _SUMMARY.fullmatch(label) and last:
                     request.assume(f"The row {shortened(label)} sums up the others.")
                     continue
-                if _names_tensor(label) or not is_cell:
-                    last = label if _names_tensor(label) else f"{title} {label}".strip()
+                if names_tensor or not is_cell:
+                    last = label if names_tensor else f"{title} {label}".strip()
                 elif not last or (arrays[last].rows[-1].named and not label and _is_full(
                     arrays[last], width, request
                 )):  # fmt: skip
                     last = title
                 last = last or "unnamed"
-                array = arrays.setdefault(last, Rows([*above, text]))
-                array.rows.append(Row(number, values, bool(label), line.place, *heading[4:]))
+                array = arrays.get(last) or arrays.setdefault(last, Rows([*above, text]))
+                array.rows.append(Row(number, values, bool(line.words), line.place, *heading[4:]))
                 array.count += width
+                if array.count == 1 and above and re.search(r"[:=] *+[-+.\d]++\s*+$", above[-1]):
+                    array.interruption = f"The line {shortened(above[-1])}"
             above = []
     return arrays
 
@@ -117,8 +129,10 @@ def _is_full(array: Rows, width: int, request: Request) -> bool:
 
 
 def _taken_apart(line: str) -> _Line:
-    if _PLAIN.fullmatch(line):
-        return _Line((), [("", line, len(re.findall(r"[^\s,;|\"()]+", line)))])
+    # A row such as `err err err` is the output of a kernel, and no title.
+    if _PLAIN.fullmatch(line) or _ONE_WORD_REPEATED.fullmatch(line):
+        return _Line((), [("", line, len(_CELL.findall(line)))], [])
+    checkpoint()
     place: list[tuple[str, str]] = []
 
     def noted(index: re.Match[str]) -> str:
@@ -127,53 +141,30 @@ def _taken_apart(line: str) -> _Line:
         place.extend((axis, number) for number in numbers)
         return "<>"
 
-    line = _INDEX.sub(noted, STATED_SHAPE.sub("", line))
-    cells = list(_CELL.finditer(line))
-    # A row such as `err err err` is the output of a kernel, and no title.
-    spoilt = len(cells) > 1 and len({cell[0].lstrip("-") for cell in cells}) == 1
-    runs: list[list[re.Match[str]]] = []
-    for before, cell in zip([None, *cells], cells, strict=False):
-        if spoilt or is_number(cell[0]) or _MEANT_AS_VALUE.fullmatch(cell[0]):
-            joined = runs and before and runs[-1][-1] is before
-            if not (
-                joined and before and not re.search("[=:<>]", line[before.end() : cell.start()])
-            ):
-                runs.append([])
-            runs[-1].append(cell)
-    fields, end = [], 0
-    for run in runs:
-        words, values = line[end : run[0].start()], line[run[0].start() : run[-1].end()]
-        end = run[-1].end()
-        if not re.search(r"[\w<]", words):
+    pieces = _VALUES.split(_INDEX.sub(noted, STATED_SHAPE.sub("", line)).replace("...", " ..."))
+    fields = []
+    for words, values in zip(pieces[::2], pieces[1::2], strict=False):
+        if not re.search(r"[\w<]", words):  # Only empty cells stand before the values.
             words, values = "", re.sub("[=:>]", "", words) + values
-        elif words.endswith(('"', "(")):
-            words, values = words[:-1], words[-1] + values
-        values += closing[0] if (closing := re.match(r'[")]', line[end:])) else ""
-        fields.append((words.strip(), values, sum(cell[0][:3] != "..." for cell in run)))
-    return _Line(tuple(place), fields)
+        fields.append((words.strip(), values, len(_CELL.findall(values.replace("...", "")))))
+    return _Line(tuple(place), fields, _CELL.findall(" ".join(pieces[::2])))
 
 
 def _has_values(
     line: _Line, text: str, number: int, repeats: Counter[str], request: Request
 ) -> bool:
-    if not line.fields:
-        return False
-    if len(line.fields) == 1 and _PLAIN.fullmatch(text):
-        return True
-    cells = [cell for cell in _CELL.findall(_INDEX.sub("", text)) if cell != "-"]
+    if not line.words or (not line.fields and len(line.words) < 2):
+        return bool(line.fields)
     count, labelled = sum(width for _, _, width in line.fields), re.search("[:=]", text)
-    if count >= len(cells) - ("..." in text):
-        return True
-    words, _, _ = line.fields[-1]
-    is_log = repeats[words] > 1 and bool(words)
-    in_a_row = len(line.fields) > 1 and not is_log and not labelled
-    if (in_a_row and 2 * count > len(cells)) or ("**" in text and not re.search("[A-z]", text)):
-        odd = next(cell for cell in reversed(cells) if not is_number(cell))
-        raise CaseError(f"Line {number}: {shortened(odd)} is not a number.")
+    label = line.fields[-1][0] if line.fields else ""
+    is_log = bool(label) and repeats[label] > 1
+    in_a_row = len(line.fields) > 1 and count > len(line.words) and not is_log and not labelled
+    if in_a_row or (not labelled and all(map(_SPOILT.match, line.words))):
+        raise CaseError(f"Line {number}: {shortened(line.words[-1])} is not a number.")
     if count > len(line.fields):
         return True
     if is_log:
-        return bool(labelled or line.place or count > 1 or repeats[words] >= (request.count or 3))
+        return bool(labelled or line.place or count > 1 or repeats[label] >= (request.count or 3))
     return request.count == 1 and any(roles_named(words) for words, _, _ in line.fields)
 
 
@@ -181,6 +172,11 @@ def _is_heading(line: _Line) -> bool:
     """`Channel 2` or `(:,:,2) =` says where the rows below it belong."""
     axes = [axis for axis, _ in line.place if axis not in ("", "line")]
     return bool(axes) and not line.fields and (axes[0] == "[" or len(set(axes)) == len(axes))
+
+
+@lru_cache
+def _label_of(words: str) -> tuple[str, bool]:
+    return _words(words), _names_tensor(words)
 
 
 def _words(text: str) -> str:

@@ -30,6 +30,7 @@ _NAME = "|".join(map(re.escape, _NAMED))
 _TOKEN = re.compile(
     rf"([-+]?)(?:({_HEX})[ulf]*|({_NAME})0*|({_DECIMAL}|nan|inf|infinity)[ulf]{{0,3}})", re.I
 )
+NUMBER = rf"[-+]?(?:{_DECIMAL}|{_HEX}|(?:{_NAME})0*|nan|inf|infinity)[ulf]{{0,3}}"
 _PRINTED_DIGITS = re.compile(
     r"(?<!\S)[-+]?([0-9]*+)\.?([0-9]*+)(?:[eE]([-+]?[0-9]{1,3}))?[fF]?(?!\S)"
 )

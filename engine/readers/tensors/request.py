@@ -29,6 +29,7 @@ EXTENTS = {"whole": "All the values", "first": "Only the first values", "shape":
 _ROLE_NAMES = {
     "input": r"in|inp|inputs?|src|x|ifm",
     "weights": r"w|wt|weights?|kernel|filters?",
+    "difference": r"diff|difference|delta|err|error|tol|tolerance",
     "observed": r"out|outputs?|observed|actual|got|dst|y|ofm|results?",
 }
 

@@ -115,21 +115,12 @@ def _in_lines(
     dump: Dump, readings: list[tuple[Dump, str]], request: Request
 ) -> list[tuple[Dump, str]]:
     """As many values as the case has, on lines that need not be its rows."""
+    if not readings and dump.shape == request.shape_in(request.spatial)[::-1]:
+        return []  # Rows and columns have changed places, which is the size that it has.
     flat = dump.reshaped((dump.count,))
-    if readings and readings[0][1] != orders_for(request, dump)[0]:
-        if request.role == "weights" or dump.shape[1] in _USUAL_WRAPS:
-            return fitted(flat, request)
-        return fitted(
-            flat.but(origin="channels_first" if readings[0][1][1] == "C" else "channels_last"),
-            request,
-        )
-    if readings or dump.shape != request.shape_in(request.spatial)[::-1]:
-        return readings or fitted(flat, request)
-    if request.role == "observed":
-        return []  # Rows and columns that have changed places are a symptom.
-    shapes = [dump.with_axes(request.spatial, request.axes).shape, request.shape_in(request.axes)]
-    finding = f"The rows make {size_text(dump.shape)}, the case's size turned."
-    raise _which_shape(finding, shapes, request.axes)
+    if readings and dump.shape[1] not in _USUAL_WRAPS:
+        flat = flat.but(origin="channels_first" if readings[0][1][1] == "C" else "channels_last")
+    return fitted(flat, request)
 
 
 def _grids(dump: Dump, request: Request) -> list[tuple[tuple[int, ...], str]]:
@@ -188,17 +179,17 @@ def _flat(dump: Dump, extent: str, request: Request) -> tuple[Dump, str]:
 
 def _shapes_of(count: int, order: str, request: Request) -> list[tuple[int, ...]]:
     """The squarest ways to arrange so many values, with the case's channels if they divide."""
-    *_, rows, columns = ["?", *request.spatial]
-    sizes = {axis: request.size(axis) for axis in order if axis not in (rows, columns)}
+    plane = request.spatial[-2:]
+    sizes = {axis: request.size(axis) for axis in order if axis not in plane}
     if count % prod(sizes.values()):
         sizes = dict.fromkeys(sizes, 1)
     pixels = count // prod(sizes.values())
-    heights = [n for n in range(isqrt(pixels), 0, -1) if pixels % n == 0][:2]
-    pairs = [pair for n in heights for pair in ((n, pixels // n), (pixels // n, n))]
-    return [
-        tuple((sizes | {rows: height, columns: width})[axis] for axis in order)
-        for height, width in (pairs if rows in order else [(1, pixels)])
-    ]
+    sides = [n for n in range(isqrt(pixels), 0, -1) if pixels % n == 0][:2]
+    pairs = [pair for n in sides for pair in ((n, pixels // n), (pixels // n, n))]
+    planes = (
+        [dict(zip(plane, pair, strict=True)) for pair in pairs] if plane[1:] else [{plane: pixels}]
+    )
+    return [tuple((sizes | one)[axis] for axis in order) for one in planes]
 
 
 def _which_shape(finding: str, shapes: Sequence[tuple[int, ...]], order: str) -> Ambiguous:

@@ -26,10 +26,22 @@ def read_table(array: Rows, request: Request) -> Dump:
         rows = rows[:-1] + [rows[-1]._replace(text=rest)] * bool(rest)
     if not rows or any("..." in row.text for row in rows):
         raise CaseError("Values are left out with `...`, which can be placed only within brackets.")
-    dump = _arranged(rows, array.above[-2] if len(array.above) > 1 else "", request)
+    *_, header, first = ["", "", *array.above]
+    dump = _arranged(rows, header, _column_names(header, first), request)
     if array.interruption and dump.count != request.count:
-        raise CaseError(f"{array.interruption} stands among the rows, but holds no values.")
+        raise CaseError(
+            f"{array.interruption} stands among the rows, but could not be read as one."
+        )
     return dump.reshaped((dump.count,)).but(partial=True) if partial else dump.but(loose=True)
+
+
+def _column_names(header: str, first_line: str) -> list[str]:
+    """The header's names, without those above a cell that holds no number."""
+    names, cells = (line[:2000].split(delimiter_of(header)) for line in (header, first_line))
+    if len(names) == len(cells):
+        pairs = zip(names, cells, strict=True)
+        names = [name for name, cell in pairs if re.match(r'(?i)[ "(]*+[-+]?(\.?\d|nan|inf)', cell)]
+    return [name.strip(' "') for name in names]
 
 
 def _with_column_blocks_joined(rows: list[Row]) -> list[Row]:
@@ -53,8 +65,8 @@ def _with_column_blocks_joined(rows: list[Row]) -> list[Row]:
     return joined
 
 
-def _arranged(rows: list[Row], header: str, request: Request) -> Dump:
-    text = with_plain_numbers("\n".join(row.text for row in rows), request)
+def _arranged(rows: list[Row], header: str, names: list[str], request: Request) -> Dump:
+    text = with_plain_numbers("\n".join(row.text for row in rows), header, request)
     delimiter, lines = delimiter_of(text), text.split("\n")
     spaced = text.translate(_AS_SPACES)
     widths = [len(line.split()) for line in spaced.split("\n")]
@@ -65,8 +77,6 @@ def _arranged(rows: list[Row], header: str, request: Request) -> Dump:
         spoilt = (row for row, line in numbered if not all(map(is_number, line.split())))
         raise CaseError(f"Line {next(spoilt, rows[0]).number}: {error}") from None
     assert dump.values is not None
-    names = re.split(re.escape(mark), header) if (mark := delimiter_of(header)) else header.split()
-    names = [name.strip(' "') for name in names]
 
     # As pandas writes a table, the first row counts the columns, and the corner is empty.
     beside_index = set(widths[1:]) == {widths[0] + 1}
@@ -142,10 +152,12 @@ def _by_header(table: Dump, names: list[str], request: Request) -> Dump:
     width = table.shown[1]
     if len(names) == width - 1 > 1 and _counts_up(table.values[:, 0]):
         names = ["", *names]
-    names = names[:width] if len(names) >= width and all(names[1:width]) else []
+    names = names if len(names) == width else []
     columns = index_columns(names, request)
     indices = table.values[:, columns]
     whole = np.all((indices == np.rint(indices)) & (indices >= 0) & (indices < 2**31))
+    if len(columns) == width - 1 > 1 and not whole:
+        raise CaseError("The header names columns of indices, but not all are whole numbers.")
     if not columns or not whole or indices.min(axis=0).max() > 1:
         return _one_of_several(_without_numbering(table, request), names, request)
     request.assume(f"Column {' and '.join(str(n + 1) for n in sorted(columns))} gave the indices.")

@@ -22,10 +22,11 @@ _SETTING_LABELS = {
     "shape": "Shape",
     "dtype": "Element type",
     "extent": "It shows",
-    "labels": "The first row or column holds",
+    "labels": "First row or column",
     "decimal": "Decimal mark",
     "base": "Base",
 }
+_SETTING_WIDTH = 165  # pixels, so that two fit side by side next to a verdict
 _PLACEHOLDER = "A NumPy or PyTorch print, a C array, rows of numbers…"
 
 
@@ -141,7 +142,8 @@ def _settings(given: _Given, key: str) -> None:
     names = [name for name in _SETTING_LABELS if name in given.settings and name not in asked]
     if not names:
         return
-    with st.expander("Change how it is read", key=f"{key}/settings"):
+    box = st.expander("Change how it is read", key=f"{key}/settings")
+    with box, st.container(horizontal=True):
         for name in names:
             chosen, options = given.settings[name]
             chosen = (
@@ -157,6 +159,13 @@ def _settings(given: _Given, key: str) -> None:
                     format_func=options.__getitem__,
                     key=widget,
                     on_change=on_change,
+                    width=_SETTING_WIDTH,
                 )
             else:
-                st.text_input(label, key=widget, on_change=on_change, placeholder="Such as 1x8x8x3")
+                st.text_input(
+                    label,
+                    key=widget,
+                    on_change=on_change,
+                    placeholder="Such as 1x8x8x3",
+                    width=_SETTING_WIDTH,
+                )

@@ -76,11 +76,16 @@ READ = {
     "alternating": each("got: {got}\nwant: {want}"),
     "with a difference": each("i={i} got={got} want={want} diff=50"),
     "comparison table": "i,expected,got\n" + each("{i},{want},{got}"),
+    "comparison in markdown": "| got | want |\n|---|---|\n" + each("| {got} | {want} |"),
+    "comparison among words": "test,got,want,status\n" + each("pool,{got},{want},bad"),
     "comparison columns": "want got\n" + each("{want} {got}"),
     "arduino": "Starting...\n" + each("12:00:01.123 -> Output {i}: {got}") + "Done in 12 ms\n",
     "gtest": "y_test.cc:41: Failure\nExpected equality of these values:\n  expected\n"
     f"    Which is: {{ 1, 2, 3 }}\n  output\n    Which is: {{ {LIST} }}\n",
     "old numpy assertion": f"Arrays are not equal\n x: {GRID!r}\n y: {GRID + 50!r}",
+    "in a frame": lines(GRID, prefix="│ ").replace("\n", " │\n"),
+    "r source": f"y = c({LIST})",
+    "before a traceback": f"{ROWS}Traceback (most recent call last):\n  f(1, 2)\nValueError: (3, 4)",
     "a list and rows": f"expected: {GRID + 50}\noutput:\n{ROWS}",
 }  # fmt: skip
 
@@ -99,6 +104,7 @@ ASKED = {
     "two titles": (f"Before\n{lines(GRID + 50)}After\n{ROWS}", "array", "After"),
     "only one fits": (f"a: 1 2 3\nb: {lines([FLAT])}", "array", "b"),
     "rows beside a list": (f"{GRID + 50}\n{ROWS}", "array", "unnamed"),
+    "no output": (each("i={i} in={want} diff={got}"), "array", "diff"),
     "only what was wanted": (each("want={got}"), "array", "want"),
     "a first column of 1, 2, 3": (numbered(ROWS, "{}"), "labels", "skip"),
 }
@@ -120,6 +126,10 @@ REFUSED = {
     "stars in a row": (ROWS.replace("-20", "***"), "Line 2: .* is not"),
     "text for a row": ("5 -3 12 7\nbad row here\n8 15 -6 2", "Line 2, 'bad row here', stands"),
     "traceback": ('Traceback:\n  File "a.py", line 12, in <module>\nIndexError: 7', "no numbers"),
+    "a word for the last value": (ROWS.replace(" 2\n", " oops\n"), "Line 3 has 3 values"),
+    "fortran's repeats": ("2*5.0, 7.0, 8.0", r"'2\*5.0' is not"),
+    "complex numbers": (f"5+0i 6+1i 7+0i 8+0i\n{ROWS}", "Line 1: .* is not"),
+    "a first value beside its label": ("y: 5\n6\n7", "'y: 5' stands among"),
     "one number": ("139", "One number alone"),
     "pandas json": (json.dumps({"0": {"0": 1, "1": 2}, "1": {"0": 3, "1": 4}}), "orient"),
     "pandas records": (json.dumps([{"a": 1, "b": 2}, {"a": 3, "b": 4}]), "orient"),

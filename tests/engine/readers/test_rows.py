@@ -278,6 +278,8 @@ def test_flat_input_of_another_size_is_asked_about():
         ("o[0] = 1\no[1] = 2\no[1] = 4", r"Index \[1\] is given twice"),
         ("1.0e+06 *\n 1.5 2.5\n 3.5 4.5", "hides whole digits"),
         ("a,b,c\n", "no numbers"),
+        ("y,x,value\n0,0,5\nnan,1,6\n", "not all are whole"),
+        ("a,b\n" + "1,5\n" * 12, "decimal mark"),
     ],
 )
 def test_message_names_the_cause(text, cause):
