@@ -34,7 +34,8 @@ _SUBSCRIPT = r"[\[(](?: *+(?:\d{1,9}+|[:.]) *+,?+){1,8}+[\])]"
 _INDEX = re.compile(
     rf"(?i)(?P<subscript>(?:{_SUBSCRIPT}){{1,8}}+(?= *+(?:[=:]|->))"
     rf"|(?<=\w)(?=\[)(?:{_SUBSCRIPT}){{1,8}}+|^ *+\[ *+\d{{1,9}},?\])"
-    r"|\b(?P<axis>row|col|column|ch|channel|plane|batch|idx|index|line|(?:o?[a-z]|i[xyhwc])(?= ?=\s?\d+"
+    r"|\b(?P<axis>row|col|column|ch|channel|plane|batch|idx|index|line"
+    r"|(?:o?[a-z]|i[xyhwc])(?= ?=\s?\d+"
     r"[ ,;]*+(?:[a-z:]|->)))(?: ?[=#] ?| ?)\d{1,9}+(?![.\w])"
     r"|(?<![-+.\w=$])(?:0x[0-9a-f]{1,15}+|\d{1,15}+)(?= *+(?:[=:](?!=)|->))"
 )

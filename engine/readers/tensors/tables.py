@@ -152,7 +152,7 @@ def _by_header(table: Dump, names: list[str], request: Request) -> Dump:
     width = table.shown[1]
     if len(names) == width - 1 > 1 and _counts_up(table.values[:, 0]):
         names = ["", *names]
-    names = names if len(names) == width else []
+    names = names if len(names) == width and all(names[1:]) else []
     columns = index_columns(names, request)
     indices = table.values[:, columns]
     whole = np.all((indices == np.rint(indices)) & (indices >= 0) & (indices < 2**31))

@@ -77,7 +77,7 @@ READ = {
     "with a difference": each("i={i} got={got} want={want} diff=50"),
     "comparison table": "i,expected,got\n" + each("{i},{want},{got}"),
     "comparison in markdown": "| got | want |\n|---|---|\n" + each("| {got} | {want} |"),
-    "comparison among words": "test,got,want,status\n" + each("pool,{got},{want},bad"),
+    "comparison among words": "test;got;want;status\n" + each("pool;{got};{want};bad"),
     "comparison columns": "want got\n" + each("{want} {got}"),
     "arduino": "Starting...\n" + each("12:00:01.123 -> Output {i}: {got}") + "Done in 12 ms\n",
     "gtest": "y_test.cc:41: Failure\nExpected equality of these values:\n  expected\n"
@@ -85,7 +85,7 @@ READ = {
     "old numpy assertion": f"Arrays are not equal\n x: {GRID!r}\n y: {GRID + 50!r}",
     "in a frame": lines(GRID, prefix="│ ").replace("\n", " │\n"),
     "r source": f"y = c({LIST})",
-    "before a traceback": f"{ROWS}Traceback (most recent call last):\n  f(1, 2)\nValueError: (3, 4)",
+    "then a traceback": f"{ROWS}Traceback (most recent call last):\n  f(1, 2)\nValueError: (3, 4)",
     "a list and rows": f"expected: {GRID + 50}\noutput:\n{ROWS}",
 }  # fmt: skip
 
