@@ -21,8 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     with guarded_streams():
         try:
-            arguments = _parser(words).parse_args(words)
-            return arguments.main(arguments)
+            return _carry_out(words)
         except (CaseError, OutputLost) as error:
             if isinstance(error, OutputLost) and error.reader_left:
                 return _PIPE_CLOSED
@@ -30,6 +29,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             return UNUSABLE_INPUT
         except KeyboardInterrupt:
             return _INTERRUPTED
+
+
+def _carry_out(words: list[str]) -> int:
+    try:
+        arguments = _parser(words).parse_args(words)
+        return arguments.main(arguments)
+    finally:
+        sys.stdout.flush()  # also after --help, and while a failure can still be reported
 
 
 class _Parser(ArgumentParser):

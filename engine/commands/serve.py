@@ -31,7 +31,7 @@ def main(arguments: Namespace) -> int:
         os.environ[FOLDER_SETTING] = str(arguments.lessons.resolve())
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(_APP), *_settings(arguments)]
     # Where this cannot be printed, Streamlit's own greeting would end in a traceback.
-    print("Starting Padscope. Press Ctrl+C to stop it.")
+    print("Starting Padscope. Press Ctrl+C to stop it.", flush=True)
     # A fresh interpreter: the pages import `engine`, which here may be `padscope.engine`.
     os.execv(sys.executable, command)
 

@@ -52,15 +52,26 @@ class _Guarded(TextIOBase):
         if not shown.isascii():
             encoding = self._stream.encoding or "utf-8"
             shown = shown.encode(encoding, _IN_ASCII).decode(encoding)
-        try:
+        with self._failing():
             self._stream.write(shown)
+        return len(text)
+
+    def flush(self) -> None:
+        with self._failing():
             self._stream.flush()
+
+    def close(self) -> None:
+        """The stream outlives this wrapper, so dropping the wrapper must not touch it."""
+
+    @contextmanager
+    def _failing(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             # Otherwise Python tries the same bytes again when it exits, and prints that failure.
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
             if self._essential:
                 raise OutputLost(error) from None
-        return len(text)
 
 
 def _closed_stream(mode: str) -> TextIO:
