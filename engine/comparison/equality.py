@@ -107,7 +107,7 @@ class Equality(Record):
         independent = self.noise.independent_windows * channels
         if self.operands.input:  # overlapping windows share their pixels' errors
             independent = min(independent, max(batch * outputs / plan.kernel_taps, 1))
-        at_border = (plan.taps(cells.outputs).aimed < 0).reshape(-1, outputs).any(axis=0)
+        at_border = plan.taps(cells.outputs).aimed.reshape(-1, outputs).min(axis=0) < 0
         usable = cells.known & np.isfinite(expected) & np.isfinite(cells.values)
         if self._lacks_a_channel(plan, expected, cells, usable):
             return beyond(expected, cells)

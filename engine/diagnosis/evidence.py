@@ -17,6 +17,7 @@ from ..tensor import stored_range
 from .observation import Observation
 
 MANY_WEIGHTS = 2**16  # with more, channels that were not observed are not computed
+_MANY_OUTPUTS = 2**16
 
 
 class Check(NamedTuple):
@@ -90,6 +91,8 @@ class Evidence(Record):
 
     def narrowed(self, plan: Plan) -> Plan:
         """The part of the call that makes the cells of these arrays."""
+        if plan.buffer_layout and len(self.outputs):
+            plan = _with_shorter_buffer(plan, int(self.outputs[-1]))
         if not plan.input.flags.c_contiguous and len(plan.input) == 1 and len(self.outputs):
             # A fault's view of the input would be copied whole. Keep the rows that are read.
             rows = max(plan.taps(self.outputs).pointers.max(), 0) // prod(plan.input.shape[2:-1])
@@ -137,6 +140,18 @@ def only_channels(plan: Plan, channels: Array) -> Plan:
         bias=None if plan.bias is None else plan.bias[channels],
         weight_scales=np.broadcast_to(plan.weight_scales, len(plan.weights))[channels],
     )
+
+
+def _with_shorter_buffer(plan: Plan, last_output: int) -> Plan:
+    """A large pointer buffer is slow to build, and its later rows do not change the earlier."""
+    layout, (height, width) = plan.buffer_layout, plan.output_size
+    rows = last_output // width + 2
+    assert layout
+    if layout.kind == "avgpool" or layout.redirects or layout.old_step_height:
+        return plan
+    if height * width < _MANY_OUTPUTS or 2 * rows > height:
+        return plan
+    return plan.but(y=plan.y.sized(rows))
 
 
 def _comparable(values: Array, plan: Plan) -> Array:

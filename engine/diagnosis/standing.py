@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from ..comparison.equality import Cells, beyond
+from ..comparison.terms import finite
 from ..plan import Plan
 from ..schema import Array
 from ..words import counted
@@ -15,6 +16,7 @@ from .evidence import Check, Evidence
 from .observation import Observation
 
 _SAMPLED_OUTPUTS = 64
+_RUNNERS_UP = 3
 _PLAINLY_LOW = 0.85  # no honest result is worth much if one this far too low would pass as well
 
 
@@ -89,12 +91,16 @@ class Standing:
         noise, plan = equality.noise, evidence.narrowed(self.plan)
         if not (noise and noise.has_tiles and plan.case.input.dtype == "float16"):
             return False
-        spread = noise.spread(plan, evidence.outputs)
-        far = beyond(self.check.computed, evidence.cells, spread.deviation / 2)
         loose = evidence.but(equality=equality.but(large_tiles=True))
-        # Noise comes in all sizes, while a fault leaves the other cells as they should be.
-        graded = np.count_nonzero(far) >= np.count_nonzero(self.check.wrong) + 3
-        return bool(graded and not loose.check(plan).wrong.any())
+        if loose.check(plan).wrong.any():
+            return False
+        assert loose.equality.noise
+        deviation = loose.equality.noise.spread(plan, evidence.outputs).deviation
+        errors = np.abs(finite(self.check.computed) - finite(evidence.values))
+        sigmas = np.sort((errors / deviation)[self.checked])
+        # Most cells of a tile err far less than its worst one, but none stands out alone.
+        is_graded = len(sigmas) > _RUNNERS_UP and sigmas[-1] < 9 * sigmas[-1 - _RUNNERS_UP]
+        return bool(is_graded and np.mean(sigmas**2) < 0.7**2)
 
     def _too_coarse(self, what: str) -> str:
         if self.plan.case.tolerance is not None:

@@ -86,7 +86,18 @@ def test_a_wrong_output_never_agrees(dtype, channels, data, seed):
     verdicts = {name: verdict(x, w, output.astype(dtype)) for name, output in wrong.items()}
     assert [name for name, one in verdicts.items() if one == "agrees"] == []
     if data == "signed":
-        assert {verdicts[name] for name in ("zeros", "halves", "pad mode")} == {"unexplained"}
+        assert set(verdicts.values()) == {"unexplained"}, verdicts
+
+
+@pytest.mark.parametrize("channels", [4, 1024])
+def test_a_fault_shows_through_the_noise_of_a_float16_accumulator(channels):
+    x, w = operands("float16", channels, "signed")
+    one_cell, no_tap, no_channel = taps_first(x, w), w.copy(), w.copy()
+    assert verdict(x, w, one_cell) == "agrees"
+    one_cell[2, 4, 1] += one_cell.astype(float).std() / 2
+    no_tap[:, 1, 2], no_channel[..., 2] = 0, 0
+    for output in (one_cell, taps_first(x, no_tap), taps_first(x, no_channel)):
+        assert verdict(x, w, output) == "unexplained"
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16"])

@@ -176,3 +176,11 @@ def test_the_first_rows_of_a_large_image_show_its_row_pitch():
     misread = np.resize(case.input.array, (300, 304))[:, :300].reshape(1, 300, 300, 1)
     first = flat(engine.run(case.replace(input=misread)).output)[:700]
     assert causes_of(case, {"values": first, "partial": True})[0] == ["row_pitch_ignored"]
+
+
+def test_the_first_rows_of_a_large_image_need_only_their_pointers():
+    case = pool("max_pool", (1, 300, 300, 1), runtime="xnnpack")
+    first = flat(engine.run(case).output)[:900]
+    standing = diagnosis_of(case, {"values": first, "partial": True}).standing
+    assert (standing.checked.sum(), standing.check.wrong.sum()) == (900, 0)
+    assert standing.evidence.narrowed(standing.plan).output_size == (4, 300)
