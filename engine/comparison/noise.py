@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..plan import Plan
-from ..progress import checkpoint
-from ..record import Record
-from ..schema import Array
+from ..case.record import Record
+from ..case.schema import Array
+from ..core.plan import Plan
+from ..core.progress import checkpoint
 from .prints import Print
 from .terms import Terms, dot, finite
 
