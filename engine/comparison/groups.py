@@ -9,7 +9,7 @@ from ..case import Case
 from ..case.errors import CaseError, Refused, Undefined
 from ..core.axis import axes_of, check_limits
 from ..core.plan import Plan
-from .closeness import Agreement
+from .equality import Agreement
 from .sample import Sample
 
 

@@ -13,7 +13,7 @@ from ..core import steps as arithmetic
 from ..core.axis import NoPixel
 from ..core.plan import Plan
 from ..core.taps import Taps
-from .closeness import Agreement
+from .equality import Agreement
 from .sample import Sample, telling_lines
 
 _MOST_LISTED = 6
