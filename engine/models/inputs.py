@@ -16,6 +16,7 @@ _PLANES: dict[int, tuple[Dims, ...]] = {
     2: ((None, 1), (1, None), (0, 1)),
     3: ((1, 2), (0, 1), (None, 2), (None, 1), (1, None), (2, None), (2, 1)),
     4: ((2, 3), (1, 2), (3, 2), (2, 1)),
+    5: ((3, 4), (2, 3)),
 }
 _VOLUMES: dict[int, tuple[Dims, ...]] = {
     3: ((0, 1, 2),),
@@ -76,7 +77,8 @@ def find_picture(graph: Graph) -> Picture | None:
     likely = (
         one for one in pictures if len(shapes[one.name]) == 4 or DYNAMIC in shapes[one.name][1:]
     )
-    return next(likely, None)
+    # Besides a batch and the channels, an input of five dimensions has three axes, not two.
+    return next((one for one in likely if len(one.dims) + 2 >= len(shapes[one.name])), None)
 
 
 def _closed(size: Size, side: int) -> Size:

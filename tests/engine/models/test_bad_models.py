@@ -34,7 +34,16 @@ def shape_arithmetic():
     return net.file()
 
 
+def volumes():
+    net = Onnx(1, 1, 4, 5, 6)
+    x = net.summing(net.Pad("x", [0, 0, 1, 0, 1] * 2), 2, 1, 2, strides=[2, 1, 2], pads=[1] * 6)
+    x = net.summing(x, 1, 2, 1, op="ConvTranspose", strides=[1, 2, 1], output_shape=[4, 14, 5])
+    net.AveragePool(x, kernel_shape=[2, 2, 2], dilations=[1, 2, 1], auto_pad="VALID")
+    return net.file()
+
+
 SAMPLES = {
+    "volumes": volumes(),
     "shapes": shape_arithmetic(),
     **{
         name: (MODELS / name).read_bytes()
@@ -53,7 +62,8 @@ def use(data):
         with contextlib.suppress(CaseError):
             layer.case()
     for layer, _, _ in report.findings[-1:]:
-        assert receptive_fields(layer.plane, range(1), range(1)).padding_share.shape == (1, 1)
+        corner = [range(1)] * layer.plane.rank
+        assert receptive_fields(layer.plane, *corner).padding_share.shape == (1,) * len(corner)
         assert path_counts(layer.plane).shape == layer.plane.origin.size
 
 

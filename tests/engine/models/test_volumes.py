@@ -151,6 +151,21 @@ def test_tracing_starts_again_where_frames_are_stacked_into_a_volume():
         scanned(net, SIZE)
 
 
+def test_frames_that_go_through_flat_layers_need_no_depth():
+    net = Onnx(1, 4, 1, "h", "w")
+    net.summing(net.Squeeze("x", [0]), 3, 3)
+    assert layers_of(net, (8, 10))[0].plane.size == (6, 8)
+
+
+def test_a_1d_layer_is_refused_by_the_rules_of_its_own_rank():
+    """At a height of 1, ONNX Runtime would have a blocked kernel that takes this pool."""
+    net = Onnx(1, 8, 6)
+    net.MaxPool("x", kernel_shape=[1], strides=[2], auto_pad="SAME_UPPER")
+    with pytest.raises(Exception, match="must be non-negative"):
+        net.run(signed(1, 8, 6))
+    assert "refused" in [hazard.id for _, hazard in scanned(net).flagged]
+
+
 def test_the_command_takes_a_depth(tmp_path, capsys):
     net, path = Onnx(1, 1, "d", 20, 20), tmp_path / "video.onnx"
     net.summing("x", 3, 3, 3, pads=[2, 1, 1, 0, 1, 1])
