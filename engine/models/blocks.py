@@ -18,7 +18,7 @@ class Blocks(NamedTuple):
 
     @classmethod
     def covering(cls, start: int, end: int, size: int, step: int) -> Self:
-        """None of them lies partly on the input and partly on the padding around it."""
+        """Blocks from `start` to `end`. None lies partly on the input and partly on padding."""
         inside, ring = (
             np.arange(0, size, step),
             np.arange(0, max(-start, end - size, 0) + step, step),
@@ -42,7 +42,7 @@ class Blocks(NamedTuple):
         return self.edges[:-1]
 
     def means(self, values: Array) -> Array:
-        """Of the rows of an array that the blocks cover whole."""
+        """The mean of an array's rows in each block. The blocks must cover all of its rows."""
         return np.add.reduceat(values, self.starts) / np.diff(self.edges)[:, None]
 
     def reached(self, lines: Footprint) -> Footprint:

@@ -19,7 +19,7 @@ from ..case.schema import Array
 from ..core.progress import checkpoint
 from .planes import NOWHERE, AxisReach, Plane, upstream
 
-_MOST_PRODUCTS = 60  # each is a bit of an int64
+_MOST_PRODUCTS = 60  # `_census` gives each product one bit of an int64
 
 
 class Footprint(NamedTuple):
@@ -41,6 +41,7 @@ class Footprint(NamedTuple):
         return self.start + self.mask.shape[1]
 
     def through(self, reach: AxisReach | None, endless: bool) -> "Footprint":
+        """The footprint one step further back. If `endless`, padding counts as pixels."""
         if reach is None:
             return self
         outputs, columns = np.nonzero(self.mask)
@@ -140,6 +141,7 @@ def _traced(plane: Plane, outputs: Product, endless: bool) -> tuple[Product, ...
 
 
 def _added(products: list[Product], new: Product) -> list[Product]:
+    """The union with one more product. A product that lies inside another is dropped."""
     kept: list[Product] = []
     for index, old in enumerate(products):
         new_inside = list(map(Footprint.within, new, old))
@@ -157,7 +159,10 @@ def _added(products: list[Product], new: Product) -> list[Product]:
 
 
 def _census(lines: tuple[Footprint, ...]) -> tuple[Array, Array]:
-    """Sort positions into kinds by the products that hold them, and count each kind."""
+    """Sort one axis's positions into kinds, by the products that hold them.
+
+    Gives the kinds, each with a bit for every such product, and their counts: `[outputs, kinds]`.
+    """
     start, end = min(one.start for one in lines), max(one.end for one in lines)
     bits = sum(one.over(start, end).astype(np.int64) << index for index, one in enumerate(lines))
     kinds, which = np.unique(bits, return_inverse=True)

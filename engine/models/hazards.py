@@ -166,7 +166,8 @@ def _unread(directions: Sequence[_Direction]) -> Iterator[Hazard]:
         axis, left_over = one.sweep.axis, max(one.sweep.left_over, 0)
         if unused := min(left_over, max(axis.after, 0)):
             padding.append(f"{one.lines(unused)} of the {one.end} padding")
-        # A stride above the kernel leaves a gap behind every window, the last one included.
+        # A stride wider than the kernel leaves a gap behind every window. Such a gap behind the
+        # last window counts as stepped over, not as a remainder.
         last = left_over - unused
         if last > max(axis.stride - axis.span, 0):
             dropped.append(f"the last {one.lines(last)}".replace("last 1 ", "last "))

@@ -53,7 +53,7 @@ class Layer:
 
     @property
     def notes(self) -> list[str]:
-        """Where its case is not what the file holds."""
+        """The ways in which its case differs from what the file holds."""
         operands, notes = self.operands, []
         if operands.weights is not ABSENT and not operands.weights.constant:
             where = operands.weights.withheld or "are known only when the model runs"
@@ -75,7 +75,7 @@ class Layer:
         )
 
     def outline(self, channels: int | None = None) -> Json:
-        """Its case without weights, bias or separate pad; with fewer `channels` if asked."""
+        """Its case with made-up weights, no bias and no pad node, and fewer channels if asked."""
         window, operands, dtype = self.window, self.operands, self._case_dtype
         inputs = channels or window.channels
         shape = shape_in_layout((1, *window.geometry.input_size, inputs), self.layout)
@@ -99,7 +99,7 @@ class Layer:
         return case
 
     def case(self) -> Case:
-        """With the file's weights and a made-up input, on the file's runtime if it can be."""
+        """It has the file's weights and a made-up input, and the file's runtime if that runs it."""
         given: Json = self.outline() | {"name": self.name}
         if self.pad and not any(self.window.pads) and not self.window.operator.transposed:
             given |= self._pad_as_padding(self.pad, given["input"])

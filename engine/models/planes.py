@@ -61,12 +61,14 @@ class AxisReach(NamedTuple):
         return Sweep(self.axis) if self.axis and self.axis.kernel <= self.output_size else None
 
     def pixels(self, outputs: Array) -> Array:
-        """As `aim`, with NOWHERE for every tap that reads no pixel."""
+        """The pixel that each tap really reads, or NOWHERE if it reads none."""
         positions = (self.filled or self.aim)(outputs)
         return np.where((positions >= 0) & (positions < self.size), positions, NOWHERE)
 
 
 class Feed(NamedTuple):
+    """A plane that another is made from, and how it is read."""
+
     plane: "Plane"
     # One an axis, or None where each output reads its own position.
     reaches: tuple[AxisReach | None, ...]
@@ -77,7 +79,7 @@ class Plane:
     size: Size
     sources: tuple[Feed, ...] = ()
     distance: int = 0  # the number of steps on the longest way back
-    title: str = ""  # of a plane without sources: where tracing ends
+    title: str = ""  # names a plane without sources, at which tracing ends
 
     @classmethod
     def reading(cls, size: Size, sources: Iterable[Feed]) -> Self:

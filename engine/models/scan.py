@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 
     @property
     def rank(self) -> int:
-        """Lowest for the most serious."""
+        """A key that sorts the findings with the most serious hazards first."""
         return SEVERITIES.index(self.hazards[0].severity) if self.hazards else len(SEVERITIES)
 
 
@@ -50,7 +50,7 @@ class Report:
     input_size: Size | None
     findings: list[Finding]  # in the file's order
     skipped: list[Skipped]
-    # It walks the graph at many sizes, so it waits until it is asked for.
+    # This walks the graph at many sizes, so it runs only when its result is needed.
     try_sizes: Callable[[], tuple[int, list[Suggestion]]]
 
     @property

@@ -19,7 +19,7 @@ _FARTHEST = 256
 
 class Suggestion(NamedTuple):
     size: Size
-    uneven: int  # layers that stay uneven there; above 0 only if no size does better
+    uneven: int  # the layers that stay uneven there, which is 0 unless no size mends them all
 
 
 def is_even(axis: Axis) -> bool:

@@ -94,7 +94,7 @@ class Walk:
         return self.values[name] if name else ABSENT
 
     def _without_rule(self, call: Call, problem: str) -> list[Value]:
-        """The format's own inference, or else what the file declares. Pixels are not followed."""
+        """Take the shapes that the format infers, or the file declares. Pixels are not traced."""
         node, operands = call.node, call.operands
         inherited = next((operand.unknown for operand in operands if operand.unknown), "")
         unknown = problem or inherited or f"the output shape of {node} cannot be worked out"
