@@ -7,10 +7,13 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from .layouts import RANKS
 from .schema import Array, Count, Keyword, Schema
 from .tensor import DType, Shape, Values
 
-Digits = Annotated[int, Field(ge=0, le=60)]
+MOST_DIGITS = 60
+Digits = Annotated[int, Field(ge=0, le=MOST_DIGITS)]
+Decimals = Annotated[int, Field(ge=-MOST_DIGITS, le=MOST_DIGITS)]
 
 
 class Observed(Schema):
@@ -26,7 +29,7 @@ class Observed(Schema):
     gaps: tuple[Count | None, ...] | None = None  # per axis, the index at which `...` stood
     full_shape: Shape | None = None  # where a print with gaps states it
     partial: bool = False  # the values are only the first ones
-    decimals: Digits | None = None  # printed after the point
+    decimals: Decimals | None = None  # printed after the point; -2 means rounded to hundreds
     digits: Digits | None = None  # printed in all, as by %g or %e
     scale: float | None = None
     zero_point: int | None = None
@@ -42,18 +45,16 @@ class Observed(Schema):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.shape is None:
-            if self.values is None:
-                raise ValueError("needs a shape")
-        elif len(self.shape) != 4:
-            raise ValueError(f"needs 4 dimensions, not {list(self.shape)}")
+        if self.shape is None and self.values is None:
+            raise ValueError("needs a shape")
+        for shape in (self.shape, self.full_shape):
+            if shape is not None and len(shape) - 2 not in RANKS:
+                raise ValueError(f"needs 3, 4 or 5 dimensions, not {list(shape)}")
         if len(self._gaps) != len(self._shown):
             raise ValueError("needs one entry in gaps for each dimension")
         if any((gap or 0) > size for gap, size in zip(self._gaps, self._shown, strict=True)):
             raise ValueError("has a gap past the cells shown")
-        if self.full_shape is not None and not (
-            len(self.full_shape) == 4 and self.fits(self.full_shape)
-        ):
+        if self.full_shape is not None and not self.fits(self.full_shape):
             raise ValueError(f"what is shown is no part of full_shape {list(self.full_shape)}")
         if self.shape is not None and self.values is not None:
             given, needed = self.values.size, prod(self.shape)
@@ -75,6 +76,8 @@ class Observed(Schema):
     def fits(self, shape: tuple[int, ...]) -> bool:
         """Could this be what was seen of an output of that shape?"""
         if self.full_shape not in (None, tuple(shape)):
+            return False
+        if self.shape is not None and len(self.shape) != len(shape):
             return False
         if self.shape is None and self.partial:
             return self._count <= prod(shape)

@@ -8,6 +8,7 @@ from functools import cache
 from ..case import Case, limits
 from ..case.access_case import AccessCase
 from ..case.errors import CaseError
+from ..case.layouts import RANKS, layout_at
 from ..case.schema import Json
 from ..case.weight_orders import OHWI, weight_order
 from ..case.words import printable
@@ -72,24 +73,40 @@ def cases_of(arguments: Namespace) -> list[Case | AccessCase | CaseError]:
 
     def with_tensors(given: Json) -> Json:
         case = _lowered(given)
-        layout = "NCHW" if str(case.get("layout")).strip().upper() == "NCHW" else "NHWC"
+        rank = _rank(case)
+        try:
+            layout = layout_at(rank, str(case.get("layout") or "NHWC"))
+        except CaseError as error:
+            raise CaseError(f"layout: {error}") from None
         if "weights" in files:
             like = _lowered(case.get("weights"))
             # The reading is in OHWI order, so the case must not reorder it again.
             order = case.pop("weights_layout", None)
-            stated = {} if order is None else {"layout": weight_order(str(order))}
-            like = _in_ohwi(like, stated.get("layout", OHWI))
+            stated = {} if order is None else {"layout": weight_order(str(order), rank)}
+            like = _in_ohwi(like, stated["layout"]) if stated else like
             case["weights"] = read("weights", read_weights, like, layout, **stated).tensor
         if "input" in files:
             like = _lowered(case.get("input"))
             reading = read("input", read_input, like, layout)
-            case["input"] = reading.in_layout("NCHW" if layout == "NCHW" else "NHWC").tensor
+            case["input"] = reading.in_layout(layout).tensor
         if "observed" in files:
             intended = Case.parse(case | {"observed": None})
             case["observed"] = read("observed", read_observed, intended).tensor
         return case
 
     return read_cases(data, with_tensors if files else dict)
+
+
+def _rank(case: Json) -> int:
+    """The number of spatial axes of a case, which may leave its input to a file."""
+    shapes = [_lowered(case.get(key)).get("shape") for key in ("input", "weights")]
+    options = [case.get(key) for key in ("kernel", "output_size", "stride", "dilation")]
+    ranks = [
+        *(len(shape) - 2 for shape in shapes if isinstance(shape, list)),
+        *(len(option) for option in options if isinstance(option, list)),
+        len(str(case.get("layout") or "").strip()) - 2,
+    ]
+    return next((rank for rank in ranks if rank in RANKS), 2)
 
 
 def _answers(arguments: Namespace, key: str) -> dict[str, str]:
@@ -101,7 +118,8 @@ def _in_ohwi(weights: Json, order: str) -> Json:
     shape = weights.get("shape")
     if not isinstance(shape, list) or len(shape) != len(order):
         return weights
-    return weights | {"shape": [shape[order.replace("1", "I").index(axis)] for axis in OHWI]}
+    own = weight_order(OHWI, len(order) - 2)
+    return weights | {"shape": [shape[order.replace("1", "I").index(axis)] for axis in own]}
 
 
 def _lowered(fields: object) -> Json:

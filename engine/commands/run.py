@@ -3,6 +3,8 @@
 import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from itertools import islice
+from math import prod
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -13,8 +15,8 @@ from pydantic_core import to_json
 from ..api import Result, run
 from ..case import Case
 from ..case.access_case import AccessCase
-from ..case.case import to_nhwc
 from ..case.errors import CaseError
+from ..case.layouts import channels_last
 from ..case.schema import Array, Json, json_value
 from ..case.tensor import npy_bytes
 from ..case.words import printable
@@ -106,14 +108,16 @@ def _output(case: Case, output: Array) -> Iterator[str]:
     stored = ", scale {:g}, zero point {}".format(*case.output_quantization)
     stored = stored if case.input.quantized else ""
     yield f"Output {list(output.shape)}, {case.layout}, {output.dtype}{stored}"
-    nhwc = to_nhwc(output, case.layout)
-    planes = len(nhwc) * nhwc.shape[3]
-    for plane in range(min(planes, _MOST_PLANES)):
-        image, channel = divmod(plane, nhwc.shape[3])
-        if planes > 1:
-            yield f"Image {image}, channel {channel}:" if len(nhwc) > 1 else f"Channel {channel}:"
-        yield from _grid(nhwc[image, :, :, channel])
-    if planes > _MOST_PLANES or max(nhwc.shape[1:3]) > _MOST_CELLS_A_SIDE:
+    by_channel = np.moveaxis(channels_last(output, case.layout), -1, 1)
+    # A grid shows the last two spatial axes, or the only one. The axes before them get a heading.
+    outer = by_channel.shape[: max(case.rank, 2)]
+    for index in islice(np.ndindex(outer), _MOST_PLANES):
+        if prod(outer) > 1:
+            names = ["image"] * (outer[0] > 1) + ["channel"] + ["plane"] * (case.rank == 3)
+            numbered = zip(names, index[-len(names) :], strict=True)
+            yield ", ".join(f"{name} {number}" for name, number in numbered).capitalize() + ":"
+        yield from _grid(np.atleast_2d(by_channel[index]))
+    if prod(outer) > _MOST_PLANES or max(by_channel.shape[len(outer) :]) > _MOST_CELLS_A_SIDE:
         yield "Only a part is shown; --json and --output give every value."
 
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from ... import runtimes
 from ...case import Case
-from ...case.case import Layout, from_nhwc, to_nhwc
 from ...case.errors import CaseError, Refused, Undefined
+from ...case.layouts import channels_last, in_layout
 from ...case.observed import Observed
 from ...case.schema import Json
 from ...case.tensor import Tensor, is_quantized
+from ...case.weight_orders import OHWI, weight_order
 from .dump import Dump
 from .formats import read_dump
 from .request import CHOICES, Ambiguous, Choices, Request, Role, Setting
@@ -33,32 +34,36 @@ __all__ = [
 
 class Reading(NamedTuple):
     tensor: Json  # for the case's `input`, `weights` or `observed`; `values` is an array
-    layout: Layout  # the layout that the case needs for it
+    layout: str  # the layout that the case needs for it
     assumed: tuple[str, ...]  # what the file did not say
     settings: Mapping[str, Setting]  # the choices that another answer would change
 
-    def in_layout(self, layout: Layout) -> "Reading":
+    def in_layout(self, layout: str) -> "Reading":
         """An input, reordered for a case that keeps its own layout."""
         shape = [self.tensor["shape"][self.layout.index(axis)] for axis in layout]
         tensor: Json = self.tensor | {"shape": shape}
         if "values" in tensor:
-            tensor["values"] = from_nhwc(to_nhwc(tensor["values"], self.layout), layout)
+            tensor["values"] = in_layout(channels_last(tensor["values"], self.layout), layout)
         return self._replace(tensor=tensor, layout=layout)
 
 
 def read_input(
-    data: bytes | str, name: str, like: Json, layout: Layout, choices: Choices | None = None
+    data: bytes | str, name: str, like: Json, layout: str, choices: Choices | None = None
 ) -> Reading:
-    """`name` is the file's, or "" for a paste; `like` is the tensor that the case has now."""
+    """`name` is the file's, or "" for a paste; `like` is the tensor that the case has now.
+
+    `layout` is the case's, spelled at its rank, such as NCW. The file never decides the rank.
+    """
     tensor, order, request = _read_complete("input", data, name, like, layout, choices)
-    return Reading(tensor, cast(Layout, order), tuple(request.assumed), request.settings)
+    return Reading(tensor, order, tuple(request.assumed), request.settings)
 
 
 def read_weights(
-    data: bytes | str, name: str, like: Json, layout: Layout, choices: Choices | None = None
+    data: bytes | str, name: str, like: Json, layout: str, choices: Choices | None = None
 ) -> Reading:
     """Weights in any framework's order, reordered as the case format has them."""
-    tensor, _, request = _read_complete("weights", data, name, like, "OHWI", choices)
+    axes = weight_order(OHWI, len(layout) - 2)
+    tensor, _, request = _read_complete("weights", data, name, like, axes, choices)
     return Reading(tensor, layout, tuple(request.assumed), request.settings)
 
 
