@@ -45,18 +45,16 @@ class Equality(Record):
     @cached_property
     def noise(self) -> Noise | None:
         """None where no sum is rounded, or the user has set the tolerance."""
-        case = self.plan.case
-        if self.tolerance is not None or case.input.quantized or case.op == "max_pool":
+        if self.tolerance is not None or self.plan.quantized or self.plan.operator.selects:
             return None
         return Noise(self.plan, self.operands, self.large_tiles)
 
     @np.errstate(all="ignore")
     def slack(self, values: Array, printed: Print = Print()) -> Array:  # noqa: B008
         """What each value is given, whatever computed it: its last bit and its last digit."""
-        case = self.plan.case
-        if self.tolerance is not None or case.input.quantized:
+        if self.tolerance is not None or self.plan.quantized:
             return np.broadcast_to(np.float32(min(self.tolerance or 0, 3e38)), values.shape)
-        info = np.finfo(case.input.dtype)
+        info = np.finfo(self.plan.dtype)
         # A maximum is only stored. A sum is stored on both sides, and may meet a reciprocal.
         roundings = 3 if self.noise else 1.01
         slack = np.abs(values, dtype=np.float32) * np.float32(roundings * float(info.eps) / 2)
@@ -107,7 +105,7 @@ class Equality(Record):
         independent = self.noise.independent_windows * channels
         if self.operands.input:  # overlapping windows share their pixels' errors
             independent = min(independent, max(batch * outputs / plan.kernel_taps, 1))
-        at_border = plan.taps(cells.outputs).aimed.reshape(-1, outputs).min(axis=0) < 0
+        at_border = plan.taps(cells.outputs).aimed.min(axis=0) < 0
         usable = cells.known & np.isfinite(expected) & np.isfinite(cells.values)
         if self._lacks_a_channel(plan, expected, cells, usable):
             return beyond(expected, cells)
@@ -124,7 +122,7 @@ class Equality(Record):
 
     def _lacks_a_channel(self, plan: Plan, expected: Array, cells: Cells, usable: Array) -> bool:
         deep = plan.groups == 1 and plan.group_inputs >= _MANY_CHANNELS
-        if not deep or plan.case.input.dtype != "float16":
+        if not deep or plan.dtype != "float16":
             return False
         unclamped = usable & ~np.isin(cells.values, plan.activation)
         places = np.flatnonzero(unclamped[0].all(axis=1))

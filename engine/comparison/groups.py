@@ -1,14 +1,13 @@
 """Running one case everywhere, and sorting the runtimes by what comes out."""
 
 from dataclasses import dataclass
-from math import prod
 from typing import NamedTuple
 
 from .. import runtimes
 from ..case import Case
 from ..case.errors import CaseError, Refused, Undefined
-from ..core.axis import axes_of, check_limits
-from ..core.plan import Plan
+from ..core.axis import axes_of
+from ..core.plan import Plan, check_limits
 from .equality import Agreement
 from .sample import Sample
 
@@ -53,7 +52,7 @@ class Comparison:
     def sampled(self) -> tuple[int, int] | None:
         """For a large layer, how many of how many output pixels were compared."""
         for sample in (group.sample for group in self.groups if not group.sample.is_whole):
-            return len(sample.outputs), prod(sample.plan.output_size)
+            return len(sample.outputs), sample.plan.output_count
         return None
 
     def rival_of(self, runtime: str) -> str:
@@ -83,7 +82,7 @@ def outcome_of(case: Case, runtime: str, every_output: bool = False) -> Outcome:
 
 
 def compare(case: Case, every_output: bool = False) -> Comparison:
-    check_limits(case, *axes_of(case))
+    check_limits(case, axes_of(case))
     outcomes = {name: outcome_of(case, name, every_output) for name in runtimes.RUNTIMES}
     groups: list[Group] = []
     for outcome in outcomes.values():

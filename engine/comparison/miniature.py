@@ -15,26 +15,30 @@ _KEPT_KEYS = (
 )
 _IMAGES = 3  # signed, all negative and faint
 _CHANNELS = 8
+_ADAPTIVE_WINDOWS = 7  # a prime, so that unequal windows stay unequal
 
 
 def miniature(case: Case) -> Case:
     """Shapes and options only. Every runtime pads it exactly as it pads the whole layer."""
-    height, width = (_shortened(axis) for axis in axes_of(case))
+    axes = [_shortened(axis) for axis in axes_of(case)]
     small: Json = {key: getattr(case, key) for key in _KEPT_KEYS}
+    if case.output_size:
+        small["output_size"] = tuple(axis.output_size for axis in axes)
     channels = _CHANNELS
     if case.weights:
         # Dense stays dense and depthwise depthwise, since runtimes pick their kernels by that.
         groups = min(case.groups, 4)
-        inputs = min(case.weights.shape[3], 2)
+        inputs = min(case.weights.shape[-1], 2)
         outputs = groups * min(case.output_channels // case.groups, _CHANNELS // groups)
         weights = _like(case.weights, (outputs, *case.kernel_size, inputs))
         small |= {"groups": groups, "weights": weights}
         channels = groups * inputs
-    return Case.parse(small | {"input": _like(case.input, (_IMAGES, height, width, channels))})
+    shape = _IMAGES, *(axis.size for axis in axes), channels
+    return Case.parse(small | {"input": _like(case.input, shape)})
 
 
 def revealing(case: Case) -> Case:
-    """The miniature with values, which reach neither far past a clamp nor only one side of 0."""
+    """The miniature, filled with values of both signs that are too small to be clamped away."""
     small = miniature(case)
     reach = _reach(small)
     signed = fills.shuffled(small.input.shape, "float32", seed=1) / 50
@@ -46,10 +50,20 @@ def revealing(case: Case) -> Case:
     return small.replace(**filled)
 
 
-def _shortened(axis: Axis) -> int:
-    """Whole strides go, so that the last window ends where it did."""
+def _shortened(axis: Axis) -> Axis:
+    """Whole strides are taken out, so that the last window still ends where it did."""
+    if axis.adaptive:
+        return _with_fewer_windows(axis)
     needed = axis.before + axis.after + 2 * axis.span + 2 * axis.stride
-    return axis.size - max(axis.size - needed, 0) // axis.stride * axis.stride
+    return axis.but(size=axis.size - max(axis.size - needed, 0) // axis.stride * axis.stride)
+
+
+def _with_fewer_windows(axis: Axis) -> Axis:
+    """The windows keep their length, and stay evenly spaced or uneven, as they were."""
+    if axis.output_size <= _ADAPTIVE_WINDOWS:
+        return axis
+    each, left_over = divmod(axis.size, axis.output_size)
+    return axis.but(size=each * _ADAPTIVE_WINDOWS + min(left_over, 3)).sized(_ADAPTIVE_WINDOWS)
 
 
 def _like(tensor: Tensor, shape: tuple[int, ...]) -> Json:

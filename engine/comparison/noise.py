@@ -58,8 +58,8 @@ class Noise(Record):
 
     @np.errstate(all="ignore")
     def spread(self, plan: Plan, outputs: Array) -> Spread:
-        batch, *_, channels = plan.nhwc_output_shape
-        widest = max(plan.kernel_taps * plan.input.shape[3], channels)
+        batch, *_, channels = plan.channels_last_shape
+        widest = max(plan.kernel_taps * plan.channels, channels)
         size = max(_VALUES_PER_PASS // (batch * widest), 1)
         parts = [self._spread(plan, outputs[at : at + size]) for at in range(0, len(outputs), size)]
         return Spread(*(np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)))
@@ -76,7 +76,7 @@ class Noise(Record):
         most += (terms + 8 * sqrt(terms) * (1 + largest)) * float(info.smallest_subnormal)
         if self.large_tiles:
             return 3e38
-        if plan.case.op == "l2_pool":
+        if plan.operator.squares:
             most += sqrt(terms * float(info.smallest_subnormal)) * SIGMAS
         sizes = largest, self._largest_weight, bias
         effects = gain, largest * sqrt(terms), 1
@@ -125,7 +125,7 @@ class Noise(Record):
 
     def _pool_factor(self, plan: Plan, outputs: Array, total: Array, deviation: Array) -> Array:
         """By how much a pool's result moves when its sum moves by 1."""
-        if plan.case.op == "avg_pool":
+        if plan.operator.divides:
             return 1 / np.maximum(np.abs(plan.divisor.of(plan.taps(outputs))), 1)[:, None]
         return np.nan_to_num(0.5 / np.sqrt(total + deviation), posinf=0)
 
@@ -154,7 +154,7 @@ class Noise(Record):
     def _of_operands(self, terms: Terms) -> Array:
         """A printed number lies anywhere within its last digit: a variance of step² / 12."""
         printed, variance = self.operands, np.zeros(terms.total.shape)
-        if printed.input and self.plan.case.op == "l2_pool":
+        if printed.input and self.plan.operator.squares:
             steps = self._lost(printed.input, np.sqrt(terms.values))
             variance += dot(steps * (4 * terms.values + steps), terms.weights)
         elif printed.input:
@@ -191,7 +191,7 @@ class Noise(Record):
     @cached_property
     def _sample(self) -> Terms:
         plan = self.plan.but(input=self.plan.input[:_SAMPLED_IMAGES])
-        count, size = prod(plan.output_size), plan.input.shape[3] * plan.kernel_taps
+        count, size = prod(plan.output_size), plan.channels * plan.kernel_taps
         kept = min(count, _SAMPLED_OUTPUTS, _SAMPLED_TERMS // (4 * size * len(plan.input)) + 1)
         if not kept:
             return Terms(np.zeros((1, 1, 1, 1)), np.zeros((1, 1, 1, 1)), np.zeros((1, 1, 1)))
@@ -215,7 +215,7 @@ class Noise(Record):
 
     @property
     def _dtype(self) -> str:
-        return self.plan.case.input.dtype
+        return self.plan.dtype
 
     @property
     def _unit(self) -> float:
@@ -230,7 +230,7 @@ class Noise(Record):
     def _gain(self) -> float:
         """The most by which an output moves when every input moves by 1."""
         if self.plan.weights is None:
-            return sqrt(self.plan.terms) if self.plan.case.op == "l2_pool" else 1
+            return sqrt(self.plan.terms) if self.plan.operator.squares else 1
         weights = np.abs(self.plan.weights).reshape(len(self.plan.weights), -1)
         return float(weights.sum(1, np.float64, where=np.isfinite(weights)).max())
 

@@ -16,7 +16,9 @@ class Contrast(NamedTuple):
     agreement: Agreement  # on the case's own input
     differences: list[Difference]
     hidden: bool = False  # the rules differ, but only other input shows it
-    unequal: Array | None = None  # NHWC, where the sizes agree and every output was compared
+    unequal: Array | None = (
+        None  # channels last, where the sizes agree and every output was compared
+    )
     tolerance: float | None = None  # the most that a cell may be off, where the sizes agree
     unchecked: int = 0  # cells in which one of the real libraries may do something else
 
@@ -31,11 +33,11 @@ def contrast(case: Case, first: Outcome, second: Outcome, every_output: bool = F
         accepting = Difference("The call", _reception(first), _reception(second))
         return Contrast(Agreement.DIFFERENT, [accepting])
     agreement, unequal = first.sample.agreement_with(second.sample), None
-    shape = first.sample.plan.nhwc_output_shape
-    if first.sample.is_whole and shape == second.sample.plan.nhwc_output_shape:
+    shape = first.sample.plan.channels_last_shape
+    if first.sample.is_whole and shape == second.sample.plan.channels_last_shape:
         unequal = first.sample.judge_sample(second.sample).reshape(shape) > Agreement.EQUAL
     basis: tuple[float | None, int] = None, 0
-    if shape == second.sample.plan.nhwc_output_shape:
+    if shape == second.sample.plan.channels_last_shape:
         basis = first.sample.tolerance, int((first.sample.unsure | second.sample.unsure).sum())
     if agreement != Agreement.EQUAL:
         found = differences(first.sample.plan, second.sample.plan, every_output)

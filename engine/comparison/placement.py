@@ -2,32 +2,31 @@
 
 import numpy as np
 
+from ..case.layouts import pad_pairs
 from ..case.tensor import stored_range
-from ..core.axis import Axis, NoPixel
+from ..core.axis import Axes, Axis, NoPixel
 from ..core.plan import Plan
 
 
-def placed_axes(plan: Plan) -> tuple[Axis, Axis]:
+def placed_axes(plan: Plan) -> Axes:
     """Axes with the windows of the plan, even where a tap rule has moved those."""
-    if plan.case.transposed or 0 in plan.output_size:
+    if plan.transposed or 0 in plan.output_size:
         return plan.axes
-    first = plan.taps(np.zeros(1, int))
-    y, x = (
+    starts = (int(coordinates.min()) for coordinates in plan.taps(np.zeros(1, int)).coordinates)
+    return tuple(
         axis.padded(-start, axis.before + axis.after + start).sized(axis.output_size)
-        for axis, start in ((plan.y, int(first.y.min())), (plan.x, int(first.x.min())))
+        for axis, start in zip(plan.axes, starts, strict=True)
     )
-    return y, x
 
 
-def axes_on_own_input(plan: Plan) -> tuple[Axis, Axis]:
-    """Likewise, with the ring of a separate pad counted as padding."""
-    (y, x), (height, width) = placed_axes(plan), plan.case.input_size
+def axes_on_own_input(plan: Plan) -> Axes:
+    """Like `placed_axes`, but the ring that a separate pad wrote counts as padding."""
+    axes = placed_axes(plan)
     if plan.separate_pad is None:
-        return y, x
-    top, left, bottom, right = plan.separate_pad
-    return (
-        y.but(size=height).padded(y.before + top, y.after + bottom),
-        x.but(size=width).padded(x.before + left, x.after + right),
+        return axes
+    return tuple(
+        axis.but(size=axis.size - before - after).padded(axis.before + before, axis.after + after)
+        for axis, (before, after) in zip(axes, pad_pairs(plan.separate_pad), strict=True)
     )
 
 
@@ -38,7 +37,6 @@ def reach(axis: Axis) -> Axis:
 
 def padding_value(plan: Plan) -> float:
     """The stored value that acts as this plan's padding does."""
-    case = plan.case
-    if case.op != "max_pool":
-        return plan.stand_ins.get(NoPixel.PADDING, case.real_zero)
-    return stored_range(case.input.dtype)[0] if case.input.quantized else plan.max_start
+    if not plan.operator.selects:
+        return plan.stand_ins.get(NoPixel.PADDING, plan.real_zero)
+    return float(np.clip(plan.start, *stored_range(plan.dtype))) if plan.quantized else plan.start

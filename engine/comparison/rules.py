@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..case.layouts import axis_names, pads_text
 from ..case.schema import Array
-from ..core import steps as arithmetic
+from ..case.words import position_text, size_text, with_and
 from ..core.axis import NoPixel
 from ..core.plan import Plan
-from ..core.taps import Taps
+from ..core.summands import STORED
+from ..core.taps import Taps, positions_of
 from .equality import Agreement
 from .sample import Sample, telling_lines
 
@@ -37,7 +39,7 @@ class _Rule(NamedTuple):
 def differences(first: Plan, second: Plan, every_output: bool = False) -> list[Difference]:
     found = []
     resized = first.output_size != second.output_size
-    shifted = first.pads[:2] != second.pads[:2]
+    shifted = first.pads[: first.rank] != second.pads[: second.rank]
     if shifted or (resized and first.pads != second.pads):
         found.append(Difference("Padding", _pads(first), _pads(second)))
     if resized:
@@ -49,26 +51,27 @@ def differences(first: Plan, second: Plan, every_output: bool = False) -> list[D
 
 
 def _by_taking_over(first: Plan, second: Plan, every_output: bool) -> Iterator[Difference]:
-    height, width = map(min, first.output_size, second.output_size)
-    rows, columns = telling_lines(first, (height, width), every_output)
+    shared_size = tuple(map(min, first.output_size, second.output_size))
+    lines = telling_lines(first, shared_size, every_output)
     # The order of a float32 sum is no rule, and keeping to one is slow.
     first, second = (_in_any_order(plan) for plan in (first, second))
-    before = Sample.at(first, rows, columns)
+    before = Sample.at(first, lines)
     for rule in _RULES:
         changes = {field: getattr(second, field) for field in rule.fields}
         if all(getattr(first, field) == value for field, value in changes.items()):
             continue
-        after = Sample.at(before.plan.but(**changes), rows, columns)
+        after = Sample.at(before.plan.but(**changes), lines)
         effects = before.judge(after.values).max(axis=(0, 2), initial=0)
         if effects.any():
-            row, column = before.position(int(effects.argmax()))
-            one, other = (
-                rule.describe(plan, plan.taps(np.array([row * plan.output_size[1] + column])))
-                for plan in (first, second)
-            )
+            position = before.position(int(effects.argmax()))
+            one, other = (rule.describe(plan, _window(plan, position)) for plan in (first, second))
             if one != other:
                 yield Difference(rule.name, one, other, Agreement(effects.max()))
         before = after
+
+
+def _window(plan: Plan, position: tuple[int, ...]) -> Taps:
+    return plan.taps(np.array([np.ravel_multi_index(position, plan.output_size)]))
 
 
 def _in_any_order(plan: Plan) -> Plan:
@@ -78,15 +81,19 @@ def _in_any_order(plan: Plan) -> Plan:
 
 
 def _pads(plan: Plan) -> str:
-    return "pads top {}, left {}, bottom {}, right {}".format(*plan.pads).replace("-", "−")
+    return f"pads {pads_text(plan.pads)}".replace("-", "−")
 
 
 def _size(plan: Plan) -> str:
-    return "gives {}×{}".format(*plan.output_size)
+    return (
+        f"gives {size_text(plan.output_size)}"
+        if plan.rank > 1
+        else f"gives a length of {plan.output_count}"
+    )
 
 
 def _output(taps: Taps) -> str:
-    return "output ({}, {})".format(*divmod(int(taps.outputs[0]), taps.x_axis.output_size))
+    return f"output {position_text(int(along[0]) for along in taps.positions)}"
 
 
 def _listed(noun: str, numbers: Array) -> str:
@@ -100,9 +107,9 @@ def _pixels_read(plan: Plan, taps: Taps) -> str:
     pixels = taps.pointers[taps.pointers >= 0]
     if not pixels.size:
         return f"reads no pixel for {_output(taps)}"
-    top, left, _, _ = plan.separate_pad or (0, 0, 0, 0)
-    rows, columns = np.divmod(pixels, plan.x.size)
-    read = f"reads {_listed('row', rows - top)} and {_listed('column', columns - left)}"
+    ring = (plan.separate_pad or (0,) * plan.rank)[: plan.rank]
+    axes = zip(axis_names(plan.rank), positions_of(pixels, plan.input_size), ring, strict=True)
+    read = "reads " + with_and([_listed(name.line, along - pad) for name, along, pad in axes])
     if plan.buffer and plan.buffer.layout.redirects:
         read += ", through redirected pointers,"
     elif plan.buffer and plan.buffer.tail:
@@ -117,20 +124,20 @@ def _padding_held(plan: Plan, taps: Taps) -> str:
 
 
 def _divisor(plan: Plan, taps: Taps) -> str:
-    return f"divides {_output(taps)} by {plan.divisor.of(taps)[0]}, counting {plan.divisor.counts}"
+    return f"divides {_output(taps)} by {plan.divisor.of(taps)[0]}, counting {plan.divisor.words}"
 
 
 def _maximum(plan: Plan, taps: Taps) -> str:
-    nan = "ignores NaN" if plan.max_ignores_nan else "passes NaN on"
-    return f"starts a maximum from {plan.max_start:g} and {nan}"
+    nan = "ignores NaN" if plan.combine is np.fmax else "passes NaN on"
+    return f"starts a maximum from {plan.start:g} and {nan}"
 
 
 def _arithmetic(plan: Plan, taps: Taps) -> str:
-    case, summary = plan.case, plan.finish.summary
-    if case.input.dtype == "float16" and case.op != "max_pool":
+    summary = plan.finish.words
+    if plan.dtype == "float16" and not plan.operator.selects:
         return f"sums in {plan.accumulator or 'float32'} and {summary}"
-    counts_stored_zeros = case.op == "avg_pool" and plan.summand is arithmetic.stored
-    if counts_stored_zeros and case.count_padding and case.input.zero_point and any(plan.pads):
+    counts_stored_zeros = plan.operator.divides and plan.summand == STORED
+    if counts_stored_zeros and plan.case.count_padding and plan.real_zero and any(plan.pads):
         return f"counts padding as the stored value 0, and {summary}"
     return summary
 
@@ -139,12 +146,12 @@ def _clamp(plan: Plan, taps: Taps) -> str:
     return "clamps to [{:g}, {:g}]".format(*plan.activation)
 
 
-_TAPS = _Rule("Pixels read", ("y", "x", "buffer_layout", "tap_rules"), _pixels_read)
+_TAPS = _Rule("Pixels read", ("axes", "buffer_layout", "tap_rules"), _pixels_read)
 _RULES = (
     _TAPS,
     _Rule("What padding holds", ("stand_ins",), _padding_held),
     _Rule("Divisor", ("divisor",), _divisor),
-    _Rule("Maximum", ("max_start", "max_ignores_nan"), _maximum),
+    _Rule("Maximum", ("start", "combine"), _maximum),
     _Rule("Arithmetic", ("summand", "accumulator", "finish"), _arithmetic),
     _Rule("Activation", ("activation",), _clamp),
 )

@@ -14,33 +14,38 @@ from .equality import Agreement, Cells, Equality, beyond
 
 _TERMS_RUN_IN_FULL = 2**21
 _ESTIMATE_ERROR = 1e-4  # of a root that a kernel only estimates
-_LINES = 6  # rows and columns taken from each border, and again from between them
+_LINES = 6  # taken at each end of an axis, and again between the ends
+_LINES_OF_A_STRIP = 128  # a single axis has no crossings, so it can afford more
+
+# For each axis, some positions of the output along it: planes, rows or columns.
+Lines = tuple[Array, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """The outputs at which the lines cross."""
+
     plan: Plan
-    rows: Array
-    columns: Array
-    values: Array  # [batch, rows × columns, channels]
+    lines: Lines
+    values: Array  # [batch, outputs, channels]
     undefined: str | None
 
     @classmethod
     def of(cls, plan: Plan, every_output: bool = False) -> Self:
-        return cls.at(plan, *telling_lines(plan, plan.output_size, every_output))
+        return cls.at(plan, telling_lines(plan, plan.output_size, every_output))
 
     @classmethod
-    def at(cls, plan: Plan, rows: Array, columns: Array) -> Self:
-        computed = execute(plan, _crossings(plan, rows, columns))
-        return cls(plan, rows, columns, computed.values, computed.reason)
+    def at(cls, plan: Plan, lines: Lines) -> Self:
+        computed = execute(plan, _crossings(plan, lines))
+        return cls(plan, lines, computed.values, computed.reason)
 
     @property
     def outputs(self) -> Array:
-        return _crossings(self.plan, self.rows, self.columns)
+        return _crossings(self.plan, self.lines)
 
     @property
     def is_whole(self) -> bool:
-        return (len(self.rows), len(self.columns)) == self.plan.output_size
+        return tuple(map(len, self.lines)) == self.plan.output_size
 
     @cached_property
     def equality(self) -> Equality:
@@ -67,10 +72,10 @@ class Sample:
         unequal = self.equality.unequal_to(self.outputs, self.values, values)
         if not unequal.any():
             return unequal.astype(np.int8)
-        case, wide = self.plan.case, values.astype(np.float64)
-        near = np.array(float(case.input.quantized))
-        if case.op == "l2_pool" and not case.input.quantized:
-            share = max(_ESTIMATE_ERROR, 8 * float(np.finfo(case.input.dtype).eps))
+        plan, wide = self.plan, values.astype(np.float64)
+        near = np.array(float(plan.quantized))
+        if plan.operator.squares and not plan.quantized:
+            share = max(_ESTIMATE_ERROR, 8 * float(np.finfo(plan.dtype).eps))
             near = share * np.nan_to_num(wide, posinf=0)
         far = beyond(self.values, Cells(self.outputs, wide, unequal, near))
         return unequal.astype(np.int8) + far
@@ -89,32 +94,32 @@ class Sample:
             return Agreement.DIFFERENT
         return Agreement(self.judge_sample(other).max(initial=0))
 
-    def position(self, index: int) -> tuple[int, int]:
-        row, column = divmod(index, len(self.columns))
-        return int(self.rows[row]), int(self.columns[column])
+    def position(self, index: int) -> tuple[int, ...]:
+        """Where one of the sampled outputs lies in the whole output."""
+        return self.plan.position(self.outputs[index])
 
 
-def telling_lines(
-    plan: Plan, size: tuple[int, int], every_output: bool = False
-) -> tuple[Array, Array]:
-    """Rows and columns whose crossings show every kind of window: corner, edge and inside."""
-    batch, _, _, channels = plan.nhwc_output_shape
-    small = batch * prod(size) * channels * plan.terms <= _TERMS_RUN_IN_FULL
+def telling_lines(plan: Plan, size: tuple[int, ...], every_output: bool = False) -> Lines:
+    """Lines whose crossings show every kind of window: at a corner, on an edge and inside."""
+    small = plan.batch * prod(size) * plan.output_channels * plan.terms <= _TERMS_RUN_IN_FULL
     if every_output or small or _has_lone_oddities(plan):
-        return np.arange(size[0]), np.arange(size[1])
-    return _lines(size[0]), _lines(size[1])
+        return tuple(map(np.arange, size))
+    return tuple(_lines(length, _LINES if plan.rank > 1 else _LINES_OF_A_STRIP) for length in size)
 
 
 def _has_lone_oddities(plan: Plan) -> bool:
     """One NaN or one redirected pointer can set a single window apart, anywhere."""
-    case = plan.case
-    return bool(case.redirects) or not (case.input.quantized or np.isfinite(plan.input).all())
+    return bool(plan.case.redirects) or not (plan.quantized or np.isfinite(plan.input).all())
 
 
-def _lines(size: int) -> Array:
-    spread = np.linspace(0, size - 1, _LINES + 2).astype(int)
-    return np.unique(np.r_[:_LINES, spread, size - _LINES : size].clip(0, size - 1))
+def _lines(size: int, count: int) -> Array:
+    spread = np.linspace(0, size - 1, count + 2).astype(int)
+    return np.unique(np.r_[:count, spread, size - count : size].clip(0, size - 1))
 
 
-def _crossings(plan: Plan, rows: Array, columns: Array) -> Array:
-    return (rows[:, None] * plan.output_size[1] + columns).ravel()
+def _crossings(plan: Plan, lines: Lines) -> Array:
+    """As flat outputs."""
+    outputs = lines[0]
+    for positions, size in zip(lines[1:], plan.output_size[1:], strict=True):
+        outputs = (outputs[:, None] * size + positions).ravel()
+    return outputs

@@ -7,12 +7,14 @@ from dataclasses import replace
 from .. import runtimes
 from ..case import Case
 from ..case.errors import CaseError, Refused, Undefined
+from ..core.geometry import geometry_of
 from ..core.plan import Plan
 from .candidates import candidates
 from .equality import Agreement
 from .groups import outcome_of
 from .miniature import revealing
 from .placement import axes_on_own_input
+from .restating import is_plain_pool
 from .rewrite import Rewrite
 from .sample import Sample
 
@@ -50,8 +52,21 @@ def why_no_rewrite(case: Case, runtime: str, like: str) -> str:
         return f"{other.title} has no result to match."
     if case.op not in own.operators:
         return f"{own.title} has no {case.op}."
+    if own.unmirrored(geometry_of(case)):
+        layer = f"{case.rank}-D {case.op} of {case.input.dtype}"
+        return f"Padscope does not mirror {own.title}'s {layer}, so it cannot tell."
     if case.input.dtype not in own.dtypes:
         return f"{own.title} takes no {case.input.dtype} input."
+    if case.rank > max(own.ranks):
+        return (
+            f"{own.title} has no {case.rank}-D {case.op}. It would have to be built from "
+            "several 2-D calls on the input's planes, which Padscope does not work out."
+        )
+    if case.output_size and not is_plain_pool(case) and outcome_of(case, runtime).refused:
+        return (
+            f"{own.title} has no adaptive pooling, and these windows are not equal and evenly "
+            "spaced. Slice each window out of the input, pool it whole, and join the results."
+        )
     if 0 in wanted.plan.output_size:
         return f"{other.title} gives an empty tensor, which {own.title} has no way to give."
     return (
@@ -62,22 +77,40 @@ def why_no_rewrite(case: Case, runtime: str, like: str) -> str:
 
 def _simplest_first(unchanged: Rewrite, target: Plan, small_target: Plan) -> Iterator[Rewrite]:
     yield unchanged
-    case = unchanged.case
+    case, ranks = unchanged.case, runtimes.RUNTIMES[unchanged.runtime].ranks
+    small_case = small_target.case
+    if case.output_size and not is_plain_pool(case):
+        return  # no padding or option makes windows of unequal length
+    if case.output_size or (case.rank == 1 and 1 not in ranks):
+        unchanged = replace(
+            unchanged, plain_pool=bool(case.output_size), one_row=case.rank == 1 and 1 not in ranks
+        )
+        yield unchanged
+        try:
+            target, small_target = (_restated(plan, unchanged) for plan in (target, small_target))
+        except (Refused, Undefined, CaseError):
+            return
     aligned: list[Rewrite] = []
     for candidate in candidates(unchanged, target):
         with suppress(Refused, Undefined, CaseError):
-            aligned += _cropped_to(small_target, candidate)
+            aligned += _cropped_to(small_target, small_case, candidate)
     aligned.sort(key=_effort)
     yield from aligned
-    if case.op in ("avg_pool", "l2_pool") and not case.input.quantized:
+    if case.operator.sums_pixels and not case.input.quantized:
         yield from (replace(rewrite, rescaled=True) for rewrite in (unchanged, *aligned))
 
 
-def _cropped_to(target: Plan, rewrite: Rewrite) -> list[Rewrite]:
+def _restated(target: Plan, rewrite: Rewrite) -> Plan:
+    """The wanted windows, in the terms in which the rewrite states the layer."""
+    return runtimes.plan(replace(rewrite, case=target.case).restated, rewrite.like)
+
+
+def _cropped_to(target: Plan, case: Case, rewrite: Rewrite) -> list[Rewrite]:
     """With the crop that leaves just the target's windows, if they are among its own."""
-    own = axes_on_own_input(replace(rewrite, case=target.case).plan)
+    own = axes_on_own_input(replace(rewrite, case=case).plan)
+    leading = rewrite.pad[: target.rank]
     firsts, lasts = [], []
-    for axis, wanted, pad in zip(own, axes_on_own_input(target), rewrite.pad[:2], strict=True):
+    for axis, wanted, pad in zip(own, axes_on_own_input(target), leading, strict=True):
         if axis.transposed:
             first, off_grid = wanted.before - axis.before, 0
         else:
@@ -87,7 +120,7 @@ def _cropped_to(target: Plan, rewrite: Rewrite) -> list[Rewrite]:
             return []
         firsts.append(first)
         lasts.append(last)
-    return [replace(rewrite, crop=(firsts[0], firsts[1], lasts[0], lasts[1]))]
+    return [replace(rewrite, crop=(*firsts, *lasts))]
 
 
 def _effort(rewrite: Rewrite) -> int:
@@ -101,6 +134,6 @@ def _agreement(rewrite: Rewrite, wanted: Sample) -> Agreement:
     try:
         if tried.output_size != wanted.plan.output_size:
             return Agreement.DIFFERENT
-        return wanted.agreement(tried.values_at(wanted.rows, wanted.columns))
+        return wanted.agreement(tried.values_at(wanted.lines))
     except (Refused, Undefined, CaseError):
         return Agreement.DIFFERENT

@@ -32,7 +32,7 @@ class Terms:
 
     @classmethod
     def of(cls, plan: Plan, outputs: Array) -> Self:
-        pointers = plan.taps(outputs).pointers.reshape(plan.kernel_taps, -1).T
+        pointers = plan.taps(outputs).pointers.T
         read = np.concatenate([gather(plan, image, pointers) for image in range(len(plan.input))])
         grouped = read.reshape(*read.shape[:2], plan.groups, -1).transpose(2, 0, 1, 3)
         values = finite(np.ascontiguousarray(grouped))
@@ -41,8 +41,8 @@ class Terms:
         else:
             by_group = plan.weights.reshape(plan.groups, -1, plan.kernel_taps, plan.group_inputs)
             weights = finite(np.ascontiguousarray(by_group.transpose(0, 2, 3, 1)))
-        bias = np.zeros(plan.nhwc_output_shape[3]) if plan.bias is None else finite(plan.bias)
-        values = values**2 if plan.case.op == "l2_pool" else values
+        bias = np.zeros(plan.output_channels) if plan.bias is None else finite(plan.bias)
+        values = values**2 if plan.operator.squares else values
         return cls(values, weights, bias.reshape(plan.groups, 1, -1))
 
     @property

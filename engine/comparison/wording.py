@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..case import Case
-from ..case.case import PadMode, Pads
+from ..case.case import PadMode
+from ..case.layouts import Pads, axis_names, pads_text
 from ..case.schema import Array, Json
-from ..case.words import with_and
+from ..case.words import position_text, size_text, with_and
 from ..runtimes.spelling import Spelling
 
 # Keys that a rewrite may only take back to their defaults.
@@ -21,7 +22,7 @@ RESETS = {
 
 def edges(sides: Pads) -> str:
     """Such as "first row and last 2 columns"."""
-    names = (("first", "row"), ("first", "column"), ("last", "row"), ("last", "column"))
+    names = [(end, axis.line) for end in ("first", "last") for axis in axis_names(len(sides) // 2)]
     return with_and(
         [
             f"{end} {line}" if count == 1 else f"{end} {count} {line}s"
@@ -31,16 +32,30 @@ def edges(sides: Pads) -> str:
     )
 
 
+def one_row_step(case: Case, restated: Case) -> str:
+    return (
+        f"Give the layer a height of 1: reshape the input from `{list(case.input.shape)}` to "
+        f"`{list(restated.input.shape)}`, use a {size_text(restated.kernel_size)} kernel, and "
+        "drop that axis from the output."
+    )
+
+
+def plain_pool_step(restated: Case) -> str:
+    return (
+        "These windows are equal and evenly spaced, so use a plain pool, with a kernel of "
+        f"{size_text(restated.kernel_size)} and a stride of {size_text(restated.stride)}."
+    )
+
+
 def pad_step(case: Case, spelling: Spelling, pads: Pads, fill: float | PadMode) -> str:
-    top, left, bottom, right = pads
-    cut = edges((-top, -left, -bottom, -right))
+    cut = edges(tuple(-side for side in pads))
     if max(pads) <= 0:
         return f"Drop the input's {cut}."
-    grown = max(top, 0), max(left, 0), max(bottom, 0), max(right, 0)
+    grown = tuple(max(side, 0) for side in pads)
     start = f"Drop the input's {cut}, then pad it" if cut else "Pad the input first,"
     if isinstance(fill, str) and fill not in spelling.pad_modes:
-        sides = "top {}, left {}, bottom {}, right {}".format(*grown)
-        return f"{start} in {fill} mode, by copying its own rows and columns: {sides}."
+        lines = with_and([f"{axis.line}s" for axis in axis_names(case.rank)])
+        return f"{start} in {fill} mode, by copying its own {lines}: {pads_text(grown)}."
     return f"{start} {_filling(case, fill)}: `{spelling.separate_pad(grown, fill)}`."
 
 
@@ -53,15 +68,17 @@ def _filling(case: Case, fill: float | PadMode) -> str:
 
 
 def weights_step(case: Case, call: Case) -> str:
-    dropped = ["dilation"] * (case.dilation != (1, 1)) + ["groups"] * (case.groups != call.groups)
-    height, width = call.kernel_size
+    dropped = ["dilation"] * (not case.is_plain("dilation"))
+    dropped += ["groups"] * (case.groups != call.groups)
+    size = size_text(call.kernel_size)
+    kernel = f"a {size} kernel" if call.rank > 1 else f"a kernel of {size}"
     return (
-        f"Do without {with_and(dropped)}: spread the weights over a {height}×{width} kernel"
+        f"Do without {with_and(dropped)}: spread the weights over {kernel}"
         f"{' across all channels' * ('groups' in dropped)}, with zeros in the gaps."
     )
 
 
-def option_steps(case: Case, spelling: Spelling, options: Json) -> Iterator[str]:
+def option_steps(spelling: Spelling, options: Json) -> Iterator[str]:
     written = []
     if "padding" in options:
         written.append(f"`{spelling.own_padding(options['padding'])}`")
@@ -78,13 +95,11 @@ def option_steps(case: Case, spelling: Spelling, options: Json) -> Iterator[str]
 
 def factor_step(case: Case, factors: Array) -> str:
     then = ", and only then apply the activation" if case.activation else ""
-    if np.allclose(factors, factors[0, 0]):
-        return f"Multiply every output by {factors[0, 0]:.7g}{then}."
+    if np.allclose(factors, factors.flat[0]):
+        return f"Multiply every output by {factors.flat[0]:.7g}{then}."
     _, firsts = np.unique(factors.round(4), return_index=True)
     places = zip(*np.unravel_index(np.sort(firsts)[:4], factors.shape), strict=True)
-    examples = ", ".join(
-        f"{factors[row, column]:.4g} at ({row}, {column})" for row, column in places
-    )
+    examples = ", ".join(f"{factors[place]:.4g} at {position_text(place)}" for place in places)
     return (
         f"Multiply by a constant map that corrects the divisor ({examples}){then}. The map is "
         "the wanted output for an input of ones, over what the steps so far give for it."
