@@ -1,4 +1,4 @@
-"""`engine.run` on five real layers: against other programs, other types and ten times the size."""
+"""`engine.run` on real layers: against other programs, other types and ten times the size."""
 
 from collections.abc import Callable
 from functools import partial
@@ -26,19 +26,24 @@ _ONNX_OPERATORS = {"conv": "Conv", "max_pool": "MaxPool", "avg_pool": "AveragePo
 
 
 class Layer(NamedTuple):
-    """A layer with `kernel // 2` of padding on every side."""
+    """A layer with `kernel // 2` of padding on every side, or else an adaptive pool."""
 
     title: str
     op: str
-    shape: tuple[int, int, int, int]  # NHWC
-    kernel: int
+    shape: tuple[int, ...]  # channels last
+    kernel: int = 0
     stride: int = 1
     out_channels: int = 0
     groups: int = 1
+    output_size: int = 0
 
     @property
-    def weight_shape(self) -> tuple[int, int, int, int]:
-        return self.out_channels, self.kernel, self.kernel, self.shape[3] // self.groups
+    def rank(self) -> int:
+        return len(self.shape) - 2
+
+    @property
+    def weight_shape(self) -> tuple[int, ...]:
+        return self.out_channels, *[self.kernel] * self.rank, self.shape[-1] // self.groups
 
 
 LAYERS = (
@@ -47,6 +52,14 @@ LAYERS = (
     Layer("depthwise 112×112×32 k3", "conv", (1, 112, 112, 32), 3, 1, 32, 32),
     Layer("max pool 112×112×64 k3 s2", "max_pool", (1, 112, 112, 64), 3, 2),
     Layer("average pool 35×35×192 k3", "avg_pool", (1, 35, 35, 192), 3),
+)
+# XNNPACK has none of these, so they run under Padscope's mirror of PyTorch.
+OTHER_LAYERS = (
+    Layer("1-D conv 16,000×64→64 k7", "conv", (1, 16_000, 64), 7, 1, 64),
+    Layer("3-D conv 16×28×28×32→32 k3", "conv", (1, 16, 28, 28, 32), 3, 1, 32),
+    Layer("adaptive average pool 50×50×256→7×7", "avg_pool", (1, 50, 50, 256), output_size=7),
+    Layer("global average pool 56×56×256", "avg_pool", (1, 56, 56, 256), output_size=1),
+    Layer("global 1-D max pool 16,000×64", "max_pool", (1, 16_000, 64), output_size=1),
 )
 
 
@@ -63,10 +76,12 @@ def on_fresh_data(call: Callable[[Array], object], shape: tuple[int, ...], dtype
 
 
 def case_of(layer: Layer, runtime: str, weights: Array, values: Array) -> Json:
-    case: Json = {"op": layer.op, "runtime": runtime, "input": values, "kernel": layer.kernel}
+    case: Json = {"op": layer.op, "runtime": runtime, "input": values}
+    if layer.output_size:
+        return case | {"output_size": layer.output_size}
     # A TFLite file has only SAME, which puts the odd pixel last.
     padding = "same_upper" if runtime.startswith("litert") else layer.kernel // 2
-    case |= {"stride": layer.stride, "padding": padding}
+    case |= {"kernel": layer.kernel, "stride": layer.stride, "padding": padding}
     if layer.out_channels:
         case |= {"weights": weights, "groups": layer.groups}
     if values.dtype.kind != "f":
@@ -84,20 +99,25 @@ def in_padscope(layer: Layer, runtime: str = "xnnpack", dtype: str = "float32") 
 
 
 def in_pytorch(layer: Layer, weights: Array) -> Callable[[Array], Array]:
-    """It takes and gives NHWC arrays, which PyTorch sees as channels-last tensors."""
-    filters = torch.from_numpy(weights).permute(0, 3, 1, 2)
-    functional, window = torch.nn.functional, {"stride": layer.stride, "padding": layer.kernel // 2}
-    call = {
-        "conv": partial(functional.conv2d, weight=filters, groups=layer.groups),
-        "max_pool": partial(functional.max_pool2d, kernel_size=layer.kernel),
-        "avg_pool": partial(
-            functional.avg_pool2d, kernel_size=layer.kernel, count_include_pad=False
-        ),
-    }[layer.op]
+    """It takes and gives channels-last arrays, which PyTorch uses without copying them."""
+    channels_first = 0, layer.rank + 1, *range(1, layer.rank + 1)
+    channels_last = 0, *range(2, layer.rank + 2), 1
+    name = f"{'adaptive_' if layer.output_size else ''}{layer.op}{layer.rank}d"
+    options: Json = {"stride": layer.stride, "padding": layer.kernel // 2}
+    if layer.output_size:
+        options = {"output_size": layer.output_size}
+    elif layer.op == "conv":
+        filters = torch.from_numpy(weights).permute(channels_first)
+        options |= {"weight": filters, "groups": layer.groups}
+    else:
+        options["kernel_size"] = layer.kernel
+        if layer.op == "avg_pool":
+            options["count_include_pad"] = False
+    call = partial(getattr(torch.nn.functional, name), **options)
 
     def run(values: Array) -> Array:
-        output = call(torch.from_numpy(values).permute(0, 3, 1, 2), **window)
-        return output.permute(0, 2, 3, 1).numpy()
+        output: torch.Tensor = call(torch.from_numpy(values).permute(channels_first))
+        return output.permute(channels_last).numpy()
 
     return run
 
@@ -167,6 +187,16 @@ def against_other_programs() -> None:
     )
 
 
+def against_pytorch(layer: Layer) -> list[str]:
+    weights, values = random_values(layer.weight_shape), random_values(layer.shape)
+    pytorch = in_pytorch(layer, weights)
+    expected = engine.run(case_of(layer, "pytorch", weights, values)).output
+    np.testing.assert_allclose(pytorch(values), expected, atol=1e-3)
+    theirs = on_fresh_data(pytorch, layer.shape, "float32")
+    ours, other = seconds({"Padscope": in_padscope(layer, "pytorch"), "PyTorch": theirs}).values()
+    return [layer.title, f"{ours * 1e3:,.2f}", f"{other * 1e3:,.2f}", f"{ours / other:.3g}"]
+
+
 def ratio_to_float32(layer: Layer, runtime: str, dtype: str) -> str:
     weights, values = random_values(layer.weight_shape, dtype), random_values(layer.shape, dtype)
     case = Case.parse(case_of(layer, runtime, weights, values))
@@ -207,5 +237,7 @@ def _titles() -> list[str]:
 def main() -> None:
     torch.set_num_threads(1)
     against_other_programs()
+    header = ["pytorch, float32", "Padscope, ms", "PyTorch, ms", "÷ PyTorch"]
+    print_table(header, map(against_pytorch, OTHER_LAYERS))
     across_runtimes_and_types()
     print_table(["ten times the pixels", "× time", "× memory"], map(growth, LAYERS))

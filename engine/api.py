@@ -51,8 +51,9 @@ def run(case: Mapping[str, Any] | Case | AccessCase) -> Result:
 
 
 def _output(case: Case) -> Result:
-    plan = runtimes.plan(case)
+    plan = runtimes.plan_before_nan_scan(case)
     computed = execute(plan)
+    plan = plan.after_nan_scan(computed.values)
     if computed.reason:
         return Result(undefined=computed.reason, notes=plan.notes)
     output = in_case_layout(plan, computed)

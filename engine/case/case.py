@@ -1,10 +1,10 @@
 """One operator call, complete enough to reproduce. The format is in docs/case-format.md."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Hashable, Sequence
+from functools import cached_property, lru_cache
 from math import gcd, prod
 from numbers import Real
-from typing import Annotated, Any, Literal, Self, cast, get_args
+from typing import Annotated, Any, Literal, NamedTuple, Self, cast, get_args
 
 import numpy as np
 from pydantic import (
@@ -20,8 +20,9 @@ from . import limits
 from .layouts import RANKS, Pads, axis_letters, axis_names, channels_last, layout_at, side_names
 from .observed import Observed
 from .operators import OPERATORS, Operator
+from .outline import TENSOR_KEYS, TensorOutline, outline_of
 from .schema import Array, CaseFile, Count, Json, Keyword, Positive, is_digits, json_value
-from .tensor import Quantization, Tensor, stored_as
+from .tensor import DType, Quantization, Tensor, stored_as
 from .weight_orders import OHWI, as_ohwi, weight_order
 from .words import counted, size_text, with_and
 
@@ -61,6 +62,27 @@ Positives = Annotated[tuple[Positive, ...], BeforeValidator(_one_an_axis)]
 
 def _at_the_inputs_rank(default: object) -> Any:
     return Field(default, validate_default=True)
+
+
+class Windows(NamedTuple):
+    """All of a case that settles where its windows lie. Unlike a case, it can be a cache's key."""
+
+    op: str
+    input_size: tuple[int, ...]
+    kernel_size: tuple[int, ...]
+    output_size: tuple[int, ...] | None
+    stride: tuple[int, ...]
+    dilation: tuple[int, ...]
+    padding: Pads | NamedPadding
+    output_padding: tuple[int, ...]
+    pad_mode: PadMode
+    ceil_mode: bool
+    dtype: DType
+    depthwise: bool
+
+    @property
+    def transposed(self) -> bool:
+        return OPERATORS[self.op].transposed
 
 
 class Case(CaseFile):
@@ -176,6 +198,15 @@ class Case(CaseFile):
         limits.WINDOW_TAPS.check(prod(self.kernel_size), f"A {size_text(self.kernel_size)} kernel")
         return self
 
+    @classmethod
+    def parse(cls, given: Any) -> Self:
+        """Validating takes as long as a small layer, so an outline is validated only once."""
+        if (outline := outline_of(given)) is None:
+            return super().parse(given)
+        blank = cast(Self, _blank_case(**outline))
+        tensors = {key: getattr(blank, key).holding(given[key]) for key in TENSOR_KEYS & {*outline}}
+        return blank.model_copy(update=tensors)
+
     def to_json(self) -> Json:
         defaults = {key: json_value(getattr(self, key)) for key in _PLAIN if self.is_plain(key)}
         defaults["layout"] = layout_at(self.rank, "NHWC")
@@ -229,6 +260,23 @@ class Case(CaseFile):
         return self.kernel or (0,) * self.rank
 
     @property
+    def windows(self) -> Windows:
+        return Windows(
+            self.operator.name,
+            self.input_size,
+            self.kernel_size,
+            self.output_size,
+            self.stride,
+            self.dilation,
+            self.padding,
+            self.output_padding,
+            self.pad_mode,
+            self.ceil_mode,
+            self.input.dtype,
+            depthwise=self.groups == self.channels > 1,
+        )
+
+    @property
     def activation_range(self) -> tuple[float, float]:
         low, high = self.activation or (None, None)
         return -np.inf if low is None else low, np.inf if high is None else high
@@ -253,6 +301,13 @@ class Case(CaseFile):
     @cached_property
     def channels_last_input(self) -> Array:
         return np.ascontiguousarray(channels_last(self.input.array, self.layout))
+
+
+@lru_cache(maxsize=64, typed=True)
+def _blank_case(**outline: Hashable) -> Case:
+    """The case of an outline. Its tensors have a shape and a type, but no values yet."""
+    tensors = {key: one._asdict() for key, one in outline.items() if isinstance(one, TensorOutline)}
+    return Case.validated(outline | tensors)
 
 
 def _check_window(case: Case) -> None:

@@ -12,7 +12,9 @@ class Record:
         fields, own = self.__dataclass_fields__, vars(self)
         assert changes.keys() <= fields.keys(), changes.keys()
         copy = object.__new__(type(self))
-        vars(copy).update({name: own[name] for name in fields}, **changes)
+        if len(own) > len(fields):  # what was cached may not hold for the copy
+            own = {name: own[name] for name in fields}
+        object.__setattr__(copy, "__dict__", own | changes)
         return copy
 
 

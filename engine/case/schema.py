@@ -126,6 +126,11 @@ class Schema(BaseModel):
 
     @classmethod
     def parse(cls, given: Any) -> Self:
+        return cls.validated(given)
+
+    @classmethod
+    def validated(cls, given: Any) -> Self:
+        """Pydantic's checks alone, with their errors in plain words."""
         try:
             return cls.model_validate(given)
         except ValidationError as error:
@@ -160,7 +165,7 @@ class CaseFile(Schema):
     @classmethod
     def parse(cls, given: Any) -> Self:
         check_nesting(given)
-        return super().parse(_plain(given, (), {}))
+        return cls.validated(_plain(given, (), {}))
 
     def to_json(self) -> Json:
         return {"format": self.format, **super().to_json()}

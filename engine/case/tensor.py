@@ -161,6 +161,10 @@ class Tensor(Schema):
     def quantized(self) -> bool:
         return is_quantized(self.dtype)
 
+    def holding(self, values: Array) -> Self:
+        """A copy with these values, which must already have its shape and type."""
+        return self.model_copy(update={"values": values.view()})
+
     @cached_property
     def array(self) -> Array:
         """The values, filled in on first use so that limits are checked before memory is spent."""

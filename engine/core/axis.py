@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from ..case import Case
-from ..case.case import NamedPadding
+from ..case.case import NamedPadding, Windows
 from ..case.layouts import Pads, pad_pairs
 from ..case.record import Record, Rule
 from ..case.schema import Array
@@ -174,7 +174,7 @@ class Axis(Record):
 Axes = tuple[Axis, ...]
 
 
-def axes_of(case: Case) -> Axes:
+def axes_of(case: Case | Windows) -> Axes:
     """The textbook's axes, with named padding resolved to numbers."""
     if case.output_size:
         sizes = zip(case.input_size, case.kernel_size, case.output_size, strict=True)

@@ -18,7 +18,12 @@ class Divisor(Rule):
     at_least_one: bool = False  # so that an average of no pixel is 0, not NaN
 
     def of(self, taps: Taps) -> Array:
-        return np.maximum(self.count(taps), 1) if self.at_least_one else self.count(taps)
+        if (counts := taps.last_divisor.get(self)) is None:
+            counts = np.maximum(self.count(taps), 1) if self.at_least_one else self.count(taps)
+            counts.flags.writeable = False  # plans of one geometry share it
+            taps.last_divisor.clear()
+            taps.last_divisor[self] = counts
+        return counts
 
     def count(self, taps: Taps) -> Array:
         match self.padding, self.overhang:

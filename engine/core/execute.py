@@ -37,14 +37,17 @@ class StepResult(NamedTuple):
 
 def execute(plan: Plan, outputs: Array | None = None) -> Computed:
     """Compute flat outputs, by default all of them, in every image and channel."""
+    per_pass = _outputs_per_pass(plan)
     count = plan.output_count if outputs is None else len(outputs)
-    values = np.empty((plan.batch, count, plan.output_channels), plan.dtype)
+    # If one pass makes every value, its array is the result. A second one would cost page faults.
+    in_one_pass = plan.batch == 1 and 0 < count <= per_pass
+    values = np.empty((plan.batch, 0 if in_one_pass else count, plan.output_channels), plan.dtype)
     undefined = np.zeros((plan.batch, count), bool)
     reason = None
-    for part, taps in _passes(plan, outputs):
+    for part, taps in _passes(plan, outputs, per_pass):
         for image in range(plan.batch):
             stored = trace(plan, image, taps)[-1].value
-            if stored.size == values.size:  # one pass made them all, so spare the copy
+            if in_one_pass:
                 values = stored[None]
             else:
                 values[image, part] = stored
@@ -66,7 +69,7 @@ def unsure(plan: Plan, outputs: Array | None = None, steps: int = 0) -> Array | 
         return None
     count = plan.output_count if outputs is None else len(outputs)
     cells = np.zeros((plan.batch, count, plan.output_channels), bool)
-    for part, taps in _passes(plan, outputs):
+    for part, taps in _passes(plan, outputs, _outputs_per_pass(plan)):
         for image in range(plan.batch):
             for caveat in caveats:
                 cells[image, part] |= caveat.covers(plan, image, taps)
@@ -78,15 +81,20 @@ def in_case_layout(plan: Plan, computed: Computed) -> Array:
     return in_layout(computed.values.reshape(plan.channels_last_shape), plan.layout)
 
 
-def _passes(plan: Plan, outputs: Array | None) -> Iterator[tuple[slice, Taps]]:
+def _outputs_per_pass(plan: Plan) -> int:
     most = min(
         _TAPS_PER_PASS // plan.kernel_taps,
         _ELEMENTS_PER_PASS // plan.output_channels,
         _TERMS_PER_PASS // (plan.kernel_taps * plan.channels),
     )
+    if 0 < plan.output_count <= most:
+        return most
     # Windows share their pointers only where a pass takes whole planes, or else whole rows.
     wholes = (prod(plan.output_size[index + 1 :]) for index in range(plan.rank))
-    size = next((most - most % whole for whole in wholes if 0 < whole <= most), 1)
+    return next((most - most % whole for whole in wholes if 0 < whole <= most), 1)
+
+
+def _passes(plan: Plan, outputs: Array | None, size: int) -> Iterator[tuple[slice, Taps]]:
     if outputs is None:
         tables = plan.all_taps(size)
     else:

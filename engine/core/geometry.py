@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 
 from ..case import Case
-from ..case.case import NamedPadding, PadMode
+from ..case.case import NamedPadding, PadMode, Windows
 from ..case.layouts import Pads
-from ..case.operators import Operator
+from ..case.operators import OPERATORS, Operator
 from ..case.record import Record
 from ..case.schema import Array
 from ..case.tensor import DType, is_quantized
@@ -140,16 +140,17 @@ class Geometry(Record):
         return self.but(notes=(*self.notes, note)) if when else self
 
 
-def geometry_of(case: Case) -> Geometry:
+def geometry_of(case: Case | Windows) -> Geometry:
     """The textbook's."""
+    asked = case if isinstance(case, Windows) else case.windows
     return Geometry(
-        case.operator,
-        axes_of(case),
-        case.padding if isinstance(case.padding, str) else None,
-        case.pad_mode,
-        case.input.dtype,
-        depthwise=case.groups == case.channels > 1,
-        tap_rules=() if case.pad_mode == "zeros" else (PadWithPixels(case.pad_mode),),
+        OPERATORS[asked.op],
+        axes_of(asked),
+        asked.padding if isinstance(asked.padding, str) else None,
+        asked.pad_mode,
+        asked.dtype,
+        asked.depthwise,
+        tap_rules=() if asked.pad_mode == "zeros" else (PadWithPixels(asked.pad_mode),),
     )
 
 

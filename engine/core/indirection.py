@@ -75,7 +75,11 @@ class IndirectionBuffer:
     def slot_count(self) -> int:
         if self.layout.tiled:
             return self.tiled_outputs * self.kernel_size
-        return len(self.stored_rows) * self.step_height + self.tail
+        rows = self.y.output_size
+        if self.layout.kind == "avgpool":  # as many as `stored_rows`, without listing them
+            top, bottom = self._padded_rows
+            rows = min(top + 1, rows) + (bottom if bottom <= rows else 0)
+        return rows * self.step_height + self.tail
 
     @cached_property
     def stored_rows(self) -> Array:

@@ -57,6 +57,7 @@ class Plan(Geometry):
 
     traps: tuple[Trap, ...] = ()
     caveats: tuple[Caveat, ...] = ()
+    nan_caveat: Caveat | None = None  # joins the caveats if a scan finds NaN in the input
 
     @property
     def batch(self) -> int:
@@ -103,6 +104,12 @@ class Plan(Geometry):
 
     def with_caveat(self, caveat: Caveat, when: object = True) -> Self:
         return self.but(caveats=(*self.caveats, caveat)).noting(caveat.reason) if when else self
+
+    def after_nan_scan(self, output: Array | None = None) -> Self:
+        """An output without NaN shows that no window held one, and spares reading the input."""
+        if self.nan_caveat is None or (output is not None and not np.isnan(output.max(initial=0))):
+            return self
+        return self.but(nan_caveat=None).with_caveat(self.nan_caveat, np.isnan(self.input.max()))
 
     def only_channel(self, channel: int) -> Self:
         """The part of the call that makes one output channel, which is all that a picture needs."""

@@ -9,6 +9,8 @@ from ..case import Case
 from ..case.record import Record
 from ..case.schema import Array
 
+_ONE = np.ones(1, np.float32)
+
 
 @dataclass(frozen=True, eq=False)
 class Scales(Record):
@@ -24,7 +26,7 @@ class Scales(Record):
     @classmethod
     def of(cls, case: Case) -> Self:
         if not case.input.quantized:
-            return cls(1, 0, np.ones(1, np.float32), 0, 1, 0)
+            return cls(1, 0, _ONE, 0, 1, 0)
         weights = case.weights
         return cls(
             cast(float, case.input.scale),

@@ -1,6 +1,6 @@
 """A tap table with the pointers that neighbouring windows share stored only once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
 from typing import NamedTuple, Self
@@ -35,11 +35,37 @@ class Slide(NamedTuple):
     def windows(self, length: int) -> int:
         return (length - self.length(1)) // self.step + 1
 
-    def taps(self, length: int) -> list[slice]:
-        """For each tap, the cells that it reads in one window after another."""
-        last_window = (self.windows(length) - 1) * self.step
-        offsets = range(0, self.length(1), self.dilation)
-        return [slice(offset, offset + last_window + 1, self.step) for offset in offsets]
+    def dealt(self, length: int) -> tuple[Array, list[slice]]:
+        """An order of the cells in which each tap reads one unbroken run, and each tap's run.
+
+        The cells are dealt like cards into `step` piles. At a step of 2 the even ones come first.
+        """
+        order = np.argsort(np.arange(length) % self.step, kind="stable")
+        firsts = np.argsort(order)[: self.length(1) : self.dilation].tolist()
+        windows = self.windows(length)
+        return order, [slice(first, first + windows) for first in firsts]
+
+
+class Band:
+    """A few rows of a sheet's windows, which a kernel works on while they fit the cache."""
+
+    def __init__(self, rows: slice, pointers: Array, slides: tuple[Slide, ...]) -> None:
+        self.rows, self._slides = rows, slides
+        self.pointers = pointers.astype(np.intp)  # or `take` would convert them on every call
+        self.missing = np.flatnonzero(pointers < 0)  # the pointers that lead to no pixel
+
+    @cached_property
+    def dealt(self) -> tuple["Band", list[list[tuple[slice, ...]]]]:
+        """The band dealt along every axis, and for each axis the index of each tap's run.
+
+        NumPy is quick only on long runs, and at a stride of 2 a tap reads every other pixel.
+        """
+        pointers, runs = self.pointers, []
+        for axis, slide in enumerate(self._slides):
+            order, taps = slide.dealt(pointers.shape[axis])
+            pointers = pointers.take(order, axis) if slide.step > 1 else pointers
+            runs.append([(*[slice(None)] * axis, tap) for tap in taps])
+        return Band(self.rows, pointers, self._slides), runs
 
 
 @dataclass(frozen=True)
@@ -49,6 +75,7 @@ class Sheet:
     pointers: Array
     slides: tuple[Slide, ...]
     size: tuple[int, ...]  # in windows
+    _last_cut: dict[int, list[Band]] = field(default_factory=dict, repr=False)  # by its height
 
     @classmethod
     def of(cls, table: Array, axes: Axes) -> Self:
@@ -73,10 +100,17 @@ class Sheet:
     def highest_pointer(self) -> int:
         return int(self.pointers.max())
 
-    def under(self, rows: slice) -> Array:
-        """The pointers that those windows read. Rows are counted along the first axis."""
-        down = self.slides[0]
-        return self.pointers[rows.start * down.step : down.length(rows.stop)]
+    def bands(self, height: int) -> list[Band]:
+        """The sheet cut along its first axis, into bands of that many rows of windows."""
+        if (bands := self._last_cut.get(height)) is None:
+            down, bands = self.slides[0], []
+            for first in range(0, self.size[0], height):
+                rows = slice(first, min(first + height, self.size[0]))
+                pointers = self.pointers[first * down.step : down.length(rows.stop)]
+                bands.append(Band(rows, pointers, self.slides))
+            self._last_cut.clear()
+            self._last_cut[height] = bands
+        return bands
 
     def windows(self, cells: Array) -> Array:
         """A view of pointers, or of what they gave, as `[*kernel, *windows, …]`."""

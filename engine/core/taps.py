@@ -57,6 +57,11 @@ class Taps(Record):
         """The same pointers, packed for the kernels."""
         return Sheet.of(self.pointers, self.axes)
 
+    @cached_property
+    def last_divisor(self) -> dict[Rule, Array]:
+        """The divisor that last counted this table, and its counts, kept for the next input."""
+        return {}
+
     def along(self, index: int) -> Array:
         """Every tap's coordinate along one axis: `[taps, outputs]`."""
         return self.coordinates[index][kernel_positions(self.axes)[index]]

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import lru_cache
 
 from ..case import Case
+from ..case.case import Windows
 from ..case.errors import CaseError, NotMirrored, Refused, Undefined, refuse_if
 from ..core.geometry import Geometry, geometry_of
 from ..core.pad import pad_separately
@@ -64,15 +66,25 @@ def place(asked: Geometry, runtime: str) -> Geometry:
 
 def plan(case: Case, runtime: str | None = None) -> Plan:
     """How a runtime, by default the case's own, carries out the call."""
-    runtime, asked = runtime or case.runtime, geometry_of(case)
+    return plan_before_nan_scan(case, runtime).after_nan_scan()
+
+
+def plan_before_nan_scan(case: Case, runtime: str | None = None) -> Plan:
+    """For a caller that computes every output, and so will see whether there is any NaN."""
+    runtime = runtime or case.runtime
     if case.pad_value is None:
-        planned = _adapted(textbook_plan(case, place(asked, runtime)), runtime)
+        planned = _adapted(textbook_plan(case, _placed(case.windows, runtime)), runtime)
     else:
-        planned = _after_separate_pad(case, asked, case.pad_value, runtime)
+        planned = _after_separate_pad(case, geometry_of(case), case.pad_value, runtime)
     return planned.noting(
         "This kernel has no pointer buffer, so zero_buffer and redirects do not apply.",
         when=planned.buffer_layout is None and (case.redirects or case.zero_buffer is not None),
     )
+
+
+@lru_cache(maxsize=256)
+def _placed(windows: Windows, runtime: str) -> Geometry:
+    return place(geometry_of(windows), runtime)
 
 
 def _adapted(textbook: Plan, runtime: str) -> Plan:

@@ -32,7 +32,7 @@ class InfiniteWeightOnNoPixel(Caveat):
 
 
 def on_nan_pixels(plan: Plan) -> Plan:
-    return plan.with_caveat(NanPixel(), when=not plan.quantized and np.isnan(plan.input.max()))
+    return plan if plan.quantized else plan.but(nan_caveat=NanPixel())
 
 
 def on_infinite_weights(plan: Plan) -> Plan:

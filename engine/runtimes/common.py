@@ -8,7 +8,7 @@ from ..case.errors import Refused, refuse_if
 from ..case.layouts import axis_names
 from ..case.tensor import stored_range
 from ..case.words import size_text
-from ..core.axis import Axis, NoPixel
+from ..core.axis import Axes, NoPixel
 from ..core.geometry import Geometry
 from ..core.plan import Plan
 from ..core.steps import AS_IS, Finish
@@ -60,13 +60,15 @@ def maximum_from_lowest(plan: Plan, ignores_nan: bool = False) -> Plan:
 
 
 def has_empty_window(geometry: Geometry) -> bool:
-    return 0 not in geometry.output_size and any(map(_has_empty_window, geometry.axes))
+    return _has_empty_window(geometry.axes)
 
 
 @lru_cache(maxsize=64)
-def _has_empty_window(axis: Axis) -> bool:
-    pixels = axis.pixels(axis.coordinates(np.arange(axis.output_size)))
-    return bool((pixels < 0).all(axis=0).any())
+def _has_empty_window(axes: Axes) -> bool:
+    if any(axis.output_size <= 0 for axis in axes):
+        return False
+    pixels = (axis.pixels(axis.coordinates(np.arange(axis.output_size))) for axis in axes)
+    return any((along_axis < 0).all(axis=0).any() for along_axis in pixels)
 
 
 def on_stored_values(plan: Plan, finish: Finish = AS_IS) -> Plan:

@@ -13,6 +13,7 @@ from ..core.geometry import Geometry, geometry_of
 from ..core.plan import Plan, check_limits
 from ..core.scales import Scales
 
+_GEOMETRY_FIELDS = [field.name for field in fields(Geometry)]
 # By whether the operator squares its terms, and whether it divides their total.
 _POOL_FINISHES = {
     (False, False): steps.AS_IS,
@@ -28,7 +29,7 @@ def textbook_plan(case: Case, geometry: Geometry | None = None) -> Plan:
     check_limits(case, geometry.axes)
     operator, scales = geometry.operator, Scales.of(case)
     return Plan(
-        **{field.name: getattr(geometry, field.name) for field in fields(Geometry)},
+        **{name: getattr(geometry, name) for name in _GEOMETRY_FIELDS},
         case=case,
         layout=case.layout,
         input=case.channels_last_input,

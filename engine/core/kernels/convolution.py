@@ -8,14 +8,19 @@ from ...case.schema import Array
 from ..plan import Plan
 from ..progress import checkpoint
 from ..taps import Taps
-from .gather import blocks, gather, row_blocks, skipped
+from .float16 import round_to_float16
+from .gather import bands, gather, gather_band, rows_at_once, skipped
 
-# Up to this many multiply-adds, OpenBLAS can multiply matrices without first repacking them.
-_UNPACKED_WORK = 10**6
-_STRIP_VALUES = 1024  # so that a depthwise strip and its weights stay in the nearest cache
+# Up to this many multiply-adds, OpenBLAS multiplies matrices without first repacking them. It can
+# do that only with AVX-512, which NumPy names in one of two ways.
+_VECTOR_UNITS = np.show_config(mode="dicts")["SIMD Extensions"].get("found", ())
+_UNPACKED_WORK = 10**6 if {"X86_V4", "AVX512_SKX"} & set(_VECTOR_UNITS) else 0
+_STRIP_VALUES = 2048  # so that a depthwise strip and its weights stay in a near cache
 _TOO_SHORT = 27  # outputs; a BLAS that always repacks its weights would lose too much
 _CACHE_LINE = 64
+_MANY_HALVES = 2048  # from here on, `round_to_float16` beats NumPy's own float16
 _FEW_TOTALS = 64  # below this, a Python step for each term costs more than its arithmetic
+_COPIES_IN_ORDER = 4  # the totals, a product, and what rounding needs
 _BLOCK_PRODUCTS = 2**16
 
 
@@ -26,21 +31,21 @@ def convolve(plan: Plan, image: int, taps: Taps) -> Array:
     # Putting 0 in a skipped tap's place would turn an infinite weight into NaN.
     in_order = plan.accumulator or not np.isfinite(weights).all()
     totals = np.empty((*sheet.size, groups, group_outputs), plan.accumulator or weights.dtype)
-    for rows in blocks(plan, sheet):
-        pointers = sheet.under(rows)
-        values = gather(plan, image, pointers, plan.real_zero)
-        values = values.astype(weights.dtype, copy=False)
-        windows = sheet.windows(values.reshape(*pointers.shape, groups, group_inputs))
+    for band in bands(plan, sheet, _COPIES_IN_ORDER if in_order else 1):
+        values = gather_band(plan, image, band, plan.real_zero).astype(weights.dtype, copy=False)
+        windows = sheet.windows(values.reshape(*band.pointers.shape, groups, group_inputs))
         if in_order:
-            _tap_by_tap(windows, weights, sheet.windows(skipped(plan, pointers)), totals[rows])
+            left_out = sheet.windows(skipped(plan, band.pointers))
+            _tap_by_tap(windows, weights, left_out, totals[band.rows])
         elif groups > 1 and group_inputs == group_outputs == 1:
-            _depthwise(windows, weights, totals[rows])
+            _depthwise(windows, weights, totals[band.rows])
         else:
-            _matrix_product(windows, weights, totals[rows])
+            _matrix_product(windows, weights, totals[band.rows])
     accumulators = totals.reshape(len(taps.outputs), -1)
     if plan.bias is not None or plan.quantized:
         accumulators = accumulators + bias
-    if plan.buffer and plan.buffer.tail and not plan.quantized:
+    primary_tile = plan.buffer_layout and plan.buffer_layout.primary_tile
+    if primary_tile and primary_tile > plan.kernel_taps and not plan.quantized:
         _leak_surplus_taps(plan, image, taps, accumulators)
     return accumulators
 
@@ -84,8 +89,10 @@ def _matrix_product(windows: Array, weights: Array, totals: Array) -> None:
     matrices = weights.reshape(groups, -1, group_outputs)
     rank, terms = len(size), matrices.shape[1]
     by_output = windows.transpose(-2, *range(rank, 2 * rank), *range(rank), -1)
-    # Room for four times the values: the product packs a copy, and needs weights and totals too.
-    for rows in row_blocks(totals.shape[:-2], 4 * groups * terms):
+    height = rows_at_once(tuple(size), 2 * groups * terms)  # the product packs a second copy
+    for first in range(0, size[0], height):
+        checkpoint()
+        rows = slice(first, first + height)
         block = totals[rows]
         strip = _strip(block.shape[-3], _UNPACKED_WORK // (terms * group_outputs))
         strips = (-1, strip) if strip else (1, -1)
@@ -127,12 +134,18 @@ def _tap_by_tap(windows: Array, weights: Array, left_out: Array, totals: Array) 
     if totals.size < _FEW_TOTALS:
         _channels_together(windows, weights, left_out, totals)
         return
+    in_float32 = totals.dtype == np.float16 and totals.size >= _MANY_HALVES
+    sums = totals.astype(np.float32) if in_float32 else totals
+    taps = [(windows[tap], left_out[tap].nonzero()) for tap in np.ndindex(kernel)]
     for channel in range(windows.shape[-1]):
         checkpoint()
-        for index, tap in enumerate(np.ndindex(kernel)):
-            product = windows[tap][..., channel, None] * weights[:, index, channel]
-            product[left_out[tap]] = 0
-            totals += product
+        for index, (values, unread) in enumerate(taps):
+            product = values[..., channel, None] * weights[:, index, channel]
+            product[unread] = 0
+            sums += product
+            if in_float32:
+                round_to_float16(sums)
+    totals[...] = sums
 
 
 def _channels_together(windows: Array, weights: Array, left_out: Array, totals: Array) -> None:

@@ -65,19 +65,20 @@ def test_slot_for_slot(buffer):
 
 @pytest.mark.parametrize(
     ("op", "groups", "channels"),
-    [("conv", 1, 1), ("conv", 1, 4), ("conv", 4, 4), ("avg_pool", 1, 4)],
+    [("conv", 1, 1), ("conv", 1, 4), ("conv", 4, 4), ("avg_pool", 1, 4), ("max_pool", 1, 4)],
 )
 @pytest.mark.parametrize("stride", [1, 2])
 def test_a_redirected_pointer_changes_no_bit_of_any_other_output(op, groups, channels, stride):
     random = np.random.default_rng(2)
     case = {"op": op, "runtime": "xnnpack", "kernel": 3, "padding": 1, "stride": stride}
     case["input"] = random.standard_normal((1, 41, 37, channels), np.float32)
+    case["input"][0, 0, 0] = 99  # where the pointer will lead, so that a maximum changes too
     if op == "conv":
         weights = random.standard_normal((channels, 3, 3, channels // groups), np.float32)
         case |= {"weights": weights, "groups": groups}
     plan = runtimes.plan(Case.parse(case))
-    slots = plan.buffer.slots(np.arange(np.prod(plan.output_size)))
-    slot = int(slots[2, 2, 5])
+    slots = plan.buffer.slots(np.arange(plan.output_count))
+    slot = int(slots[8, 5])
     redirected = runtimes.plan(Case.parse(case | {"redirects": [[slot, 0]]}))
     changed = (execute(plan).values != execute(redirected).values).any(axis=(0, 2))
-    np.testing.assert_array_equal(changed, (slots == slot).any(axis=(0, 1)))
+    np.testing.assert_array_equal(changed, (slots == slot).any(axis=0))

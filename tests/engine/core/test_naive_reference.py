@@ -10,6 +10,7 @@ from engine import runtimes
 from engine.case import Case
 from engine.core import indirection
 from engine.core.execute import execute
+from engine.core.kernels import convolution
 
 PADDED_SIDES = {
     "no_padding": (0, 0, 0, 0),
@@ -126,7 +127,8 @@ def test_a_buffer_too_large_to_keep_is_written_once_for_all_passes(monkeypatch):
 
 @pytest.mark.parametrize("width", [56, 59, 96], ids="{} wide".format)
 @pytest.mark.parametrize(("groups", "channels"), [(1, 96), (2, 6), (32, 32)])
-def test_rows_that_are_multiplied_in_strips(width, groups, channels):
+def test_rows_that_are_multiplied_in_strips(width, groups, channels, monkeypatch):
+    monkeypatch.setattr(convolution, "_UNPACKED_WORK", 10**6)  # as with AVX-512
     image, weights = integers(4, width, 32), integers(channels, *KERNEL, 32 // groups)
     case = {"op": "conv", "input": image[None], "weights": weights, "groups": groups}
     expected = naive(image, (1, 1, 0, 0), (1, 1), weighted_sum(weights, groups))
@@ -134,7 +136,7 @@ def test_rows_that_are_multiplied_in_strips(width, groups, channels):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16])
-@pytest.mark.parametrize("width", [1, 70])
+@pytest.mark.parametrize("width", [1, 70, 2100])
 def test_a_deep_sum_in_order_rounds_after_every_term(dtype, width):
     draw = np.random.default_rng(5)
     pixels = draw.normal(size=(1, 2, width, 300)).astype(dtype)
