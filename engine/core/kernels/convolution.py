@@ -134,17 +134,19 @@ def _tap_by_tap(windows: Array, weights: Array, left_out: Array, totals: Array) 
     if totals.size < _FEW_TOTALS:
         _channels_together(windows, weights, left_out, totals)
         return
-    in_float32 = totals.dtype == np.float16 and totals.size >= _MANY_HALVES
+    halves = totals.dtype == np.float16 and weights.dtype == np.float32
+    in_float32 = halves and totals.size >= _MANY_HALVES
     sums = totals.astype(np.float32) if in_float32 else totals
+    spare = np.empty((2, *totals.shape), weights.dtype)
     taps = [(windows[tap], left_out[tap].nonzero()) for tap in np.ndindex(kernel)]
     for channel in range(windows.shape[-1]):
         checkpoint()
         for index, (values, unread) in enumerate(taps):
-            product = values[..., channel, None] * weights[:, index, channel]
+            product = np.multiply(values[..., channel, None], weights[:, index, channel], spare[0])
             product[unread] = 0
             sums += product
             if in_float32:
-                round_to_float16(sums)
+                round_to_float16(sums, spare)
     totals[...] = sums
 
 

@@ -42,9 +42,9 @@ def _whole_windows(plan: Plan, image: int, sheet: Sheet, skipped_as: float) -> A
     for band in bands(plan, sheet, _COPIES):
         values = gather_band(plan, image, band, skipped_as)
         for axis, slide in enumerate(sheet.slides):
-            spans = sliding_window_view(values, slide.length(1), axis)
-            windows = spans[*[slice(None)] * axis, :: slide.step, ..., :: slide.dilation]
-            values = plan.combine.reduce(windows, axis=-1)
+            spans = sliding_window_view(values.swapaxes(0, axis), slide.length(1), axis=0)
+            windows = spans[:: slide.step, ..., :: slide.dilation]
+            values = plan.combine.reduce(windows, axis=-1).swapaxes(0, axis)
         totals[band.rows] = values
     return totals
 

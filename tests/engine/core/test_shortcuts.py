@@ -17,7 +17,7 @@ def test_rounding_to_float16_gives_the_bits_that_numpy_gives():
     any_bits = np.random.default_rng(0).integers(0, 2**32, 10**5, np.uint32).view(np.float32)
     values = np.concatenate([every_half, ties, *near_ties, any_bits])
     expected = values.astype(np.float16).astype(np.float32)
-    round_to_float16(values)
+    round_to_float16(values, np.empty((2, len(values)), np.float32))
     np.testing.assert_array_equal(values, expected)
     np.testing.assert_array_equal(np.signbit(values), np.signbit(expected))
 
