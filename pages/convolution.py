@@ -1,7 +1,7 @@
 """Input, weights and output, and each step from a quantized accumulator to its byte."""
 
 from engine import runtimes
-from engine.case.case import CONVOLUTIONS
+from engine.case.operators import CONVOLUTIONS
 from pages.views.board import current_view
 from pages.views.editor import edited_case
 from pages.views.explore.details.common import show_notes, show_upstream
@@ -17,12 +17,12 @@ header(
     ("convolution3d", "is_valid_pixel"),
 )
 presets = presets_of("convolution")
-able = [name for name, runtime in runtimes.RUNTIMES.items() if "conv" in runtime.operators]
+able = [name for name, one in runtimes.RUNTIMES.items() if set(one.operators) & set(CONVOLUTIONS)]
 with edited_case(presets[0].case, operators=CONVOLUTIONS, runtimes=able, presets=presets) as case:
     plan = runtimes.plan(case)
     show_plan(plan, "convolution")
 
 show_notes(plan)
-if case.input.quantized:
+if plan.quantized:
     show_requantization(pinned_scene(plan, current_view()))
 show_upstream(plan)

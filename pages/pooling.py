@@ -3,13 +3,15 @@
 import streamlit as st
 
 from engine import runtimes
-from engine.case.case import POOLS
+from engine.case.operators import POOLS
 from engine.case.schema import Json
 from pages.views.board import current_view
 from pages.views.editor import edited_case
 from pages.views.explore.details.common import show_notes, show_upstream
 from pages.views.explore.details.pooling import (
     bounds_control,
+    neon_can_place,
+    show_adaptive_windows,
     show_check_counts,
     show_every_runtime,
     show_lanes,
@@ -43,12 +45,24 @@ header(
 presets = presets_of("pooling")
 with edited_case(presets[0].case, operators=POOLS, presets=presets, extra=controls) as case:
     plan = runtimes.plan(case)
-    show_plan(plan, PICTURES[shown()])
+    picture = PICTURES[shown()]
+    if picture == "bounds" and not neon_can_place(plan):
+        st.info(
+            "Bounds checks are those of a NEON kernel, which only slides a window of one size over "
+            "a 2-D image. These are your case's windows; an example above shows the checks.",
+            icon=":material/info:",
+        )
+        picture = "pooling"
+    show_plan(plan, picture)
 
 with explained():
     show_notes(plan)
     pinned = pinned_scene(plan, current_view())
     show_every_runtime(pinned)
-    show_check_counts(plan)
-    show_lanes(pinned)
+    if plan.adaptive:
+        show_adaptive_windows(plan)
+    else:
+        show_check_counts(plan)
+    if neon_can_place(plan):
+        show_lanes(pinned)
     show_upstream(plan)

@@ -6,17 +6,20 @@ import numpy as np
 
 from ..case import Case, limits
 from ..case.access_case import AccessCase, Window
+from ..case.errors import CaseError
 from ..case.tensor import Tensor
 from ..core.axis import Axis, axes_of
+from ..core.geometry import geometry_of
 from ..runtimes.arm import VECTOR_BYTES
 from ..runtimes.common import refuse_empty_output
-from ..runtimes.textbook import textbook_plan
 from .access_window import Reach, reaches
 
 
 def derived_accesses(case: Case) -> AccessCase:
     """Each step makes one vector of neighbouring outputs in a row of one channel."""
-    refuse_empty_output(textbook_plan(case))
+    if obstacle := why_underivable(case):
+        raise CaseError(obstacle)
+    refuse_empty_output(geometry_of(case))
     y, x = map(_as_sliding, axes_of(case))
     lanes = VECTOR_BYTES // np.dtype(case.input.dtype).itemsize
     steps = -(-x.output_size // lanes)
@@ -47,6 +50,14 @@ def derived_accesses(case: Case) -> AccessCase:
     )
 
 
+def why_underivable(case: Case) -> str | None:
+    if case.rank != 2:
+        return f"An access window covers one 2-D plane, and this case is {case.rank}-D."
+    if case.output_size:
+        return "An access moves by equal steps, and an adaptive pool's windows do not."
+    return None
+
+
 def max_window(case: AccessCase) -> Window:
     """As `calculate_max_window`: whole steps from the corner, until the last tensor is covered."""
     output = case.accesses[-1]
@@ -69,5 +80,5 @@ def _as_sliding(axis: Axis) -> Axis:
 
 def _first_plane(case: Case) -> Tensor:
     """A fill stays a rule, so that the case still fits in a link."""
-    values = None if case.input.values is None else case.nhwc_input[0, :, :, 0].copy()
+    values = None if case.input.values is None else case.channels_last_input[0, :, :, 0].copy()
     return case.input.replace(shape=case.input_size, values=values)

@@ -7,12 +7,12 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from ...case import Case
-from ...case.case import to_nhwc
+from ...case.layouts import channels_last
 from ...case.schema import Array, Schema
 from ...core.plan import Plan
 from ...diagnosis import faulty_plan
 
-# Links to a filtered gallery spell these out, so they cannot follow `OPERATOR_TITLES`.
+# Links to a filtered gallery spell these out, so they cannot follow the operators' own titles.
 OPERATOR_NAMES = {
     "conv": "Convolution",
     "conv_transpose": "Transposed convolution",
@@ -42,14 +42,14 @@ class Bug(Schema):
 
     @property
     def wrong_output(self) -> Array:
-        """NHWC."""
+        """With its channels last."""
         observed = self.case.observed
         assert observed and observed.shape and observed.values is not None
-        return to_nhwc(observed.values.reshape(observed.shape), self.case.layout)
+        return channels_last(observed.values.reshape(observed.shape), self.case.layout)
 
     @property
     def operator(self) -> str:
-        return OPERATOR_NAMES[self.case.op]
+        return OPERATOR_NAMES.get(self.case.op, self.case.operator.title)
 
     @cached_property
     def searched_text(self) -> str:

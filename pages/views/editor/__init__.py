@@ -1,7 +1,7 @@
 """The case that follows the user from page to page: its controls, its link and its files."""
 
 from .downloads import downloads
-from .editing import edited_access_case, edited_case
+from .editing import edited_access_case, edited_case, link_to_own_page
 from .links import case_link
 from .presets import Preset
 from .slot import ACCESS_CASE, CASE, open_case
@@ -15,6 +15,7 @@ __all__ = [
     "downloads",
     "edited_access_case",
     "edited_case",
+    "link_to_own_page",
     "open_case",
     "tensor_input",
 ]

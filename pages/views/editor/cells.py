@@ -4,7 +4,8 @@ import numpy as np
 import streamlit as st
 
 from engine.case import Case
-from engine.case.case import Layout, to_nhwc
+from engine.case.layouts import axis_names, channels_last, layouts_at
+from engine.case.schema import Array
 from engine.case.tensor import stored_range
 from pages.views.shell import two_columns
 
@@ -12,10 +13,7 @@ from .conversion import stored
 from .slot import CASE
 
 _BLOCK = 16
-_AXES = {
-    "input": ("Image", "From row", "From column", "Channel"),
-    "weights": ("Filter", "From row", "From column", "Channel"),
-}
+_FIRST_AXIS = {"input": "Image", "weights": "Filter"}
 
 
 def cell_editor(name: str) -> None:
@@ -23,12 +21,20 @@ def cell_editor(name: str) -> None:
     if not isinstance(case, Case):
         return
     tensor = getattr(case, name)
-    layout: Layout = case.layout if name == "input" else "NHWC"
-    block = _chosen_block(name, to_nhwc(tensor.array, layout).shape)
-    cells = to_nhwc(tensor.array, layout)[block][0, :, :, 0]
-    rows, columns = (range(part.start, part.stop) for part in block[1:3])
+    layout = case.layout if name == "input" else layouts_at(case.rank)[0]
+    block = _chosen_block(name, channels_last(tensor.array, layout).shape)
 
-    # The editor keeps its own list of edits, which holds until something else changes the case.
+    def plane_of(values: Array) -> Array:
+        """A view of the block as rows and columns. A 1-D tensor has one row."""
+        cells = channels_last(values, layout)[block][..., 0]
+        return cells[(0,) * (cells.ndim - 2)]
+
+    cells = plane_of(tensor.array)
+    columns = range(block[-2].start, block[-2].stop)
+    rows = range(block[-3].start, block[-3].stop) if case.rank > 1 else range(1)
+
+    # Streamlit's table keeps its own list of edits. If anything else changes the case, that list
+    # is out of date, so the table gets a new key.
     state, seen = st.session_state, f"cells_{name}"
     version, restarts = state.get(seen, (None, 0))
     restarts += version is not CASE.held.version
@@ -37,7 +43,7 @@ def cell_editor(name: str) -> None:
 
     def apply_edits() -> None:
         values = tensor.array.copy()
-        plane = to_nhwc(values, layout)[block][0, :, :, 0]
+        plane = plane_of(values)
         for row, edits in state[key]["edited_rows"].items():
             for column, value in edits.items():
                 if value is not None:
@@ -63,9 +69,16 @@ def cell_editor(name: str) -> None:
 
 
 def _chosen_block(name: str, shape: tuple[int, ...]) -> tuple[slice, ...]:
+    axes = axis_names(len(shape) - 2)
+    spans = {
+        _FIRST_AXIS[name]: 1,
+        **{axis.line.capitalize(): 1 for axis in axes[:-2]},
+        **{f"From {axis.line}": _BLOCK for axis in axes[-2:]},
+        "Channel": 1,
+    }
     block = []
     with two_columns():
-        for label, size, most in zip(_AXES[name], shape, (1, _BLOCK, _BLOCK, 1), strict=True):
+        for (label, most), size in zip(spans.items(), shape, strict=True):
             first = 0
             if size > most:
                 first = st.number_input(label, 0, size - 1, key=f"cells_{name}/{label}/{size}")

@@ -6,17 +6,18 @@ from functools import partial
 import streamlit as st
 
 from engine.case import Case
-from engine.case.case import OPERATOR_TITLES, POOLS
+from engine.case.layouts import axis_names, side_names
+from engine.case.operators import OPERATORS
 from engine.case.tensor import DTYPES
-from engine.core.axis import axes_of, pads_of
+from engine.core.axis import Axes, axes_of, pads_of
 from engine.runtimes import RUNTIMES
 from pages.views.shell import Setter, bound, choice, two_columns, whole_number
 
 from .draft import with_value
+from .operator_draft import rank_of
 from .slot import CASE
 
 _PADDINGS = {"explicit": "By side", "valid": "VALID", "same_upper": "SAME"}
-_SIDES = {"top": 0, "bottom": 2, "left": 1, "right": 3}
 _HELP = {
     "runtime": "The library whose rules apply. Textbook is the operator as usually defined.",
     "kernel": "The size of the window. Each position in it is a tap.",
@@ -24,6 +25,8 @@ _HELP = {
     "dilation": "The distance between neighbouring taps: 2 skips every other pixel.",
     "padding": "VALID adds none. SAME adds what makes the output ⌈size ÷ stride⌉ long. It puts an "
     "odd pixel last, as TensorFlow does; SAME lower puts it first. Change a side to set your own.",
+    "adaptive": "Give the output's size in place of a kernel. The windows are then spread over "
+    "the input, and may overlap or differ in length.",
     "ceil_mode": "Round the output size up, so that the last window may hang past the padding.",
     "count_padding": "Divide an average by its padded taps too.",
 }
@@ -36,7 +39,8 @@ def setter(key: str) -> Setter:
 def operator_controls(operators: Sequence[str], runtimes: Sequence[str]) -> None:
     draft = CASE.draft
     if len(operators) > 1:
-        choice("Operator", operators, draft["op"], setter("op"), format_func=OPERATOR_TITLES.get)
+        titles = {name: operator.title for name, operator in OPERATORS.items()}
+        choice("Operator", operators, draft["op"], setter("op"), format_func=titles.get)
     if len(runtimes) > 1:
         titles = {name: runtime.title for name, runtime in RUNTIMES.items()}
         options = {"format_func": titles.get, "help": _HELP["runtime"]}
@@ -44,23 +48,39 @@ def operator_controls(operators: Sequence[str], runtimes: Sequence[str]) -> None
 
 
 def geometry_controls() -> None:
+    draft = CASE.draft
+    operator, adaptive = OPERATORS[draft["op"]], "output_size" in draft
     with two_columns():
-        for label, axis in {"Height": "H", "Width": "W", "Channels": "C"}.items():
-            size_control(label, axis)
-        dtype = CASE.draft["input"]["dtype"]
+        for axis in axis_names(rank_of(draft)):
+            size_control(axis.size.capitalize(), axis.letter)
+        size_control("Channels", "C")
+        dtype = draft["input"]["dtype"]
         choice("Type", DTYPES[:4], dtype, lambda new: CASE.update(input={"dtype": new}))
-        pair_control("kernel", "Kernel height", "Kernel width", help=_HELP["kernel"])
-        pair_control("stride", "Stride y", "Stride x", help=_HELP["stride"])
-        pair_control("dilation", "Dilation y", "Dilation x", help=_HELP["dilation"])
-    _padding_controls()
-    if CASE.draft["op"] in POOLS:
-        pool_switches()
+        if adaptive:
+            axis_controls("output_size", "Output {size}")
+        else:
+            axis_controls("kernel", "Kernel {size}", _HELP["kernel"])
+            axis_controls("stride", "Stride {coordinate}", _HELP["stride"])
+            axis_controls("dilation", "Dilation {coordinate}", _HELP["dilation"])
+    if not adaptive:
+        _padding_controls()
+        if not operator.weighted:
+            pool_switches()
+    if operator.adaptive:
+        bound(st.toggle, "Adaptive", "adaptive", adaptive, _set_adaptive, help=_HELP["adaptive"])
 
 
 def pool_switches() -> None:
     CASE.widget(st.toggle, "Ceil mode", "ceil_mode", help=_HELP["ceil_mode"])
-    if CASE.draft["op"] in ("avg_pool", "l2_pool") or CASE.draft["count_padding"]:
+    if OPERATORS[CASE.draft["op"]].sums_pixels or CASE.draft["count_padding"]:
         CASE.widget(st.toggle, "Count padding", "count_padding", help=_HELP["count_padding"])
+
+
+def _set_adaptive(adaptive: bool) -> None:
+    """A pool that becomes adaptive keeps the size of its output."""
+    axes = _axes()
+    sizes = [max(axis.output_size, 1) for axis in axes] if axes else 1
+    CASE.update(output_size=sizes if adaptive else None)
 
 
 def size_control(label: str, axis: str) -> None:
@@ -71,16 +91,19 @@ def size_control(label: str, axis: str) -> None:
     whole_number(label, CASE.draft["input"]["shape"][CASE.draft["layout"].index(axis)], write)
 
 
-def pair_control(key: str, y_label: str, x_label: str, help: str, least: int = 1) -> None:
-    def write(axis: int, number: int) -> None:
-        CASE.update(**{key: with_value(CASE.draft[key], (axis,), number)})
+def axis_controls(key: str, label: str, help: str | None = None, least: int = 1) -> None:
+    """A number for each spatial axis. The label may hold any field of an `AxisName`."""
 
-    whole_number(y_label, CASE.draft[key][0], partial(write, 0), least, help=help)
-    whole_number(x_label, CASE.draft[key][1], partial(write, 1), least)
+    def write(index: int, number: int) -> None:
+        CASE.update(**{key: with_value(CASE.draft[key], (index,), number)})
+
+    for index, axis in enumerate(axis_names(rank_of(CASE.draft))):
+        title, value = label.format_map(axis._asdict()), CASE.draft[key][index]
+        whole_number(title, value, partial(write, index), least, help=None if index else help)
 
 
 def _padding_controls() -> None:
-    """The four sides always show numbers, so one sees what SAME comes to."""
+    """The sides always show numbers, so that one sees what SAME comes to."""
     padding, pads = CASE.draft["padding"], _resolved_pads()
     titles = _PADDINGS | {"same_lower": "SAME lower"}
 
@@ -98,12 +121,21 @@ def _padding_controls() -> None:
     options |= {"required": True, "width": "stretch", "size": "small"}
     bound(st.segmented_control, "Padding", "Padding", name, write_name, **options)
     with two_columns():
-        for side, index in _SIDES.items():
-            whole_number(f"Pad {side}", pads[index], partial(write_side, index), least=0)
+        rank = rank_of(CASE.draft)
+        for axis in range(rank):
+            for side in (axis, axis + rank):
+                label = f"Pad {side_names(rank)[side]}"
+                whole_number(label, pads[side], partial(write_side, side), least=0)
 
 
 def _resolved_pads() -> list[int]:
-    padding, case = CASE.draft["padding"], CASE.current()
+    padding = CASE.draft["padding"]
     if not isinstance(padding, str):
         return list(padding)
-    return list(pads_of(*axes_of(case))) if isinstance(case, Case) else [0, 0, 0, 0]
+    return list(pads_of(_axes())) or [0] * (2 * rank_of(CASE.draft))
+
+
+def _axes() -> Axes:
+    """There are none while the draft is malformed."""
+    case = CASE.current()
+    return axes_of(case) if isinstance(case, Case) else ()

@@ -4,7 +4,6 @@ from math import prod
 
 import numpy as np
 
-from engine.case.case import Layout
 from engine.case.observed import Observed
 from engine.case.schema import Array, Json
 from engine.case.tensor import Tensor, is_quantized, stored_range
@@ -67,7 +66,7 @@ def refitted_bias(bias: Json, outputs: int, scale: Array | None) -> Json:
     return {"shape": [outputs], "dtype": values.dtype.name, "values": values}
 
 
-def relaid(observed: Json, old: Layout, new: Layout) -> Json:
+def relaid(observed: Json, old: str, new: str) -> Json:
     """An observed output in another layout. A flat or cut-off dump is in memory order: it stays."""
     seen = Observed.parse(observed)
     if seen.shape is None or seen.partial:

@@ -8,19 +8,21 @@ import streamlit as st
 
 from engine.case import Case
 from engine.case.access_case import AccessCase
-from engine.case.case import OPERATORS
 from engine.case.errors import CaseError
+from engine.case.operators import OPERATORS
 from engine.case.schema import Json
 from engine.runtimes import RUNTIMES
 from pages.views.shell import explained, picture_first
+from pages.views.shell.navigation import PAGES
 
 from .case_file import case_file_section
 from .controls import geometry_controls, operator_controls
 from .downloads import downloads
 from .links import AnyCase
+from .operator_draft import rank_of
 from .options import option_sections
 from .presets import Preset, show_presets
-from .runnable import adaptation, adaptation_in_words
+from .runnable import adaptation, adaptation_in_words, takes_windows
 from .slot import ACCESS_CASE, CASE, Slot
 from .values import values_section
 
@@ -31,7 +33,7 @@ Controls = Callable[[Json], None]
 def edited_case(
     default: Json,
     *,
-    operators: Sequence[str] = OPERATORS,
+    operators: Sequence[str] | None = None,
     runtimes: Sequence[str] | None = None,
     presets: Sequence[Preset] = (),
     extra: Controls | None = None,
@@ -39,18 +41,20 @@ def edited_case(
     """The linked case, else the one that the user brought, else `default`, as now edited.
 
     The block draws the picture, and `extra` the page's own controls, given the draft. A case
-    that is malformed or has no result ends the page with the reason.
+    that is malformed or has no result ends the page with the reason. So does one of a rank that
+    none of the page's runtimes has, and that case is left as it is.
     """
-    allowed = list(runtimes or RUNTIMES)
+    offered, allowed = list(operators or OPERATORS), list(runtimes or RUNTIMES)
     CASE.arrive(default)
-    if changes := adaptation(CASE.draft, _first(default["op"], operators), allowed):
+    fits = any(takes_windows(runtime, CASE.draft) for runtime in allowed)
+    if fits and (changes := adaptation(CASE.draft, _first(default["op"], offered), allowed)):
         notice, problem = adaptation_in_words(CASE.draft, changes), CASE.held.problem
         CASE.update(**changes)
         CASE.held.notice, CASE.held.problem = notice, problem
 
     def controls(draft: Json) -> None:
-        operator_controls(operators, allowed)
-        if extra:
+        operator_controls(offered, allowed)
+        if extra and fits:
             extra(draft)
         values_section("input", "Input values", "upload")
         geometry_controls()
@@ -59,7 +63,27 @@ def edited_case(
         option_sections()
 
     with _editing(CASE, controls, presets) as case:
+        if not fits:
+            _turn_away(allowed)
         yield cast(Case, case)
+
+
+def link_to_own_page() -> None:
+    """A link to the page that draws the current case, whatever its rank."""
+    entry = PAGES["convolution" if OPERATORS[CASE.draft["op"]].weighted else "pooling"]
+    st.page_link(entry.page(), label=f"See your case in **{entry.title}**")
+
+
+def _turn_away(runtimes: Sequence[str]) -> None:
+    titles = " and ".join(RUNTIMES[name].title for name in runtimes)
+    kind = "an adaptive pool" if "output_size" in CASE.draft else f"{rank_of(CASE.draft)}-D"
+    st.info(
+        f"This page shows how {titles} slides a window of one size over a 2-D image, and your case "
+        f"is {kind}. It is kept as it is. Follow the link, or choose an example above.",
+        icon=":material/info:",
+    )
+    link_to_own_page()
+    st.stop()
 
 
 @contextmanager

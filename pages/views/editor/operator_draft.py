@@ -1,4 +1,4 @@
-"""A draft whose keys follow one another, and that forgets nothing that the user entered."""
+"""The draft of a convolution or a pool. It keeps its keys consistent, and forgets no entry."""
 
 from collections import defaultdict
 from math import gcd, prod
@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from engine.case import Case, limits
-from engine.case.case import CONVOLUTIONS, from_nhwc, to_nhwc
+from engine.case.layouts import channels_last, in_layout, layout_at, layouts_at, shape_in_layout
+from engine.case.operators import OPERATORS, Operator
 from engine.case.schema import Json
 from engine.case.tensor import Tensor, is_quantized
 from engine.case.words import size_text
@@ -17,7 +18,9 @@ from .draft import Draft, spelled_out, without_none
 
 _QUANTIZATION = ("dtype", "scale", "zero_point")
 _SOURCES = ("values", "seed", "fill")
-_PAIRS = ("kernel", "stride", "dilation", "output_padding")
+_PER_AXIS = ("kernel", "stride", "dilation", "output_padding", "output_size")
+# An adaptive pool's output size settles its windows, so it has no use for these keys.
+_SLIDING = ("kernel", "stride", "dilation", "padding", "pad_mode", "pad_value", "ceil_mode")
 _DEFAULTS = {
     key: spelled_out(field.default)
     for key, field in Case.model_fields.items()
@@ -25,8 +28,14 @@ _DEFAULTS = {
 }
 
 
-def nhwc_sizes(case: Json) -> list[int]:
-    return [case["input"]["shape"][case["layout"].index(axis)] for axis in "NHWC"]
+def rank_of(case: Json) -> int:
+    return len(case["input"]["shape"]) - 2
+
+
+def channels_last_sizes(case: Json) -> list[int]:
+    """The input's batch, spatial sizes and channels."""
+    layout = case["layout"]
+    return [case["input"]["shape"][layout.index(axis)] for axis in layouts_at(rank_of(case))[0]]
 
 
 class OperatorDraft(Draft):
@@ -34,17 +43,19 @@ class OperatorDraft(Draft):
 
     So weights follow the kernel and the channels, a key without a use is only left out, and
     undoing a change brings everything back. A change of `input` or `weights` that names no
-    `values`, `seed` or `fill` keeps the values.
+    `values`, `seed` or `fill` keeps the values. The rank is that of the opened case.
     """
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)
-        self.case["kernel"] = list(case.kernel_size)
+        if case.output_size is None:
+            self.case["kernel"] = list(case.kernel_size)
+        self._rank = case.rank
         self._wanted: Json = {}
-        self._sizes = nhwc_sizes(self.case)
+        self._sizes = channels_last_sizes(self.case)
         self._output_channels = 1
         self._dtype: str = case.input.dtype
-        # A fill, or values as they were entered; the input's are in NHWC order.
+        # A fill, or values as they were entered; the input's have their channels last.
         self._sources: dict[str, Json] = {"weights": {"seed": 2}}
         self._entered: dict[str, Json] = {}  # the last values, also once a fill has replaced them
         self._retyped: dict[str, Json] = {}  # the latest conversion of each source
@@ -52,7 +63,7 @@ class OperatorDraft(Draft):
         self._by_type: defaultdict[str, Json] = defaultdict(dict)
         self._observed_layout = case.layout
         self._redirected_in = _buffer_of(self.case)
-        self._take({"output": None} | self.case)
+        self._take({"output": None, "kernel": case.kernel_size} | self.case)
 
     def update(self, **changes: Any) -> None:
         before = self.case
@@ -72,7 +83,7 @@ class OperatorDraft(Draft):
         if name not in self._entered:
             return None
         values = self._entered[name]["values"]
-        values = from_nhwc(values, self.case["layout"]) if name == "input" else values
+        values = in_layout(values, self.case["layout"]) if name == "input" else values
         return self._entered[name] | {"shape": values.shape, "values": values}
 
     def remarks(self) -> list[str]:
@@ -92,15 +103,13 @@ class OperatorDraft(Draft):
         return remarks
 
     def _take(self, changes: Json) -> None:
-        changes = {k: _DEFAULTS.get(k) if v is None else v for k, v in changes.items()}
+        changes = {key: self._at_rank(key, value) for key, value in changes.items()}
         tensors = {name: changes.pop(name, None) for name in ("input", "weights")}
         for name, change in tensors.items():
             if change and "values" in change:  # first, as it may be refused
                 present = _only(self.case.get(name, {}), _QUANTIZATION)
                 same_type = change.get("dtype") == present.get("dtype")
                 tensors[name] = spelled_out(Tensor.parse((present if same_type else {}) | change))
-        for key in changes.keys() & _PAIRS:
-            changes[key] = np.broadcast_to(changes[key], 2).tolist()
         if "observed" in changes:
             self._observed_layout = changes.get("layout") or self.case["layout"]
         self._wanted |= changes
@@ -114,16 +123,29 @@ class OperatorDraft(Draft):
             scale = _bias_scale(self.case, len(values)) if is_quantized(self._dtype) else None
             self._wanted["bias"] = {"values": values, "scale": scale}
 
+    def _at_rank(self, key: str, value: Any) -> Any:
+        """The value, or for `None` the key's default, spelled out for every axis or side."""
+        value = _DEFAULTS.get(key) if value is None else value
+        if key == "layout":
+            return layout_at(self._rank, value)
+        if key in _PER_AXIS and value is not None:
+            return np.broadcast_to(value, self._rank).tolist()
+        if key == "padding" and isinstance(value, int):
+            return [value] * (2 * self._rank)
+        return value
+
     def _take_tensor(self, name: str, change: Json) -> None:
         layout = self._wanted["layout"]
         if name == "input":
             self._dtype = change.get("dtype", self._dtype)
             if "shape" in change:
-                self._sizes = nhwc_sizes({"input": change, "layout": layout})
+                self._sizes = channels_last_sizes({"input": change, "layout": layout})
         elif "shape" in change:
             self._output_channels, *self._wanted["kernel"], _ = change["shape"]
         if "values" in change:
-            values = to_nhwc(change["values"], layout) if name == "input" else change["values"]
+            values = (
+                channels_last(change["values"], layout) if name == "input" else change["values"]
+            )
             self._sources[name] = _only(change, _QUANTIZATION) | {"values": values}
             self._entered[name] = self._sources[name]
             for typed in self._by_type.values():
@@ -140,16 +162,16 @@ class OperatorDraft(Draft):
 
     def _regroup_for_weights(self) -> None:
         """New weights imply their groups, or else the channels of an input that is only a fill."""
-        outputs, _, _, inputs = self._sources["weights"]["values"].shape
-        groups, spare = divmod(self._sizes[3], inputs)
+        outputs, *_, inputs = self._sources["weights"]["values"].shape
+        groups, spare = divmod(self._sizes[-1], inputs)
         if spare or outputs % groups:
             groups = 1
             if "values" not in self._sources["input"]:
-                self._sizes[3] = inputs
+                self._sizes[-1] = inputs
         self._wanted["groups"] = groups
 
     def _stay_depthwise(self, before: Json) -> None:
-        channels, earlier = self._sizes[3], nhwc_sizes(before)[3]
+        channels, earlier = self._sizes[-1], channels_last_sizes(before)[-1]
         depthwise = before["groups"] == earlier > 1 or before.get("buffer") == "dwconv"
         if channels != earlier and depthwise and "weights" in before:
             self._wanted["groups"] = channels
@@ -160,36 +182,44 @@ class OperatorDraft(Draft):
         return self._by_type[self._dtype]
 
     @property
+    def _operator(self) -> Operator:
+        return OPERATORS[self._wanted["op"]]
+
+    @property
     def _output_key(self) -> str:
-        return "convolution_output" if self._wanted["op"] in CONVOLUTIONS else "pool_output"
+        return "convolution_output" if self._operator.weighted else "pool_output"
 
     def _derived(self) -> Json:
         case: Json = self._wanted | {"expect": None}
         layout = case["layout"]
         case["input"] = self._tensor("input", self._sizes)
-        case["input"]["shape"] = [self._sizes["NHWC".index(axis)] for axis in layout]
+        case["input"]["shape"] = list(shape_in_layout(self._sizes, layout))
         if "values" in case["input"]:
-            case["input"]["values"] = from_nhwc(case["input"]["values"], layout)
+            case["input"]["values"] = in_layout(case["input"]["values"], layout)
         case["output"] = self._typed.get(self._output_key)
         case["zero_buffer"] = self._typed.get("zero_buffer")
         case["pad_value"] = self._typed.get("pad_value") if case["pad_mode"] == "zeros" else None
-        if case["op"] in CONVOLUTIONS:
+        if self._operator.weighted:
             self._add_weights(case)
         else:
             case |= {"groups": 1, "bias": None}
-        if case["op"] != "conv_transpose":
-            case["output_padding"] = [0, 0]
+        if not self._operator.transposed:
+            case["output_padding"] = [0] * self._rank
         if (case.get("primary_tile") or 0) < prod(case["kernel"]):
             case["primary_tile"] = None
+        if not self._operator.adaptive:
+            case["output_size"] = None
+        elif case.get("output_size"):
+            case |= {key: self._at_rank(key, None) for key in _SLIDING}
         if case.get("observed") and layout != self._observed_layout:
             case["observed"] = conversion.relaid(case["observed"], self._observed_layout, layout)
         return without_none(case)
 
     def _add_weights(self, case: Json) -> None:
-        groups = case["groups"] = gcd(case["groups"], self._sizes[3])
+        groups = case["groups"] = gcd(case["groups"], self._sizes[-1])
         outputs = -(-self._output_channels // groups) * groups
         case["kernel"] = [max(size, 1) for size in case["kernel"]]
-        weights = self._tensor("weights", [outputs, *case["kernel"], self._sizes[3] // groups])
+        weights = self._tensor("weights", [outputs, *case["kernel"], self._sizes[-1] // groups])
         case["weights"] = weights
         if prod(weights["shape"]) > limits.ELEMENTS.most:
             case["bias"] = None
@@ -228,8 +258,17 @@ class OperatorDraft(Draft):
 
 def _buffer_of(case: Json) -> list[Any]:
     """All that gives a slot or a pointer its meaning."""
-    keys = *_PAIRS, "op", "padding", "groups", "buffer", "tile", "primary_tile", "old_step_height"
-    return [nhwc_sizes(case), case.get("weights", {}).get("shape"), *map(case.get, keys)]
+    keys = (
+        *_PER_AXIS,
+        "op",
+        "padding",
+        "groups",
+        "buffer",
+        "tile",
+        "primary_tile",
+        "old_step_height",
+    )
+    return [channels_last_sizes(case), case.get("weights", {}).get("shape"), *map(case.get, keys)]
 
 
 def _only(tensor: Json, keys: tuple[str, ...]) -> Json:

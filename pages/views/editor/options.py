@@ -6,7 +6,9 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from engine.case.case import CONVOLUTIONS, Layout, PadMode
+from engine.case.case import PadMode
+from engine.case.layouts import layouts_at
+from engine.case.operators import OPERATORS
 from engine.case.schema import Json
 from engine.case.tensor import is_quantized
 from pages.views.shell import (
@@ -20,10 +22,10 @@ from pages.views.shell import (
     whole_number,
 )
 
-from .controls import pair_control, pool_switches, setter, size_control
+from .controls import axis_controls, pool_switches, setter, size_control
 from .conversion import SCALE_RANGE
 from .draft import value_at, with_value
-from .operator_draft import nhwc_sizes
+from .operator_draft import channels_last_sizes, rank_of
 from .slot import CASE
 
 # Keys that have a control on one page at most, and that the case carries along.
@@ -40,7 +42,7 @@ _CARRIED: Json = {
     "name": None,
 }
 _HELP = {
-    "layout": "The order of the axes in memory: batch, height, width and channels.",
+    "layout": "The order of the axes in memory: batch (N), depth, height, width and channels.",
     "pad_mode": "What padding holds: a constant, or pixels that are mirrored, repeated or wrapped.",
     "pad_value": "A stored value, such as 0 or -inf, written by a separate pad operator. Those "
     "taps are then real pixels, which enter maxima and divisors.",
@@ -60,20 +62,28 @@ def option_sections() -> None:
         with box, st.container(gap="xsmall"):
             with two_columns():
                 _operator_options()
-            if CASE.draft["op"] in CONVOLUTIONS:
+            if OPERATORS[CASE.draft["op"]].weighted:
                 pool_switches()
             _carried_keys()
 
 
 def _operator_options() -> None:
     draft = CASE.draft
+    operator, layouts = OPERATORS[draft["op"]], layouts_at(rank_of(draft))
     size_control("Batch", "N")
-    choice("Layout", get_args(Layout), draft["layout"], setter("layout"), help=_HELP["layout"])
-    if draft["op"] in CONVOLUTIONS:
+    choice("Layout", layouts, draft["layout"], setter("layout"), help=_HELP["layout"])
+    if operator.weighted:
         _channel_controls()
-    if draft["op"] == "conv_transpose":
-        labels = "Output pad y", "Output pad x"
-        pair_control("output_padding", *labels, help=_HELP["output_padding"], least=0)
+    if operator.transposed:
+        axis_controls("output_padding", "Output pad {coordinate}", _HELP["output_padding"], least=0)
+    if "output_size" not in draft:
+        _pad_content_controls()
+    _activation_control("Clamp from", 0, help=_HELP["activation"])
+    _activation_control("Clamp to", 1)
+
+
+def _pad_content_controls() -> None:
+    draft = CASE.draft
     modes = get_args(PadMode)
     choice("Pad mode", modes, draft["pad_mode"], setter("pad_mode"), help=_HELP["pad_mode"])
     bound(
@@ -86,15 +96,13 @@ def _operator_options() -> None:
         disabled=draft["pad_mode"] != "zeros",
         help=_HELP["pad_value"],
     )
-    _activation_control("Clamp from", 0, help=_HELP["activation"])
-    _activation_control("Clamp to", 1)
 
 
 def _channel_controls() -> None:
     def write_outputs(count: int) -> None:
         CASE.update(weights={"shape": [count, *CASE.draft["weights"]["shape"][1:]]})
 
-    channels, groups = nhwc_sizes(CASE.draft)[3], CASE.draft["groups"]
+    channels, groups = channels_last_sizes(CASE.draft)[-1], CASE.draft["groups"]
     whole_number("Filters", CASE.draft["weights"]["shape"][0], write_outputs, step=groups)
     small = [count for count in range(1, isqrt(min(channels, 2**26)) + 1) if channels % count == 0]
     divisors = sorted({*small, *(channels // count for count in small)})

@@ -7,7 +7,6 @@ from functools import cached_property
 import streamlit as st
 
 from engine.case import Case
-from engine.case.case import OPERATOR_TITLES
 from engine.case.errors import CaseError
 from engine.case.schema import Json
 from engine.case.words import counted, size_text
@@ -68,8 +67,10 @@ def _offer_file(case: AnyCase) -> None:
 def _summary(case: AnyCase) -> str:
     if not isinstance(case, Case):
         return f"A window over {counted(len(case.accesses), 'tensor')}"
-    kernel, shape = size_text(case.kernel_size), size_text(case.input.shape)
+    call = f"{case.operator.title} {size_text(case.kernel_size)}"
+    if case.output_size:
+        call = f"Adaptive {case.operator.title.lower()} to {size_text(case.output_size)}"
     return (
-        f"{OPERATOR_TITLES[case.op]} {kernel} of a {shape} {case.input.dtype} tensor "
+        f"{call} of a {size_text(case.input.shape)} {case.input.dtype} tensor "
         f"({case.layout}), {RUNTIMES[case.runtime].title} rules"
     )

@@ -4,28 +4,22 @@ from collections.abc import Sequence
 from math import prod
 
 from engine.case import Case
-from engine.case.case import CONVOLUTIONS, OPERATOR_TITLES
+from engine.case.operators import OPERATORS
 from engine.case.schema import Json
 from engine.runtimes import RUNTIMES
 
 from .draft import spelled_out
-
-_BUFFER_OPERATORS = {
-    "dwconv": "conv",
-    "igemm": "conv",
-    "maxpool": "max_pool",
-    "deconv": "conv_transpose",
-}
+from .operator_draft import rank_of
 
 
 def as_operator(case: Case) -> Case:
     """An `indirection` case is a bare buffer: give it the XNNPACK operator that reads it."""
     if case.op != "indirection" or case.buffer is None:
         return case
-    changes: Json = {"op": _BUFFER_OPERATORS[case.buffer], "runtime": "xnnpack", "expect": None}
+    changes: Json = {"op": case.operator.name, "runtime": "xnnpack", "expect": None}
     if case.input.values is None and "fill" not in case.input.model_fields_set:
         changes["input"] = {"seed": 1} | spelled_out(case.input)
-    if changes["op"] in CONVOLUTIONS and case.weights is None:
+    if case.operator.weighted and case.weights is None:
         groups = case.channels if case.buffer == "dwconv" else 1
         shape = [groups, *case.kernel_size, case.channels // groups]
         weights = {"shape": shape, "dtype": case.input.dtype, "seed": 2}
@@ -35,6 +29,12 @@ def as_operator(case: Case) -> Case:
     return case.replace(**changes)
 
 
+def takes_windows(runtime: str, case: Json) -> bool:
+    """Whether the runtime has the case's rank and, if the case needs it, adaptive pooling."""
+    offered = RUNTIMES[runtime]
+    return rank_of(case) in offered.ranks and (offered.adaptive or "output_size" not in case)
+
+
 def adaptation(case: Json, operators: Sequence[str], runtimes: Sequence[str]) -> Json:
     """The fewest changes that bring a case within these operators and runtimes."""
     op, runtime, dtype = case["op"], case["runtime"], case["input"]["dtype"]
@@ -42,11 +42,12 @@ def adaptation(case: Json, operators: Sequence[str], runtimes: Sequence[str]) ->
         return {}
     changes: Json = {}
     if op not in operators:
-        alike = [one for one in operators if (one in CONVOLUTIONS) == (op in CONVOLUTIONS)]
+        alike = [one for one in operators if OPERATORS[one].weighted == OPERATORS[op].weighted]
         op = changes["op"] = (alike or operators)[0]
 
     def fitness(name: str) -> tuple[bool, ...]:
-        return op in RUNTIMES[name].operators, dtype in RUNTIMES[name].dtypes, name == runtime
+        has_call = op in RUNTIMES[name].operators, takes_windows(name, case)
+        return *has_call, dtype in RUNTIMES[name].dtypes, name == runtime
 
     best = max(runtimes, key=fitness)
     if best != runtime:
@@ -59,7 +60,7 @@ def adaptation(case: Json, operators: Sequence[str], runtimes: Sequence[str]) ->
 def adaptation_in_words(case: Json, changes: Json) -> str:
     swaps = []
     if "op" in changes:
-        swaps.append([OPERATOR_TITLES[one["op"]].lower() for one in (changes, case)])
+        swaps.append([OPERATORS[one["op"]].title.lower() for one in (changes, case)])
     if "runtime" in changes:
         swaps.append([RUNTIMES[one["runtime"]].title for one in (changes, case)])
     if "input" in changes:

@@ -43,7 +43,7 @@ def test_a_measured_oddity_shows_what_was_recorded(name):
 @pytest.mark.parametrize("bug", bugs().values(), ids=bugs())
 def test_the_fault_gives_the_wrong_output_and_a_diagnosis_finds_it(bug):
     assert bug.version or bug.reported
-    drawn = execute(bug.wrong_plan).values.reshape(bug.wrong_plan.nhwc_output_shape)
+    drawn = execute(bug.wrong_plan).values.reshape(bug.wrong_plan.channels_last_shape)
     np.testing.assert_allclose(drawn, bug.wrong_output, rtol=1e-5)
     explanations = diagnose(bug.case).to_json()["explanations"]
     assert [bug.fault] in [list(explanation["causes"]) for explanation in explanations]

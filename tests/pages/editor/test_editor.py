@@ -167,20 +167,20 @@ def test_a_picture_survives_every_other_control():
     pixels, png = picture()
     app = open_section(open_section(opened(), "Input values"), "More options")
     upload(app, "Or a PNG, JPEG, .npy, CSV or raw file", "photo.png", png)
-    first = shown(app).nhwc_input
+    first = shown(app).channels_last_input
     assert np.corrcoef(first.ravel(), pixels.ravel())[0, 1] > 0.99999
     assert "case" not in app.query_params
     assert any("Too big for a link" in caption.value for caption in app.caption)
     changes = {"Kernel height": 7, "Type": "int8", "Operator": "avg_pool", "Layout": "NCHW"}
     for label, value in (*changes.items(), ("Height", 3), ("Type", "float32"), ("Height", 224)):
         change(app, label, value)
-    assert np.array_equal(shown(app).nhwc_input, first)
+    assert np.array_equal(shown(app).channels_last_input, first)
     assert shown(change(app, "Operator", "conv")).weights.shape == (1, 7, 3, 3)
 
 
 def test_a_paste_that_cannot_be_read_changes_nothing():
     app = change(open_section(opened(), "Input values"), "Paste the input", "[[1, 2], [3, 4]]")
-    assert shown(app).nhwc_input[0, :, :, 0].tolist() == [[1, 2], [3, 4]]
+    assert shown(app).channels_last_input[0, :, :, 0].tolist() == [[1, 2], [3, 4]]
     change(app, "Paste the input", "no numbers")
     assert app.sidebar.error
     assert shown(app).input_size == (2, 2)

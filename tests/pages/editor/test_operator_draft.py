@@ -5,7 +5,7 @@ import pytest
 
 from engine import CaseError, run
 from engine.case import Case
-from engine.case.case import OPERATORS
+from engine.case.operators import OPERATORS
 from pages.views.editor.operator_draft import OperatorDraft
 from tests.engine.random_cases import random_cases
 
@@ -60,7 +60,7 @@ def test_any_chain_of_changes_leaves_a_well_formed_case():
         draft = OperatorDraft(case)
         for _ in range(8):
             changes = [
-                {"op": draw.choice(OPERATORS)},
+                {"op": draw.choice(list(OPERATORS))},
                 {"kernel": [draw.randint(1, 4), draw.randint(1, 4)]},
                 {"layout": draw.choice(["NHWC", "NCHW"])},
                 {"groups": draw.randint(1, 4)},
@@ -104,7 +104,7 @@ def test_a_quantized_convolution_stays_near_the_float_one(case, dtype):
 
 def test_another_layout_holds_the_same_pixels():
     case = parsed(edited(OWN | {"observed": run(OWN).output}, {"layout": "NCHW"}))
-    assert np.array_equal(case.nhwc_input, PIXELS)
+    assert np.array_equal(case.channels_last_input, PIXELS)
     assert np.allclose(case.observed.values, run(case).output)
 
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from engine.access.derive import derived_accesses, max_window
+from engine.access.derive import derived_accesses, max_window, why_underivable
 from engine.case import Case
 from engine.case.access_case import AccessCase
-from engine.case.case import SIDES
 from engine.case.errors import CaseError, Refused, Undefined
+from engine.case.layouts import side_names
 from engine.case.schema import Json
-from pages.views.editor import ACCESS_CASE, CASE
+from pages.views.editor import ACCESS_CASE, CASE, link_to_own_page
 from pages.views.editor.draft import Place, spelled_out, value_at, with_value
 from pages.views.shell import bound, plain, required_number, section, two_columns
 
@@ -54,15 +54,19 @@ def _derive_button() -> None:
             st.toast(f"No accesses follow from the current case: {plain(error)}")
 
     current = CASE.current()
+    obstacle = why_underivable(current) if isinstance(current, Case) else None
     st.button(
         "Derive from current case",
         icon=":material/move_down:",
         on_click=derive,
-        disabled=current is None,
+        disabled=current is None or obstacle is not None,
         width="stretch",
         help="The accesses of a 128-bit vector kernel for the convolution or pool that you last "
         "had open on another page.",
     )
+    if obstacle:
+        st.caption(obstacle)
+        link_to_own_page()
 
 
 def _set_count(count: int) -> None:
@@ -122,7 +126,7 @@ def _tensor_controls(index: int, access: Json) -> None:
     with two_columns():
         for label, axis in (("Width", 1), ("Height", 0)):
             _size_control(label, index, axis)
-        for side, name in enumerate(SIDES):
+        for side, name in enumerate(side_names(2)):
             _number(f"Padding {name}", (*here, "tensor", "padding", side), least=0)
     kinds = {"options": list(_AXES_OF_KIND), "format_func": str.capitalize, "filter_mode": None}
     bound(st.selectbox, "Access", f"kind.{index}", access["kind"], set_kind, **kinds)
@@ -155,7 +159,7 @@ def _border_controls(draft: Json) -> None:
         "it is filled with 0 first.",
     )
     with two_columns():
-        for side, name in enumerate(SIDES):
+        for side, name in enumerate(side_names(2)):
             _number(f"Border {name}", ("border", side), least=0)
     _optional_key(
         "Set the filter's box", "kernel", [3, 3], "By default, all that the access allows."

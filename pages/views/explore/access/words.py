@@ -6,7 +6,7 @@ from math import prod
 from engine.access.access_window import Adjustment
 from engine.access.box_filter import Filtered, Outcome
 from engine.access.stages import PaddedTensor, Stage, Track
-from engine.case.case import SIDES, Pads
+from engine.case.layouts import Pads, side_names
 from engine.case.schema import Array
 from engine.case.words import counted, number
 
@@ -94,7 +94,8 @@ def _stretch(noun: str, track: Track, iteration: int) -> str:
 
 
 def _sides(amounts: list[int]) -> str:
-    return " and ".join(f"{n} at the {side}" for side, n in zip(SIDES, amounts, strict=True) if n)
+    sides = zip(side_names(2), amounts, strict=True)
+    return " and ".join(f"{amount} at the {side}" for side, amount in sides if amount)
 
 
 def overrun_caption(tensor: PaddedTensor, y: int, x: int) -> str:

@@ -6,7 +6,7 @@ import streamlit as st
 from engine.board.scenes.scene import Scene
 from engine.board.scenes.working import step_texts
 from engine.case.words import number
-from engine.core.requantization import multiplier
+from engine.core.requantization import Multiplier
 from pages.views.shell import plain, show_table
 
 from .common import pinned_heading
@@ -17,11 +17,13 @@ def show_requantization(scene: Scene) -> None:
     assert case.weights
     pinned_heading(scene, "From accumulator to byte at")
     output_scale, output_zero_point = case.output_quantization
-    scales = map(number, np.hstack([case.input.scale, plan.weight_scales, output_scale]).tolist())
+    scales = map(
+        number, np.hstack([case.input.scale, plan.scales.weight_scales, output_scale]).tolist()
+    )
     st.markdown(
         "A stored integer `q` means `scale × (q − zero point)`. The *multiplier*, input scale × "
         "weight scale / output scale, is {} × {} / {} = ".format(*scales)
-        + f"**{number(multiplier(plan).item())}**. This kernel {plan.finish.summary}."
+        + f"**{number(Multiplier().of(plan.scales).item())}**. This kernel {plan.finish.words}."
     )
     terms = f"(x − {number(case.input.zero_point)}) × (w − {number(case.weights.zero_point)})"
     total = f"accumulate {terms}" + " and the bias" * (plan.bias is not None)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from engine.board.scenes.memory import buffer_of, footprint
+from engine.case.operators import OPERATORS
 from engine.case.schema import Json
 from engine.case.words import counted, number
 from engine.core.indirection import POINTER_BYTES, IndirectionBuffer
@@ -20,7 +21,7 @@ _LAYOUTS = {
 
 
 def buffer_controls(draft: Json) -> None:
-    if draft["op"] in ("conv", "conv_transpose"):
+    if OPERATORS[draft["op"]].weighted:
         with two_columns():
             tile = "Output pixels per micro-kernel call (`mr`), in `igemm` and `deconv`."
             CASE.widget(required_number, "Tile", "tile", 1, min_value=1, help=tile)

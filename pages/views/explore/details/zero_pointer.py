@@ -6,6 +6,7 @@ from engine.board.scenes.addresses import comparisons
 from engine.board.scenes.memory import Memory
 from engine.board.scenes.scene import Scene
 from engine.board.scenes.tampering import damage
+from engine.case.operators import OPERATORS
 from engine.case.schema import Json
 from engine.case.words import counted, number
 from engine.core.plan import Plan
@@ -20,7 +21,7 @@ if ((size_t) y < height)    // unsigned: one, as -1 wraps to 2^64 - 1"""
 
 
 def tampering_controls(draft: Json) -> None:
-    if draft["op"] != "max_pool":
+    if not OPERATORS[draft["op"]].selects:
         held = "Left empty, it holds real zero: 0.0, or the zero point of a quantized input."
         options = {"placeholder": "real zero", "step": 1.0, "format": "%g", "help": held}
         CASE.widget(optional_number, "The zero buffer holds", "zero_buffer", None, **options)
@@ -48,7 +49,7 @@ def show_damage(plan: Plan, scene: Scene) -> None:
 
 def show_comparisons(scene: Scene) -> None:
     pinned_heading(scene, "Each tap of")
-    if scene.plan.case.op == "max_pool":
+    if scene.plan.operator.selects:
         st.markdown(
             "Max pooling has no zero buffer, because 0 would beat every negative pixel. A tap "
             "outside the input is clamped to the nearest pixel: a repeat cannot change a maximum."
@@ -61,7 +62,7 @@ def show_comparisons(scene: Scene) -> None:
         pointer = scene.pointers[tap, 0]
         rows.append(
             [
-                divmod(tap, scene.plan.x.kernel),
+                divmod(tap, scene.plan.kernel_size[-1]),
                 slot,
                 number(y.signed),
                 y.verdict,
