@@ -22,7 +22,7 @@ from .planes import NOWHERE, AxisReach, Plane, upstream
 _MOST_PRODUCTS = 60  # `_census` gives each product one bit of an int64
 
 
-class Footprint(NamedTuple):
+class Coverage(NamedTuple):
     """For each of some outputs along one axis, the positions that it depends on."""
 
     start: int  # the position of the mask's first column
@@ -40,8 +40,8 @@ class Footprint(NamedTuple):
     def end(self) -> int:
         return self.start + self.mask.shape[1]
 
-    def through(self, reach: AxisReach | None, endless: bool) -> "Footprint":
-        """The footprint one step further back. If `endless`, padding counts as pixels."""
+    def through(self, reach: AxisReach | None, endless: bool) -> "Coverage":
+        """What is covered one step further back. If `endless`, padding counts as pixels."""
         if reach is None:
             return self
         outputs, columns = np.nonzero(self.mask)
@@ -49,9 +49,7 @@ class Footprint(NamedTuple):
         limits.TAPS.check(len(read) * len(columns), "A receptive field's length × kernel size")
         read = read[:, columns]
         there = read != NOWHERE
-        return Footprint.at(
-            len(self.mask), np.broadcast_to(outputs, read.shape)[there], read[there]
-        )
+        return Coverage.at(len(self.mask), np.broadcast_to(outputs, read.shape)[there], read[there])
 
     def over(self, start: int, end: int) -> Array:
         """The mask on a range of positions that includes its own."""
@@ -59,14 +57,14 @@ class Footprint(NamedTuple):
         mask[:, self.start - start : self.end - start] = self.mask
         return mask
 
-    def within(self, other: "Footprint") -> bool:
+    def within(self, other: "Coverage") -> bool:
         if self.start < other.start or self.end > other.end:
             return False
         return not (self.over(other.start, other.end) & ~other.mask).any()
 
-    def union(self, other: "Footprint") -> "Footprint":
+    def union(self, other: "Coverage") -> "Coverage":
         start, end = min(self.start, other.start), max(self.end, other.end)
-        return Footprint(start, self.over(start, end) | other.over(start, end))
+        return Coverage(start, self.over(start, end) | other.over(start, end))
 
     def length(self, output: int) -> int:
         """From the first position to the last, holes included."""
@@ -79,7 +77,7 @@ class Footprint(NamedTuple):
         return np.stack([edges[::2] + self.start, edges[1::2] - edges[::2]], axis=1)
 
 
-Product = tuple[Footprint, ...]  # one for each axis
+Product = tuple[Coverage, ...]  # one for each axis
 
 
 @dataclass(frozen=True)
@@ -106,7 +104,7 @@ class Field:
     def hull(self) -> Product | None:
         if not self.products:
             return None
-        return tuple(reduce(Footprint.union, lines) for lines in zip(*self.products, strict=True))
+        return tuple(reduce(Coverage.union, lines) for lines in zip(*self.products, strict=True))
 
 
 class Fields(NamedTuple):
@@ -122,7 +120,7 @@ class Fields(NamedTuple):
 
 def receptive_fields(plane: Plane, *outputs: range) -> Fields:
     """The fields on the plane's origin of a block of its outputs, given as one range an axis."""
-    block = tuple(Footprint.at(len(part), np.arange(len(part)), np.array(part)) for part in outputs)
+    block = tuple(Coverage.at(len(part), np.arange(len(part)), np.array(part)) for part in outputs)
     shape = tuple(map(len, outputs))
     return Fields(*(Field(_traced(plane, block, endless), shape) for endless in (False, True)))
 
@@ -144,13 +142,13 @@ def _added(products: list[Product], new: Product) -> list[Product]:
     """The union with one more product. A product that lies inside another is dropped."""
     kept: list[Product] = []
     for index, old in enumerate(products):
-        new_inside = list(map(Footprint.within, new, old))
-        old_inside = list(map(Footprint.within, old, new))
+        new_inside = list(map(Coverage.within, new, old))
+        old_inside = list(map(Coverage.within, old, new))
         if all(new_inside):
             return kept + products[index:]
         # Two products that differ along one axis alone make up a single product.
         if sum(map(and_, new_inside, old_inside)) == len(new) - 1:
-            new = tuple(map(Footprint.union, new, old))
+            new = tuple(map(Coverage.union, new, old))
         elif not all(old_inside):
             kept.append(old)
     if len(kept) == _MOST_PRODUCTS:
@@ -158,7 +156,7 @@ def _added(products: list[Product], new: Product) -> list[Product]:
     return [*kept, new]
 
 
-def _census(lines: tuple[Footprint, ...]) -> tuple[Array, Array]:
+def _census(lines: tuple[Coverage, ...]) -> tuple[Array, Array]:
     """Sort one axis's positions into kinds, by the products that hold them.
 
     Gives the kinds, each with a bit for every such product, and their counts: `[outputs, kinds]`.

@@ -11,7 +11,7 @@ from ..case.errors import CaseError, Refused, Undefined
 from ..case.layouts import axis_letters, layouts_at, shape_in_layout
 from ..case.schema import Array, Json
 from ..readers.models.graph import Quantized
-from .operands import Operands, real_values
+from .operands import LayerOperands, real_values
 from .planes import Plane
 from .values import ABSENT, MALFORMED, SeparatePad
 from .windows import LayerWindow, weights_of
@@ -23,7 +23,7 @@ _INPUT_SEED, _WEIGHT_SEED = 1, 2
 class Layer:
     number: int  # from 1, in the file's order
     window: LayerWindow
-    operands: Operands
+    operands: LayerOperands
     runtime: str
     plane: Plane  # its output
     gap: str  # a node before it through which pixels could not be followed

@@ -17,7 +17,7 @@ Follower = Callable[[Node], Call | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Operands:
+class LayerOperands:
     input: Value
     weights: Value = ABSENT
     bias: Value = ABSENT
@@ -42,9 +42,9 @@ class Operands:
         return replace(self, input=inputs, weights=replace(self.weights, quantization=weights))
 
 
-def operands_of(window: LayerWindow, follower: Follower) -> Operands:
+def operands_of(window: LayerWindow, follower: Follower) -> LayerOperands:
     call, kind = window.call, window.call.node.kind
-    plain = Operands(call[0], output=call.output.quantization)
+    plain = LayerOperands(call[0], output=call.output.quantization)
     if window.operator.weighted:
         plain = replace(plain, weights=weights_of(call)[0], bias=call[2])
     if kind == "QLinearConv":
@@ -66,7 +66,7 @@ def _unscaled(call: Call, index: int) -> Quantized:
     return Quantized(np.ones(zero_point.shape, np.float32), zero_point)
 
 
-def _fused(window: LayerWindow, plain: Operands, follower: Follower) -> Operands:
+def _fused(window: LayerWindow, plain: LayerOperands, follower: Follower) -> LayerOperands:
     """ONNX writes clamps and quantization as nodes around a layer, for the runtime to fuse."""
     after = follower(window.call.node)
     if after and after.node.kind in ("Relu", "Clip") and window.operator.weighted:
@@ -79,7 +79,9 @@ def _fused(window: LayerWindow, plain: Operands, follower: Follower) -> Operands
         return plain
     # A maximum is taken of the stored values, and only then brought to another scale.
     output = source.quantization if window.operator.selects else quantization_at(after, 1)
-    fused = Operands(source, weights, plain.bias.stored or plain.bias, output, plain.activation)
+    fused = LayerOperands(
+        source, weights, plain.bias.stored or plain.bias, output, plain.activation
+    )
     return fused if fused.in_8_bits and (after[2].dtype or "uint8") == source.dtype else plain
 
 

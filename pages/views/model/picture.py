@@ -11,7 +11,7 @@ from engine.board.scenes.viewport import thumbnail_positions
 from engine.case.schema import Array, Json
 from engine.case.words import counted, number, position_text, size_text
 from engine.models.blocks import Blocks, rectangles
-from engine.models.fields import Fields, Footprint, receptive_fields
+from engine.models.fields import Coverage, Fields, receptive_fields
 from engine.models.layer import Layer
 from engine.models.paths import path_counts
 from engine.models.planes import Size, touched_by_padding
@@ -134,7 +134,7 @@ def _output_panel(layer: Layer, outputs: list[range], fields: Fields) -> Panel:
     captions = []
     for index, position in zip(np.ndindex(share.shape), product(*outputs), strict=True):
         real, whole = int(fields.real.areas[index]), int(fields.endless.areas[index])
-        lengths = map(Footprint.length, hull, index) if hull else [0] * len(index)
+        lengths = map(Coverage.length, hull, index) if hull else [0] * len(index)
         captions.append(
             f"Output {position_text(position)} has a field of {size_text(lengths)}: "
             f"{counted(real, 'pixel')} and ⟦{max(whole - real, 0):,} of padding⟧, "
