@@ -1,12 +1,12 @@
 """Input, weights and output, and each step from a quantized accumulator to its byte."""
 
 from engine import runtimes
+from engine.board.pictures import pinned_scene
 from engine.case.operators import CONVOLUTIONS
-from pages.views.board import current_view
+from pages.views.board import current_view, show_plan
 from pages.views.editor import edited_case
 from pages.views.explore.details.common import show_notes, show_upstream
 from pages.views.explore.details.convolution import show_requantization
-from pages.views.pictures import pinned_scene, show_plan
 from pages.views.presets import presets_of
 from pages.views.shell import header
 

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from engine.diagnosis.hypothesis import intent_of
+from pages.views.board import show_plan
 from pages.views.diagnose.examples import examples
 from pages.views.diagnose.observation import (
     diagnosis_of,
@@ -14,7 +15,6 @@ from pages.views.diagnose.observation import (
 from pages.views.diagnose.probes import show_doubt, show_next_steps
 from pages.views.diagnose.verdict import show_evidence, show_verdict
 from pages.views.editor import edited_case
-from pages.views.pictures import show_plan
 from pages.views.shell import explained, header
 
 header(

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from engine import runtimes
+from engine.board.pictures import Side, pair_board
 from engine.case import Case
-from pages.views.board import current_view, show_board
+from pages.views.board import current_view, show_board, show_plan
 from pages.views.editor import CASE, downloads, edited_case
-from pages.views.pictures import Side, pair_board, show_plan
 from pages.views.shell import header
 from pages.views.shell.navigation import PAGES
 

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from engine import runtimes
+from engine.board.pictures import pinned_scene
 from engine.case.operators import POOLS
 from engine.case.schema import Json
-from pages.views.board import current_view
+from pages.views.board import current_view, show_plan
 from pages.views.editor import edited_case
 from pages.views.explore.details.common import show_notes, show_upstream
 from pages.views.explore.details.pooling import (
@@ -16,7 +17,6 @@ from pages.views.explore.details.pooling import (
     show_every_runtime,
     show_lanes,
 )
-from pages.views.pictures import pinned_scene, show_plan
 from pages.views.presets import presets_of
 from pages.views.shell import bound, explained, header, update_address
 

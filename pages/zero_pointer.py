@@ -1,8 +1,9 @@
 """Which taps go to the zero buffer and why, and what goes wrong when it is tampered with."""
 
 from engine import runtimes
+from engine.board.pictures import pinned_scene
 from engine.runtimes.xnnpack import XNNPACK
-from pages.views.board import current_view
+from pages.views.board import current_view, show_plan
 from pages.views.editor import edited_case
 from pages.views.explore.details.common import show_notes
 from pages.views.explore.details.zero_pointer import (
@@ -10,7 +11,6 @@ from pages.views.explore.details.zero_pointer import (
     show_damage,
     tampering_controls,
 )
-from pages.views.pictures import pinned_scene, show_plan
 from pages.views.presets import presets_of
 from pages.views.shell import explained, header
 

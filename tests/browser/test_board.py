@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageChops
 from playwright.sync_api import expect
 
-from pages.views.board.scripts import modules
+from engine.board.assets import modules
 from tests.browser.board import BoardDriver
 from tests.browser.serving import address, settle
 

@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
+from engine.board.encoding import encode
+from engine.board.view import View
 from engine.models.blocks import Blocks, rectangles
 from engine.models.fields import receptive_fields
-from pages.views.board import View
-from pages.views.board.encoding import encode
 from pages.views.model.picture import field_board, paths_panel
 from tests.engine.models.building import MODELS, Onnx, layers_of
 

@@ -9,7 +9,7 @@ from .scene import Scene
 _SIZE_T = 2**64
 
 
-class Comparison(NamedTuple):
+class UnsignedTest(NamedTuple):
     """One tap's test along one axis."""
 
     formula: str
@@ -29,22 +29,20 @@ class Comparison(NamedTuple):
         return f"{self.unsigned} < {self.size} is {str(self.inside).lower()}"
 
 
-def comparisons(scene: Scene, tap: int, output: int) -> tuple[Comparison, Comparison]:
+def comparisons(scene: Scene, tap: int, output: int) -> tuple[UnsignedTest, ...]:
     """Along y and x, for one tap of one of the outputs in view."""
-    y, x = scene.plan.axes
-    row, column = divmod(scene.taps.outputs.item(output), x.output_size)
-    tap_y, tap_x = divmod(tap, x.kernel)
-    return (
-        _comparison(y, row, tap_y, scene.taps.y.item(tap_y, 0, output)),
-        _comparison(x, column, tap_x, scene.taps.x.item(0, tap_x, output)),
-    )
+    position = scene.plan.position(scene.taps.outputs.item(output))
+    in_kernel = divmod(tap, scene.plan.kernel_size[1])
+    along = zip(scene.taps.coordinates, in_kernel, strict=True)
+    coordinates = [table.item(at, output) for table, at in along]
+    return tuple(map(_comparison, scene.plan.axes, position, in_kernel, coordinates))
 
 
-def _comparison(axis: Axis, output: int, tap: int, coordinate: int) -> Comparison:
+def _comparison(axis: Axis, output: int, tap: int, coordinate: int) -> UnsignedTest:
     offset = f"{tap}×{axis.dilation}" if axis.dilation > 1 else str(tap)
     if axis.transposed:
         formula = f"{output} + {number(axis.before)} − {offset}"
     else:
         formula = f"{output}×{axis.stride} + {offset} − {number(axis.before)}"
     pixel, remainder = divmod(coordinate % _SIZE_T, axis.pixel_pitch)
-    return Comparison(formula, coordinate, pixel, axis.size, coordinate > 0 and remainder > 0)
+    return UnsignedTest(formula, coordinate, pixel, axis.size, coordinate > 0 and remainder > 0)

@@ -10,7 +10,7 @@ from ...case.schema import Array
 from ...core.indirection import POINTER_BYTES, UNWRITTEN, IndirectionBuffer
 from ...core.plan import Plan
 from .scene import Scene
-from .viewport import LEGIBLE_CELLS, Viewport, cells_at, elided
+from .viewport import LEGIBLE_CELLS, Viewport, cells_at, elided, flat_indices
 
 _MOST_ROWS = 8
 _MOST_COLUMNS = 42
@@ -29,7 +29,7 @@ class Memory:
     @cached_property
     def tap_slots(self) -> Array:
         """`[taps, outputs]`"""
-        return self.scene.per_tap(self.buffer.slots(self.scene.taps.outputs))
+        return self.buffer.slots(self.scene.taps.outputs)
 
     @cached_property
     def surplus_slots(self) -> Array:
@@ -73,7 +73,7 @@ class Memory:
         rows, columns = self.scene.viewport
         reach, width = self.buffer.x.kernel, self.buffer.x.output_size
         nearby = range(max(columns.start - reach, 0), min(columns.stop + reach, width))
-        outputs = Viewport(rows, nearby).outputs(width)
+        outputs = flat_indices(Viewport(rows, nearby).positions, self.scene.plan.output_size)
         cells = self.cells_of(self.buffer.slots(outputs))
         return np.bincount(cells[cells >= 0], minlength=self.slots.size).reshape(self.slots.shape)
 
@@ -84,7 +84,7 @@ class Memory:
         return in_tail | np.isin(self.slots, self._ragged_slots)
 
     def cells_of(self, slots: Array) -> Array:
-        return cells_at(self.rows, self.columns, *np.divmod(slots, self.pitch))
+        return cells_at((self.rows, self.columns), np.divmod(slots, self.pitch))
 
     @cached_property
     def _ragged_slots(self) -> Array:
@@ -119,15 +119,16 @@ def window_grid(scene: Scene) -> WindowGrid:
         output, tap = (part.ravel() for part in np.meshgrid(outputs, shown, indexing="ij"))
         return output * kernel + tap, tap, output - outputs.start
 
-    rows, tap_y, output_y = along(scene.plan.y.kernel, scene.viewport.rows)
-    columns, tap_x, output_x = along(scene.plan.x.kernel, scene.viewport.columns)
+    kernel_height, kernel_width = scene.plan.kernel_size
+    rows, tap_y, output_y = along(kernel_height, scene.viewport.rows)
+    columns, tap_x, output_x = along(kernel_width, scene.viewport.columns)
     height, width = scene.viewport.shape
-    taps = tap_y[:, None] * scene.plan.x.kernel + tap_x
+    taps = tap_y[:, None] * kernel_width + tap_x
     outputs = output_y[:, None] * width + output_x
     return WindowGrid((len(rows) // height, len(columns) // width), rows, columns, taps, outputs)
 
 
-class Footprint(NamedTuple):
+class BufferCost(NamedTuple):
     """What a buffer costs, beside the im2col matrix that it replaces."""
 
     taps: int
@@ -156,13 +157,13 @@ def buffer_of(plan: Plan) -> IndirectionBuffer:
 
 
 def pixel_bytes(plan: Plan) -> int:
-    return plan.input.shape[3] * plan.input.itemsize
+    return plan.channels * plan.input.itemsize
 
 
-def footprint(plan: Plan) -> Footprint:
+def footprint(plan: Plan) -> BufferCost:
     buffer = buffer_of(plan)
     taps = buffer.output_count * buffer.kernel_size
-    return Footprint(
+    return BufferCost(
         taps,
         buffer.slot_count,
         wasted_slots=buffer.unwritten_slots,

@@ -1,6 +1,7 @@
 """Two outputs of one call, and where they part."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ from ...core.execute import execute
 from ...core.plan import Plan
 
 
-class Sample(NamedTuple):
-    """Some rows and columns of one channel."""
+class Patch(NamedTuple):
+    """Some positions along each axis, in one image and channel."""
 
     values: Array
     present: Array  # the output has such a cell
@@ -27,7 +28,7 @@ class Side:
 
     title: str
     plan: Plan | None
-    values: Array | None = None  # NHWC
+    values: Array | None = None  # channels last
     known: Array | None = None
 
     @property
@@ -35,26 +36,29 @@ class Side:
         if self.values is not None:
             return self.values.shape
         assert self.plan
-        return self.plan.nhwc_output_shape
+        return self.plan.channels_last_shape
 
-    def sample(self, image: int, channel: int, rows: Array, columns: Array) -> Sample:
-        batch, height, width, channels = self.shape
-        present = np.outer(rows < height, columns < width) & (image < batch and channel < channels)
-        y, x = (np.broadcast_to(at, present.shape)[present] for at in (rows[:, None], columns))
+    def sample(self, image: int, channel: int, *positions: Array) -> Patch:
+        batch, *size, channels = self.shape
+        inside = reduce(np.logical_and.outer, map(np.less, positions, size))
+        present = inside & (image < batch and channel < channels)
+        at = tuple(np.broadcast_to(along, present.shape)[present] for along in np.ix_(*positions))
         values, known = np.full(present.shape, np.nan), present.copy()
         if self.values is not None and present.any():
-            values[present] = self.values[image, y, x, channel]
-            known[present] = True if self.known is None else self.known[image, y, x, channel]
+            values[present] = self.values[image, *at, channel]
+            known[present] = True if self.known is None else self.known[image, *at, channel]
         elif self.plan and present.any():
             plan = self.plan.only_channel(channel)
-            plan, outputs = plan.but(input=plan.input[image : image + 2]), y * width + x
+            # The next image stays, since a stray pointer may read on into it.
+            plan = plan.but(input=plan.input[image : image + 2])
+            outputs = np.asarray(np.ravel_multi_index(at, size))
             computed = execute(plan, outputs)
             values[present], known[present] = computed.values[0, :, 0], ~computed.undefined[0]
-            return Sample(np.where(known, values, np.nan), present, known, plan, outputs)
-        return Sample(np.where(known, values, np.nan), present, known)
+            return Patch(np.where(known, values, np.nan), present, known, plan, outputs)
+        return Patch(np.where(known, values, np.nan), present, known)
 
 
-def mismatches(first: Sample, second: Sample) -> Array:
+def mismatches(first: Patch, second: Patch) -> Array:
     """Cells that only one side has, or that are not equal. One side must have been computed."""
     own, other = (first, second) if first.plan else (second, first)
     both, differs = own.known & other.known, own.present != other.present
@@ -67,7 +71,7 @@ def mismatches(first: Sample, second: Sample) -> Array:
     return differs
 
 
-def difference(first: Sample, second: Sample, wrong: Array) -> Array:
+def difference(first: Patch, second: Patch, wrong: Array) -> Array:
     """second − first; 0 where they agree, and infinite where they differ without a number."""
     with np.errstate(invalid="ignore"):
         gap = second.values - first.values

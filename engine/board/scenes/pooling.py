@@ -6,7 +6,8 @@ import numpy as np
 
 from ... import runtimes
 from ...case.errors import Refused, Undefined
-from ...case.words import number
+from ...case.layouts import axis_names
+from ...case.words import number, size_text
 from ...core.bounds import loop_bounds
 from ...core.execute import execute
 from ...core.plan import Plan
@@ -19,15 +20,14 @@ _MOST_VECTORS = 4
 
 
 def limit_lines(scene: Scene) -> list[str]:
-    """For each output in view, the rows and columns that its loop accumulates."""
+    """For each output in view, the coordinates that its loop accumulates along each axis."""
     spans = []
-    for axis, taps, ring in zip(
-        scene.plan.axes, (scene.taps.y, scene.taps.x), scene.ring, strict=True
-    ):
+    along = scene.plan.axes, scene.taps.coordinates, scene.ring, axis_names(scene.plan.rank)
+    for axis, taps, ring, name in zip(*along, strict=True):
         first, past_last = (end - ring for end in axis.accumulation_limits(taps, padded=False))
         pairs = zip(first.tolist(), past_last.tolist(), strict=True)
-        spans.append([f"[{number(low)}, {number(high)})" for low, high in pairs])
-    return [f"Limits: rows {y}, columns {x}." for y, x in zip(*spans, strict=True)]
+        spans.append([f"{name.line}s [{number(low)}, {number(high)})" for low, high in pairs])
+    return [f"Limits: {', '.join(limits)}." for limits in zip(*spans, strict=True)]
 
 
 def with_bounds(plan: Plan, bounds: str) -> Plan:
@@ -36,7 +36,7 @@ def with_bounds(plan: Plan, bounds: str) -> Plan:
 
 
 def hoisted_lines(scene: Scene) -> list[str]:
-    y, x = loop_bounds(scene.plan.y, scene.taps.y), loop_bounds(scene.plan.x, scene.taps.x)
+    y, x = map(loop_bounds, scene.plan.axes, scene.taps.coordinates)
     return [
         f"Four comparisons give kernel rows [{top}, {bottom}) and columns [{left}, {right})."
         for top, bottom, left, right in np.transpose([*y, *x]).tolist()
@@ -45,12 +45,13 @@ def hoisted_lines(scene: Scene) -> list[str]:
 
 def per_tap_lines(scene: Scene) -> list[str]:
     """Every row is tested against both ends, and so is every tap of a row that passes."""
-    first, past_last = loop_bounds(scene.plan.y, scene.taps.y)
-    tests = scene.plan.y.kernel + np.maximum(past_last - first, 0) * scene.plan.x.kernel
+    y, x = scene.plan.axes
+    first, past_last = loop_bounds(y, scene.taps.coordinates[0])
+    tests = y.kernel + np.maximum(past_last - first, 0) * x.kernel
     return [f"{2 * count} comparisons inside the loop." for count in tests.tolist()]
 
 
-class Lanes(NamedTuple):
+class VectorLanes(NamedTuple):
     """One output pixel's channels, as NEON vectors hold them."""
 
     width: int
@@ -59,7 +60,7 @@ class Lanes(NamedTuple):
     shown: dict[int, list[float]]  # by first channel; of many vectors, the first and the last
 
 
-def lanes_of(scene: Scene) -> Lanes:
+def lanes_of(scene: Scene) -> VectorLanes:
     plan = scene.whole
     width = VECTOR_BYTES // plan.input.itemsize
     if plan.case.bounds == "per_tap":
@@ -67,7 +68,7 @@ def lanes_of(scene: Scene) -> Lanes:
     values = execute(plan, scene.taps.outputs[:1]).values[scene.image, 0]
     starts = np.arange(0, len(values), width)
     shown = {int(at): values[at : at + width].tolist() for at in elided(starts, _MOST_VECTORS)}
-    return Lanes(width, len(starts), -len(values) % width, shown)
+    return VectorLanes(width, len(starts), -len(values) % width, shown)
 
 
 def in_every_runtime(scene: Scene) -> dict[str, Scene | str]:
@@ -82,7 +83,7 @@ def in_every_runtime(scene: Scene) -> dict[str, Scene | str]:
             continue
         other = Scene(plan, scene.viewport, scene.image, scene.channel)
         if scene.viewport.within(plan.output_size) != scene.viewport:
-            found[runtime.title] = "Its output is only {}×{}.".format(*plan.output_size)
+            found[runtime.title] = f"Its output is only {size_text(plan.output_size)}."
         else:
             found[runtime.title] = f"Undefined: {why}." if (why := other.undefined[0]) else other
     return found

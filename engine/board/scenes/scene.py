@@ -1,22 +1,25 @@
 """One channel of a plan, computed for the outputs in view and laid out on a grid of input cells."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
 from ...case.schema import Array
 from ...core.axis import Axis, NoPixel
-from ...core.execute import execute, trace, traps_sprung
+from ...core.execute import StepResult, trace, traps_sprung
 from ...core.kernels.gather import gather, skipped
-from ...core.plan import Plan, Step
-from ...core.taps import Taps, pointers_to
-from .viewport import Viewport, cells_at, shown_coordinates, thumbnail_positions
+from ...core.plan import Plan
+from ...core.taps import Taps, pointers_to, positions_of
+from .viewport import MOST_CELLS_AT, Viewport, cells_at, elided, flat_indices, shown_coordinates
+
+_TERMS_PER_PASS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """Per-tap arrays are `[taps, outputs]`; per-cell arrays are `[input rows, input columns]`."""
+    """Per-tap arrays are `[taps, outputs]`; per-cell arrays have the input's axes."""
 
     whole: Plan
     viewport: Viewport
@@ -30,10 +33,11 @@ class Scene:
 
     @cached_property
     def taps(self) -> Taps:
-        return self.plan.taps(self.viewport.outputs(self.plan.x.output_size))
+        # The whole plan keeps its pointer buffer, which a copy would have to build again.
+        return self.whole.taps(flat_indices(self.viewport.positions, self.plan.output_size))
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[StepResult]:
         return trace(self.plan, self.image, self.taps)
 
     @property
@@ -55,18 +59,16 @@ class Scene:
     @property
     def divides(self) -> bool:
         """Does the divisor enter the result? The root of a sum has none."""
-        if self.plan.case.op != "l2_pool":
-            return self.plan.case.op == "avg_pool"
-        return any(np.ndim(step.operand) == 2 for step in self.steps)
+        return self.plan.operator.divides or self.plan.finish.divides
 
     @property
-    def kernel_positions(self) -> tuple[Array, Array]:
-        y, x, _ = np.indices((self.plan.y.kernel, self.plan.x.kernel, 1), sparse=True)
-        return y, x
+    def pointers(self) -> Array:
+        return self.taps.pointers
 
     @cached_property
-    def pointers(self) -> Array:
-        return self.per_tap(self.taps.pointers)
+    def absent(self) -> Array:
+        """The places in the table that are no taps, because an adaptive window is short."""
+        return self.taps.aimed == NoPixel.ABSENT
 
     @cached_property
     def skipped(self) -> Array:
@@ -75,8 +77,7 @@ class Scene:
     @cached_property
     def strays(self) -> Array:
         """The taps that read something other than what lies where they aim."""
-        aimed = self.per_tap(self.taps.aimed)
-        return (np.maximum(aimed, -1) != np.maximum(self.pointers, -1)) & ~self.skipped
+        return (np.maximum(self.taps.aimed, -1) != np.maximum(self.pointers, -1)) & ~self.skipped
 
     @cached_property
     def tap_values(self) -> Array:
@@ -85,33 +86,37 @@ class Scene:
     @cached_property
     def tap_kinds(self) -> Array:
         """0 where a tap aims at a real pixel, else the `NoPixel` that lies there."""
-        return self.per_tap(np.minimum(self._pixels_at(self.taps.y, self.taps.x), 0))
+        kinds = np.minimum(self._pixels_at(self.taps.coordinates), 0)
+        return np.where(self.absent, NoPixel.ABSENT, kinds)
 
     @cached_property
-    def rows(self) -> Array:
-        read = self._read_at[0][self.pointers >= 0]
-        return shown_coordinates(self.plan.y, self.viewport.rows, self.taps.y, read)
-
-    @cached_property
-    def columns(self) -> Array:
-        read = self._read_at[1][self.pointers >= 0]
-        return shown_coordinates(self.plan.x, self.viewport.columns, self.taps.x, read)
-
-    @property
-    def ring(self) -> tuple[int, int]:
-        """The rows and columns that a separate pad operator put before the first real pixel."""
-        top, left, _, _ = self.plan.separate_pad or (0, 0, 0, 0)
-        return top, left
+    def coordinates(self) -> tuple[Array, ...]:
+        """The input coordinates that are shown along each axis."""
+        read = self._coordinates_of(self.pointers[self.pointers >= 0])
+        shown = []
+        for index, most in enumerate(MOST_CELLS_AT[self.plan.rank]):
+            reached = self.taps.coordinates[index]
+            if index >= self.plan.rank - 2:  # Of a volume, only the window's own slices are shown.
+                axis, outputs = self.plan.axes[index], self.viewport[index]
+                reached = shown_coordinates(axis, outputs, reached, most)
+            shown.append(elided(np.union1d(reached, read[index]), most))
+        return tuple(shown)
 
     @property
-    def pixel_coordinates(self) -> tuple[Array, Array]:
-        """The shown rows and columns in the user's pixels; a hole lies between two of them."""
-        rows = (self.rows - self.ring[0]) / self.plan.y.pixel_pitch
-        return rows, (self.columns - self.ring[1]) / self.plan.x.pixel_pitch
+    def ring(self) -> tuple[int, ...]:
+        """Along each axis, the cells that a separate pad operator put before the first pixel."""
+        return (self.plan.separate_pad or (0,) * self.plan.rank)[: self.plan.rank]
+
+    @property
+    def pixel_coordinates(self) -> list[Array]:
+        """The shown coordinates in the user's pixels. A hole lies between two of them."""
+        along = zip(self.plan.axes, self.coordinates, self.ring, strict=True)
+        return [(shown - ring) / axis.pixel_pitch for axis, shown, ring in along]
 
     @cached_property
     def aimed_cells(self) -> Array:
-        return self.per_tap(cells_at(self.rows, self.columns, self.taps.y, self.taps.x))
+        aimed = [self.taps.along(index) for index in range(self.plan.rank)]
+        return np.where(self.absent, -1, cells_at(self.coordinates, aimed))
 
     @cached_property
     def read_cells(self) -> Array:
@@ -122,7 +127,7 @@ class Scene:
     @cached_property
     def cell_pixels(self) -> Array:
         """The index of the real pixel in each cell, or the `NoPixel` that lies there."""
-        return self._pixels_at(self.rows[:, None], self.columns)
+        return self._on_grid(self._pixels_at([shown[:, None] for shown in self.coordinates]))
 
     @cached_property
     def cell_values(self) -> tuple[Array, Array]:
@@ -130,8 +135,9 @@ class Scene:
 
         Padding is stored nowhere, so it shows what the taps that aim at it really read.
         """
-        y, x = self.plan.axes
-        pixels = pointers_to(y.pixels(self.rows)[:, None], x.pixels(self.columns), x.size)
+        axes = self.plan.axes
+        along = [axis.pixels(at[:, None]) for axis, at in zip(axes, self.coordinates, strict=True)]
+        pixels = self._on_grid(pointers_to(along, axes))
         values, held = self.values_of(pixels), pixels >= 0
         outside = (self.aimed_cells >= 0) & ~held.flat[self.aimed_cells] & ~self.skipped
         for reading in (outside & (self.pointers >= 0), outside & (self.pointers < 0)):
@@ -142,59 +148,56 @@ class Scene:
     @cached_property
     def unread_cells(self) -> Array:
         """Pixels and padding that no window of the whole output reaches."""
-        rows = _reached(self.plan.y, self.viewport.rows, self.rows)
-        unread = ~np.outer(rows, _reached(self.plan.x, self.viewport.columns, self.columns))
+        unread = ~reduce(np.logical_and.outer, map(_reached, self.plan.axes, self.coordinates))
         for cells in (self.aimed_cells, self.read_cells):
             unread.flat[cells[cells >= 0]] = False
         return unread & (self.cell_pixels >= NoPixel.PADDING)
-
-    def per_tap(self, table: Array) -> Array:
-        shape = self.plan.y.kernel, self.plan.x.kernel, len(self.taps.outputs)
-        return np.broadcast_to(table, shape).reshape(self.plan.kernel_taps, -1)
 
     def values_of(self, pointers: Array) -> Array:
         return gather(self._shown_channel, self.image, pointers)[..., 0].astype(np.float64)
 
     def cells_of(self, pointers: Array) -> Array:
-        cells = cells_at(self.rows, self.columns, *self._coordinates_of(pointers))
+        cells = cells_at(self.coordinates, self._coordinates_of(pointers))
         return np.where(pointers >= 0, cells, -1)
 
     def thumbnail(self) -> Array:
-        """A sample of the whole output."""
-        rows, columns = thumbnail_positions(self.plan.output_size)
-        outputs = (rows[:, None] * self.plan.x.output_size + columns).ravel()
-        one_image = self.plan.but(input=self.plan.input[self.image : self.image + 1])
-        return execute(one_image, outputs).values.reshape(len(rows), len(columns))
+        """A sample of the whole output or, in a volume, of the slice in view."""
+        sampled = self.viewport.sampled(self.plan.output_size)
+        outputs = flat_indices(sampled, self.plan.output_size)
+        step = max(_TERMS_PER_PASS // self.plan.terms, 1)
+        tables = (self.whole.taps(outputs[at : at + step]) for at in range(0, len(outputs), step))
+        values = np.concatenate([trace(self.plan, self.image, taps)[-1].value for taps in tables])
+        return values.reshape(-1, len(sampled[-1]))
 
     @cached_property
     def _shown_channel(self) -> Plan:
         shown = self.plan.input[..., self.input_channel : self.input_channel + 1]
         return self.plan.but(input=np.ascontiguousarray(shown))
 
-    @cached_property
-    def _read_at(self) -> tuple[Array, Array]:
-        return self._coordinates_of(self.pointers)
+    def _on_grid(self, per_cell: Array) -> Array:
+        return per_cell.reshape([len(shown) for shown in self.coordinates])
 
-    def _coordinates_of(self, pointers: Array) -> tuple[Array, Array]:
-        y, x = np.divmod(pointers, self.plan.x.size)
-        return y * self.plan.y.pixel_pitch, x * self.plan.x.pixel_pitch
+    def _coordinates_of(self, pointers: Array) -> list[Array]:
+        pixels = positions_of(pointers, self.plan.input_size)
+        return [at * axis.pixel_pitch for at, axis in zip(pixels, self.plan.axes, strict=True)]
 
-    def _pixels_at(self, y: Array, x: Array) -> Array:
+    def _pixels_at(self, coordinates: Sequence[Array]) -> Array:
         """As the user sees it: what a separate pad operator wrote is padding too."""
-        rows, columns = self.plan.y.pixels(y), self.plan.x.pixels(x)
-        if self.plan.separate_pad is None:
-            return pointers_to(rows, columns, self.plan.x.size)
-        rows, columns = (
-            np.where((at >= 0) & ((at < first) | (at >= first + size)), NoPixel.PADDING, at)
-            for at, first, size in zip(
-                (rows, columns), self.ring, self.plan.case.input_size, strict=True
-            )
-        )
-        return pointers_to(rows, columns, self.plan.x.size)
+        pixels = list(map(Axis.pixels, self.plan.axes, coordinates))
+        if self.plan.separate_pad is not None:
+            along = zip(pixels, self.ring, self.plan.case.input_size, strict=True)
+            pixels = [
+                np.where((at >= 0) & ((at < first) | (at >= first + size)), NoPixel.PADDING, at)
+                for at, first, size in along
+            ]
+        return pointers_to(pixels, self.plan.axes)
 
 
-def _reached(axis: Axis, shown: range, coordinates: Array) -> Array:
-    nearby = np.arange(
-        max(shown.start - axis.span, 0), min(shown.stop + axis.span, axis.output_size)
-    )
-    return np.isin(coordinates, axis.coordinates(nearby))
+def _reached(axis: Axis, coordinates: Array) -> Array:
+    """Which coordinates some window has a tap on."""
+    if axis.adaptive:  # These windows cover the whole input.
+        return np.ones(len(coordinates), bool)
+    # Every window is the first one, moved along by a whole number of steps.
+    first_window = axis.coordinates(np.zeros(1, int))
+    output, rest = np.divmod(coordinates - first_window, 1 if axis.transposed else axis.stride)
+    return ((rest == 0) & (output >= 0) & (output < axis.output_size)).any(axis=0)

@@ -25,8 +25,8 @@ def untampered(plan: Plan) -> Plan | None:
 def damage(plan: Plan, image: int, channel: int) -> Damage | None:
     if not (intended := untampered(plan)):
         return None
-    rows, columns = map(np.arange, plan.output_size)
-    right, now = (Side("", one).sample(image, channel, rows, columns) for one in (intended, plan))
+    whole = [np.arange(size) for size in plan.output_size]
+    right, now = (Side("", one).sample(image, channel, *whole) for one in (intended, plan))
     wrong = mismatches(right, now)
     errors = np.abs(difference(right, now, wrong)[wrong])
     return Damage(len(errors), wrong.size, float(errors.max(initial=0)))

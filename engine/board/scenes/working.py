@@ -6,10 +6,11 @@ from itertools import product
 
 import numpy as np
 
+from ...case.operators import Operator
 from ...case.schema import Array
-from ...case.words import counted, number
+from ...case.words import counted, number, position_text
 from ...core.axis import NoPixel
-from ...core.plan import Step
+from ...core.execute import StepResult
 from .scene import Scene
 
 # Terms that come from no real pixel stand between these, so that a page can set them apart.
@@ -26,12 +27,13 @@ _NO_PIXEL = {
 
 
 def output_names(scene: Scene, label: str = "Output") -> list[str]:
-    return [f"{label} ({row}, {column})" for row, column in product(*scene.viewport)]
+    return [f"{label} {position_text(position)}" for position in product(*scene.viewport)]
 
 
 def tap_name(scene: Scene, tap: int, output: int) -> str:
-    place = divmod(int(scene.taps.outputs[output]), scene.plan.x.output_size)
-    return f"Tap {divmod(tap, scene.plan.x.kernel)} of output {place}"
+    place = scene.plan.position(scene.taps.outputs.item(output))
+    in_kernel = map(int, np.unravel_index(tap, scene.plan.kernel_size))
+    return f"Tap {position_text(in_kernel)} of output {position_text(place)}"
 
 
 def workings(scene: Scene) -> list[str]:
@@ -48,13 +50,13 @@ def workings(scene: Scene) -> list[str]:
     return lines
 
 
-def step_texts(step: Step) -> list[tuple[str, str]]:
+def step_texts(result: StepResult) -> list[tuple[str, str]]:
     """For each output: what the step does, with its operand filled in, and what comes of it."""
-    values = [number(value) for value in step.value[:, 0].tolist()]
-    if step.operand is None:
-        return [(step.action.replace("-", "−"), value) for value in values]
-    action = step.action if "{}" in step.action else step.action + " {}"
-    operands = np.broadcast_to(step.operand, step.value.shape)[:, 0].tolist()
+    values = [number(value) for value in result.value[:, 0].tolist()]
+    if result.operand is None:
+        return [(result.step.words.replace("-", "−"), value) for value in values]
+    action = result.step.words if "{}" in result.step.words else result.step.words + " {}"
+    operands = np.broadcast_to(result.operand, result.value.shape)[:, 0].tolist()
     return [
         (action.replace("{}", number(operand)), value)
         for operand, value in zip(operands, values, strict=True)
@@ -76,10 +78,10 @@ def censuses(scene: Scene) -> list[str]:
         filled = there & ~strays & ~scene.skipped
         if filled.any():
             groups[f"{place}, reading {number(float(scene.tap_values[filled][0]))}"] = filled
-    conversion = _conversion(scene)
+    conversion, lengths = _conversion(scene), (~scene.absent).sum(axis=0).tolist()
     counts = {words: mask.sum(axis=0).tolist() for words, mask in groups.items() if mask.any()}
     return [
-        f"{counted(scene.plan.kernel_taps, 'tap')}: "
+        f"{counted(lengths[output], 'tap')}: "
         + "; ".join(f"{count[output]} {words}" for words, count in counts.items() if count[output])
         + f".{conversion}"
         for output in range(len(scene.taps.outputs))
@@ -88,17 +90,17 @@ def censuses(scene: Scene) -> list[str]:
 
 def _conversion(scene: Scene) -> str:
     """Why the terms are not the numbers in the cells."""
-    case = scene.plan.case
-    if not case.input.quantized:
+    plan, zero_point = scene.plan, scene.plan.real_zero
+    if not plan.quantized:
         return ""
-    if case.weights:
-        pixel, weight = number(case.input.zero_point), number(case.weights.zero_point)
+    if plan.operator.weighted:
+        pixel, weight = number(zero_point), number(plan.scales.weight_zero_point)
         return f" Terms are (x − {pixel})×(w − {weight})." * ((pixel, weight) != ("0", "0"))
     terms = _factors(scene)[0]
     if np.array_equal(terms, scene.tap_values):
         return ""
-    centred = np.array_equal(terms + case.input.zero_point, scene.tap_values)
-    return f" Terms are x − {number(case.input.zero_point)}." if centred else " Terms are rescaled."
+    centred = np.array_equal(terms + zero_point, scene.tap_values)
+    return f" Terms are x − {number(zero_point)}." if centred else " Terms are rescaled."
 
 
 def _expressions(scene: Scene) -> Iterator[str]:
@@ -112,10 +114,10 @@ def _expressions(scene: Scene) -> Iterator[str]:
         shown, rest = _abridged(scene, visited, factors, pads)
         terms = []
         for tap in shown:
-            term = _term(plan.case.op, factors[tap], None if weights is None else weights[tap])
+            term = _term(plan.operator, factors[tap], None if weights is None else weights[tap])
             terms.append(_marked(term) if pads[tap] else term)
-        if plan.case.op == "max_pool":
-            yield f"max({', '.join(terms + rest) or 'no pixel'})"
+        if plan.operator.selects:
+            yield f"{plan.operator.combine.__name__[:3]}({', '.join(terms + rest) or 'no pixel'})"
         else:
             yield " + ".join(terms + rest + extra) or "no pixel"
 
@@ -126,8 +128,10 @@ def _abridged(
     """The taps to write out, and words for the others."""
     if len(visited) <= _MOST_TERMS:
         return visited, []
-    if scene.plan.case.op == "max_pool":
-        real = np.take(visited, np.argsort(-np.take(values, visited).astype(float))).tolist()
+    if scene.plan.operator.selects:
+        # The values nearest to the result come first.
+        sign = -scene.plan.operator.combine(-1.0, 1.0)
+        real = np.take(visited, np.argsort(sign * np.take(values, visited).astype(float))).tolist()
     else:
         real = [tap for tap in visited if not pads[tap]]
     more, padding = len(real[_FIRST_TERMS:]), len(visited) - len(real)
@@ -137,18 +141,16 @@ def _abridged(
 
 def _factors(scene: Scene) -> tuple[Array, list[float] | None]:
     """What each tap contributes and, for a convolution, its weight; zero points taken off."""
-    plan, case = scene.plan, scene.plan.case
-    if case.op == "max_pool":
+    plan = scene.plan
+    if plan.operator.selects:
         return scene.tap_values, None
-    if plan.weights is None or case.weights is None:
+    if plan.weights is None:
         with np.errstate(all="ignore"):
-            summands = plan.summand(plan, scene.tap_values[..., None], scene.divisors[:, None])
-        return summands[..., 0], None
-    zero_points = (
-        (case.input.zero_point, case.weights.zero_point) if case.input.quantized else (0, 0)
-    )
-    weights = plan.weights[0, :, :, scene.input_channel].ravel().astype(np.float64)
-    return scene.tap_values.astype(np.float64) - zero_points[0], (weights - zero_points[1]).tolist()
+            values, divisors = scene.tap_values[..., None], scene.divisors[:, None]
+            return plan.summand.of(values, plan.scales, divisors)[..., 0], None
+    weights = plan.weights[0, ..., scene.input_channel].ravel().astype(np.float64)
+    centred = scene.tap_values.astype(np.float64) - plan.real_zero
+    return centred, (weights - plan.scales.weight_zero_point).tolist()
 
 
 def _other_terms(scene: Scene, values: Array, weights: Sequence[float] | None) -> list[list[str]]:
@@ -156,21 +158,21 @@ def _other_terms(scene: Scene, values: Array, weights: Sequence[float] | None) -
     plan = scene.plan
     bias = 0.0 if plan.bias is None else float(plan.bias[0])
     biases = [] if plan.bias is None else [f"bias {number(bias, _TERM_DIGITS)}"]
-    if weights is None or plan.input.shape[3] == 1:
+    if weights is None or plan.channels == 1:
         return [biases] * values.shape[1]
     with np.errstate(all="ignore"):
         shown = np.where(scene.skipped, 0, values * np.array(weights)[:, None]).sum(axis=0)
         rest = scene.steps[0].value[:, 0] - shown - bias
-    others = counted(plan.input.shape[3] - 1, "other channel")
+    others = counted(plan.channels - 1, "other channel")
     return [[f"{_factor(value)} from {others}", *biases] for value in rest.tolist()]
 
 
-def _term(op: str, value: float, weight: float | None) -> str:
+def _term(operator: Operator, value: float, weight: float | None) -> str:
     if weight is not None:
         return f"{_factor(value)}×{_factor(weight)}"
-    if op == "max_pool":
+    if operator.selects:
         return number(value, _TERM_DIGITS)
-    return _factor(value) + ("²" if op == "l2_pool" else "")
+    return _factor(value) + ("²" if operator.squares else "")
 
 
 @lru_cache(maxsize=4096)

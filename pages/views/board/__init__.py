@@ -1,6 +1,6 @@
-"""The one component that draws every picture."""
+"""The Streamlit component that carries a board to the browser. `engine.board` makes the boards."""
 
-from .component import show_board, show_chart
-from .view import View, current_view, forget_view
+from .address import current_view, forget_view
+from .component import show_board, show_chart, show_pair, show_plan
 
-__all__ = ["View", "current_view", "forget_view", "show_board", "show_chart"]
+__all__ = ["current_view", "forget_view", "show_board", "show_chart", "show_pair", "show_plan"]

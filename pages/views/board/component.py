@@ -1,20 +1,23 @@
 """The Streamlit component that carries a board, or a chart, to the browser."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
+from engine.board.animation import gif_of
+from engine.board.assets import style
+from engine.board.encoding import encode
+from engine.board.model import Board
+from engine.board.pictures import Side, pair_board, plan_board
 from engine.case.errors import CaseError
-from engine.case.schema import Json
+from engine.case.schema import Array, Json
+from engine.core.plan import Plan
 
-from .animation import gif_of
-from .encoding import encode
-from .model import Board
+from .address import current_view, record_view
 from .routes import script_addresses
-from .scripts import style
-from .view import current_view, record_view
 
 _KEY = "board"
 _ANIMATION = "board_animation"
@@ -40,7 +43,7 @@ def show_board(board: Board, *, autoplay: bool = False) -> None:
         data={
             "scripts": script_addresses(),
             "board": source,
-            "pin": current_view().pin,
+            "pin": (pin := current_view().pin) and [pin.panel, *pin.position],
             "autoplay": autoplay,
             "gif": st.session_state.pop(_ANIMATION, None),
         },
@@ -51,6 +54,14 @@ def show_board(board: Board, *, autoplay: bool = False) -> None:
     st.session_state[_SHOWN] = hash(source)
     if replaces_another:
         time.sleep(HEAD_START_SECONDS)
+
+
+def show_plan(plan: Plan, picture: str | None = None) -> None:
+    show_board(plan_board(plan, replace(current_view(), picture=picture)))
+
+
+def show_pair(first: Side, second: Side, wrong: Array | None = None) -> None:
+    show_board(pair_board(first, second, current_view(), wrong))
 
 
 def show_chart(traces: list[Json], layout: Json, *, key: str) -> None:

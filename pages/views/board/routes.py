@@ -8,9 +8,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from engine.board.assets import modules, plotly_js, standalone_page
 from engine.case.schema import Json
-
-from .scripts import modules, plotly_js, standalone_page
 
 
 @cache

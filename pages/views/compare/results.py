@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from engine.board.pictures import Side
 from engine.case.errors import Refused
 from engine.case.words import size_text
 from engine.comparison import Agreement, Comparison, Contrast, Group, Outcome
-from pages.views.pictures import Side, show_pair, show_plan
+from pages.views.board import show_pair, show_plan
 from pages.views.shell import plain, show_problem
 
 

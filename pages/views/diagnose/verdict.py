@@ -4,10 +4,11 @@ from functools import partial
 
 import streamlit as st
 
+from engine.board.pictures import Side
 from engine.case.case import to_nhwc
 from engine.diagnosis import Diagnosis, Explanation
 from engine.export.report import headline, markdown
-from pages.views.pictures import Side, show_pair, show_plan
+from pages.views.board import show_pair, show_plan
 from pages.views.shell import download, plain, prose
 
 _BADGES = {

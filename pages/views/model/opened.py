@@ -6,6 +6,7 @@ from functools import cache
 
 import streamlit as st
 
+from engine.board.model import Panel
 from engine.case.errors import CaseError
 from engine.models.example import example_model
 from engine.models.inputs import NeedsSize, parse_size, typed_size
@@ -15,7 +16,6 @@ from engine.models.scan import Finding, Report, scan
 from engine.readers.models import read_model
 from engine.readers.models.graph import Graph, clean_name
 from pages.views.board import forget_view
-from pages.views.board.model import Panel
 from pages.views.shell import progress_bar, update_address
 
 UPLOAD = "model_upload"

@@ -7,7 +7,9 @@ from itertools import pairwise, product
 
 import numpy as np
 
+from engine.board.model import Board, Flag, Kind, Link, Overview, Panel
 from engine.board.scenes.viewport import thumbnail_positions
+from engine.board.view import View
 from engine.case.schema import Array, Json
 from engine.case.words import counted, number, position_text, size_text
 from engine.models.blocks import Blocks, rectangles
@@ -15,8 +17,6 @@ from engine.models.fields import Coverage, Fields, receptive_fields
 from engine.models.layer import Layer
 from engine.models.paths import path_counts
 from engine.models.planes import Size, touched_by_padding
-from pages.views.board import View
-from pages.views.board.model import Board, Flag, Kind, Link, Overview, Panel
 
 _MOST_OUTPUTS = 8
 _MOST_BLOCKS = 40

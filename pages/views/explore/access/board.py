@@ -12,12 +12,12 @@ from engine.access.box_filter import Filtered, Outcome
 from engine.access.frames import Frame, frames_of, iterations_that_fit
 from engine.access.stages import Rectangles, Stage
 from engine.access.study import Study
+from engine.board.encoding import reach_of
+from engine.board.model import Board, Link, Overview, Panel
 from engine.board.scenes.viewport import thumbnail_positions
+from engine.board.view import View
 from engine.case.access_case import AccessCase
 from engine.case.schema import Array
-from pages.views.board import View
-from pages.views.board.encoding import reach_of
-from pages.views.board.model import Board, Link, Overview, Panel
 
 from .panels import iterations_panel, memory_panel, with_input, with_output
 from .words import tensor_names

@@ -8,10 +8,10 @@ from engine.access.access_window import Adjustment
 from engine.access.box_filter import Filtered, Outcome, Source
 from engine.access.frames import Frame
 from engine.access.stages import PaddedTensor, Stage
+from engine.board.encoding import texts_where
+from engine.board.model import Flag, Kind, Outline, Panel
 from engine.case.schema import Array
 from engine.case.words import counted, number
-from pages.views.board.encoding import texts_where
-from pages.views.board.model import Flag, Kind, Outline, Panel
 
 from . import words
 

@@ -5,11 +5,12 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from engine import runtimes
+from engine.board.model import Board
+from engine.board.pictures import Side, pair_board
+from engine.board.view import View
 from engine.learn.gallery import Bug
-from pages.views.board import View, current_view, show_board
-from pages.views.board.model import Board
+from pages.views.board import current_view, show_board
 from pages.views.editor import open_case
-from pages.views.pictures import Side, pair_board
 from pages.views.shell import plain
 
 from .bug_list import open_bug

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
+from engine.board.model import Board, Pin
+from engine.board.pictures import PICTURES, Side, pair_board
+from engine.board.view import View
 from engine.case.access_case import AccessCase
 from engine.learn.lessons.example import Example
 from engine.learn.lessons.lesson import Step
 from engine.runtimes import runtime_named
-from pages.views.board import View
-from pages.views.board.model import Board, Pin
 from pages.views.explore.access import access_board
-from pages.views.pictures import PICTURES, Side, pair_board
 
 from .concealment import concealed
 
@@ -38,7 +38,7 @@ def _whole_board(step: Step, view: View) -> Board:
     if isinstance(example.case, AccessCase):
         return access_board(example.case, view)
     paired = step.against or step.picture == "bounds"
-    pin = Pin("difference" if paired else "output", *example.pin)
+    pin = Pin("difference" if paired else "output", example.pin)
     view = replace(view, pin=view.pin or pin)
     if step.against:
         return replace(pair_board(_side(example), _side(step.against), view), pin=pin)

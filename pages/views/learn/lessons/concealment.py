@@ -6,11 +6,11 @@ from itertools import product
 
 import numpy as np
 
+from engine.board.encoding import cell_text
+from engine.board.model import Board, Kind, Panel, Pin
 from engine.case.schema import Array
 from engine.case.words import number
 from engine.learn.lessons.facts.fact import Secret
-from pages.views.board.encoding import cell_text
-from pages.views.board.model import Board, Kind, Panel, Pin
 
 _GIVEN = ("input", "weights")
 _SECOND_INPUT = "other_input"
@@ -38,7 +38,7 @@ def _without_results(board: Board) -> Board:
         if panel.key in (*_GIVEN, _SECOND_INPUT, *_RESULTS)
     }
     links = tuple(link for link in board.links if link.panel in panels)
-    pin = board.pin and Pin("output", board.pin.row, board.pin.column)
+    pin = board.pin and Pin("output", board.pin.position)
     return Board(board.title, tuple(panels.values()), links, pin=pin)
 
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.case.schema import Array, Json
-from engine.case.words import number
-
+from ..case.schema import Array, Json
+from ..case.words import number
 from .model import Board, ColourScale, Link, Overview, Panel
 
 # Runtimes return the lowest float for an empty window; it must not wash out every other colour.
@@ -22,7 +21,8 @@ def encode(board: Board) -> str:
         "panels": [_panel(panel) for panel in board.panels],
         "links": [_link(link) for link in board.links],
         "lead": board.lead,
-        "pin": board.pin,
+        "pin": board.pin and [board.pin.panel, *board.pin.position],
+        "depth": board.depth,
         "overview": board.overview and _overview(board.overview),
         "planes": [plane._asdict() for plane in board.planes if plane.total > 1],
         "legend": dict(board.legend),
@@ -46,16 +46,18 @@ def reach_of(values: Array, centre: float = 0) -> float:
 
 
 def _panel(panel: Panel) -> Json:
-    height, width = panel.values.shape
-    rows = range(height) if panel.rows is None else panel.rows
-    columns = range(width) if panel.columns is None else panel.columns
+    """The browser takes a strip for a grid of one row, and stacks a volume's slices in `shades`."""
+    axes, rank = panel.coordinates, panel.values.ndim
+    labels = panel.labels or [[number(int(at)) for at in axis] for axis in axes]
     return {
         "key": panel.key,
         "title": panel.title,
         "subtitle": panel.subtitle,
-        "rows": rows,
-        "columns": columns,
-        "labels": panel.labels or [[number(int(at)) for at in axis] for axis in (rows, columns)],
+        "axes": axes,
+        "rows": axes[-2] if rank > 1 else [0],
+        "columns": axes[-1],
+        "labels": labels[-2:] if rank > 1 else [[""], *labels],
+        "slices": labels[0] if rank > 2 else [""],
         "shades": _shades(panel.values, panel.scale, panel.centre, panel.reach),
         "scale": panel.scale,
         "text": cell_text(panel.values) if panel.text is None else panel.text,
@@ -68,6 +70,9 @@ def _panel(panel: Panel) -> Json:
         "zoom": panel.zoom,
         "below": panel.below,
         "joint": panel.joint,
+        "brackets": [bracket._asdict() for bracket in panel.brackets],
+        "fanFrom": panel.fan_from,
+        "indent": panel.indent,
     }
 
 
@@ -101,7 +106,7 @@ def _shades(
         shades = np.where(offsets == 0, 0, np.maximum(np.abs(shades), _LEAST_ERROR_SHADE))
     percent = np.nan_to_num(shades * 100).round().astype(int).astype(object)
     percent[np.isnan(shades)] = None
-    return percent.tolist()
+    return percent.reshape(-1, values.shape[-1]).tolist()
 
 
 def _codes(codes: Array | None) -> Array | None:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
-from engine.case.schema import Array
+from ..case.schema import Array
 
-# values: signed, about `centre` · error: signed, 0 is blank · amount: from 0 up · plain: one tint
+# "values" runs both ways from a panel's centre, "error" leaves only 0 blank, "amount" runs up from
+# the centre, and "plain" is one tint.
 ColourScale = Literal["values", "error", "amount", "plain"]
 
 
@@ -44,13 +45,25 @@ class Outline(NamedTuple):
     width: int
 
 
+class Bracket(NamedTuple):
+    """A mark beside a panel that shows how far one window reaches along its rows or columns."""
+
+    axis: int  # 0 runs down the rows, and 1 along the columns
+    first: int  # counted in cells
+    last: int
+    label: str
+
+
 @dataclass(frozen=True)
 class Panel:
-    """One heatmap. Per-cell sequences are flat and row-major; a cell is an index into them."""
+    """A strip, a grid, or a volume's slices side by side, as `values` has one, two or three axes.
+
+    Per-cell sequences are flat and row-major, and a cell is an index into them.
+    """
 
     key: str
     title: str
-    values: Array  # [rows, columns]; NaN is left uncoloured
+    values: Array  # NaN is left uncoloured
     captions: Sequence[str]  # the line of arithmetic; further lines are set smaller
     subtitle: str = ""
     text: Sequence[str] | None = None  # by default the values
@@ -59,7 +72,8 @@ class Panel:
     flags: Array | None = None
     rows: Sequence[int] | None = None  # coordinates in the whole tensor; by default 0, 1, …
     columns: Sequence[int] | None = None
-    labels: tuple[Sequence[str], Sequence[str]] | None = None  # in place of those coordinates
+    slices: Sequence[int] | None = None
+    labels: Sequence[Sequence[str]] | None = None  # for each axis, in place of its coordinates
     scale: ColourScale = "values"
     centre: float = 0
     reach: float | None = None  # the distance from `centre` that gets the full colour
@@ -68,6 +82,16 @@ class Panel:
     zoom: float = 1  # the size of its cells against those of the panels beside it
     below: bool = False  # on a second shelf, under the other panels
     joint: str = ""  # a sign in front of the panel, such as × or →
+    brackets: tuple[Bracket, ...] = ()
+    fan_from: str = ""  # the key of the strip above, from which lines lead to this one
+    indent: int | None = None  # the cell of the longest strip under which this one starts
+
+    @property
+    def coordinates(self) -> tuple[Sequence[int], ...]:
+        """Along each axis of `values`."""
+        given = (self.slices, self.rows, self.columns)[-self.values.ndim :]
+        along = zip(given, self.values.shape, strict=True)
+        return tuple(range(size) if shown is None else shown for shown, size in along)
 
 
 @dataclass(frozen=True)
@@ -80,15 +104,14 @@ class Link:
 
     panel: str
     cells: Array
-    # read: a solid frame · aimed: a dashed one · stray: a warning
+    # A cell that is "read" gets a solid frame, "aimed" a dashed one, and "stray" a warning.
     role: Literal["read", "aimed", "stray"] = "read"
     sizes: Array | None = None
     label: str = ""  # names the frame in the legend
 
 
 class Jump(NamedTuple):
-    row: int
-    column: int
+    position: tuple[int, ...]
     planes: Mapping[str, int]  # where it lies in another image or channel
 
 
@@ -97,19 +120,18 @@ class Overview:
     """A thumbnail of a whole that the lead panel shows only a part of."""
 
     values: Array
-    size: tuple[int, int]
+    size: tuple[int, ...]
     scale: ColourScale = "values"
     centre: float = 0
-    jumps: Mapping[str, tuple[int, int] | Jump] = field(default_factory=dict)  # besides the edges
+    jumps: Mapping[str, Jump] = field(default_factory=dict)  # besides the edges
 
 
 class Pin(NamedTuple):
     panel: str
-    row: int  # in the panel's own coordinates
-    column: int
+    position: tuple[int, ...]  # in the panel's own coordinates
 
 
-class Plane(NamedTuple):
+class Chooser(NamedTuple):
     """A choice among images or channels, offered where there is more than one."""
 
     key: Literal["batch", "channel", "input_channel"]
@@ -126,5 +148,6 @@ class Board:
     lead: str = "output"  # the panel that opens pinned, and that play sweeps
     pin: Pin | None = None  # by default the lead's first cell
     overview: Overview | None = None
-    planes: tuple[Plane, ...] = ()
+    depth: int = 1  # the slices of the lead's whole tensor, of which one is shown
+    planes: tuple[Chooser, ...] = ()
     legend: Mapping[str, str] = field(default_factory=dict)  # other words for a Kind or Flag name

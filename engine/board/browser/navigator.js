@@ -51,7 +51,7 @@ export function drawNavigator(board, theme, jump) {
     thumbnail(board.overview, lead, theme, jump),
     html("div", { class: "board-compass" }, compass),
     ...Object.entries(jumps).map(([label, to]) =>
-      html("button", { onclick: () => jump(...to) }, label),
+      html("button", { onclick: () => jump(...to[0], to[1]) }, label),
     ),
   ];
 }

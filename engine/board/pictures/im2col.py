@@ -4,28 +4,24 @@ from itertools import product
 
 import numpy as np
 
-from engine.board.scenes.viewport import MOST_CELLS, cells_at, elided, outputs_that_fit
-from engine.board.scenes.working import tap_name
-from engine.case.words import number
-from engine.core.plan import Plan
-from pages.views.board import View
-from pages.views.board.encoding import texts_where
-from pages.views.board.model import Board, Link, Panel
+from ...case.words import number
+from ...core.plan import Plan
+from ..encoding import texts_where
+from ..model import Board, Link, Panel
+from ..scenes.viewport import MOST_CELLS, cells_at, elided, outputs_that_fit
+from ..scenes.working import tap_name
+from ..view import View
+from .links import input_links, output_links
+from .parts import board_of, input_panel, kinds_of, output_panel, scene_of
 
-from .parts import (
-    board_of,
-    input_links,
-    input_panel,
-    kinds_of,
-    output_links,
-    output_panel,
-    scene_of,
-)
+# Every output in view takes a row of the matrix.
+_MOST_OUTPUTS_AT = {1: (8,), 2: (4, 4), 3: (1, 2, 3)}
 
 
 def im2col_board(plan: Plan, view: View) -> Board:
-    fitting = outputs_that_fit(plan)
-    scene = scene_of(plan, view, (min(fitting[0], 4), min(fitting[1], 4)))
+    scene = scene_of(
+        plan, view, list(map(min, outputs_that_fit(plan), _MOST_OUTPUTS_AT[plan.rank]))
+    )
     source, taps = input_panel(scene), elided(np.arange(plan.kernel_taps), MOST_CELLS)
     values, held = scene.tap_values[taps].T, ~scene.skipped[taps].T
     outputs = np.arange(len(values))
@@ -47,6 +43,6 @@ def im2col_board(plan: Plan, view: View) -> Board:
         reach=source.reach,
         joint="→",
     )
-    cells = cells_at(outputs, taps, outputs, np.arange(plan.kernel_taps)[:, None])
+    cells = cells_at((outputs, taps), (outputs, np.arange(plan.kernel_taps)[:, None]))
     links = [*input_links(scene), Link("matrix", cells.ravel()), *output_links(scene, "output")]
     return board_of(scene, [source, matrix, output_panel(scene)], links)

@@ -5,32 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.board.scenes.addresses import comparisons
-from engine.board.scenes.memory import Memory, buffer_of, pixel_bytes, window_grid
-from engine.board.scenes.pairing import Side
-from engine.board.scenes.scene import Scene
-from engine.board.scenes.tampering import untampered
-from engine.board.scenes.viewport import outputs_that_fit
-from engine.board.scenes.working import censuses, tap_name
-from engine.case.schema import Array
-from engine.case.words import counted, number
-from engine.core.axis import NoPixel
-from engine.core.indirection import UNWRITTEN, ZERO_BUFFER
-from engine.core.plan import Plan
-from pages.views.board import View
-from pages.views.board.model import Board, Flag, Kind, Link, Panel
-
+from ...case.schema import Array
+from ...case.words import counted, number
+from ...core.axis import NoPixel
+from ...core.indirection import UNWRITTEN, ZERO_BUFFER
+from ...core.plan import Plan
+from ..model import Board, Flag, Kind, Link, Panel
+from ..scenes.addresses import comparisons
+from ..scenes.memory import Memory, buffer_of, pixel_bytes, window_grid
+from ..scenes.pairing import Side
+from ..scenes.scene import Scene
+from ..scenes.tampering import untampered
+from ..scenes.viewport import outputs_that_fit
+from ..scenes.working import censuses, tap_name
+from ..view import View
+from .links import input_links, joined, output_links
 from .pair import compared
-from .parts import (
-    board_of,
-    input_links,
-    input_panel,
-    joined,
-    kinds_of,
-    output_links,
-    output_panel,
-    scene_of,
-)
+from .parts import board_of, input_panel, kinds_of, output_panel, scene_of
 
 _POINTERS_ACROSS = 15
 _ZERO_BUFFER_CELLS = 6
@@ -208,7 +199,7 @@ def _memory_panel(memory: Memory, source: Panel) -> Panel:
 
 
 def _zero_buffer_panel(scene: Scene, source: Panel) -> Panel:
-    held, channels = scene.plan.stand_ins[NoPixel.PADDING], scene.whole.input.shape[3]
+    held, channels = scene.plan.stand_ins[NoPixel.PADDING], scene.whole.channels
     shown = min(channels, _ZERO_BUFFER_CELLS)
     caption = (
         f"The zero buffer holds {number(held)}; real zero is stored as {number(source.centre)}\n"
@@ -230,7 +221,7 @@ def _zero_buffer_panel(scene: Scene, source: Panel) -> Panel:
 def _target(scene: Scene, pointer: int) -> str:
     if pointer < 0:
         return "the zero buffer" if pointer == ZERO_BUFFER else "a hole, which is skipped"
-    y, x = divmod(pointer, scene.plan.x.size)
+    y, x = divmod(pointer, scene.plan.input_size[1])
     size = pixel_bytes(scene.whole)
     return f"pixel #{pointer} at ({y}, {x}), byte offset {pointer} × {size} = {pointer * size:,}"
 

@@ -1,26 +1,35 @@
 """Two outputs side by side: what each one read, what it gave, and where they differ."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
 from math import prod
 
 import numpy as np
 
-from engine.board.scenes.pairing import Sample, Side, difference, mismatches
-from engine.board.scenes.pooling import hoisted_lines, per_tap_lines, with_bounds
-from engine.board.scenes.scene import Scene
-from engine.board.scenes.viewport import Viewport, cells_at, outputs_that_fit, thumbnail_positions
-from engine.board.scenes.working import censuses, workings
-from engine.case.errors import Refused
-from engine.case.schema import Array
-from engine.case.words import number, size_text
-from engine.core.plan import Plan
-from pages.views.board import View
-from pages.views.board.encoding import cell_text, reach_of, texts_where
-from pages.views.board.model import Board, Flag, Jump, Kind, Link, Overview, Panel, Pin, Plane
-
-from .parts import input_links, input_panel, joined, padding_of, scene_within, title_of
+from ...case.errors import Refused
+from ...case.schema import Array
+from ...case.words import number, position_text
+from ...core.plan import Plan
+from ..encoding import cell_text, reach_of, texts_where
+from ..model import Board, Chooser, Flag, Jump, Kind, Link, Overview, Panel, Pin
+from ..scenes.pairing import Patch, Side, difference, mismatches
+from ..scenes.pooling import hoisted_lines, per_tap_lines, with_bounds
+from ..scenes.scene import Scene
+from ..scenes.viewport import Viewport, cells_at, outputs_that_fit, thumbnail_positions
+from ..scenes.working import censuses, workings
+from ..view import View
+from .links import distinct, input_links, joined
+from .parts import (
+    depth_of,
+    extent_text,
+    indent_of,
+    input_panel,
+    padding_of,
+    placed_like,
+    scene_within,
+    title_of,
+)
 
 _CELLS_ACROSS = 9
 _MOST_OUTPUTS = 6
@@ -37,22 +46,25 @@ def pair_board(
     wrong: Array | None = None,
     remarks: tuple[Remarks, Remarks] = (censuses, censuses),
 ) -> Board:
-    """`wrong` (NHWC) marks the mismatches; without it, values are compared up to rounding."""
+    """`wrong` marks the mismatches, channels last. Without it, values may differ by rounding."""
     sides, plan = (first, second), _any_plan(first, second)
-    batch, height, width, channels = map(max, first.shape, second.shape)
-    if not height * width:
+    batch, *size, channels = map(max, first.shape, second.shape)
+    if not prod(size):
         raise Refused("Both outputs are empty, so there is nothing to draw.")
     view = replace(view, batch=min(view.batch, batch - 1), channel=min(view.channel, channels - 1))
-    thumbnail, label, jump = _survey(first, second, view, (height, width), wrong)
-    opening = jump and Pin("difference", jump.row, jump.column)
+    label, jump = _mismatch(first, second, view, size, wrong)
+    opening = jump and Pin("difference", jump.position)
     if jump and view.pin is None and not (view.batch or view.channel):
         view = View(opening, None, jump.planes.get("batch", 0), jump.planes.get("channel", 0))
-    rows, columns = (min(most, _MOST_OUTPUTS) for most in outputs_that_fit(plan, _CELLS_ACROSS))
-    viewport = view.viewport("difference", (height, width), (rows, columns))
+    most = outputs_that_fit(plan, _CELLS_ACROSS)
+    if plan.rank > 1:
+        most = tuple(min(fitting, _MOST_OUTPUTS) for fitting in most)
+    viewport = view.viewport("difference", size, most)
 
     gap = compared(first, second, view.batch, view.channel, viewport, wrong)
-    samples = [side.sample(view.batch, view.channel, *map(np.array, viewport)) for side in sides]
+    samples = [side.sample(view.batch, view.channel, *viewport.positions) for side in sides]
     scenes = [_scene(side, view, viewport) for side in sides]
+    gap = replace(gap, indent=indent_of(scenes[0]) if scenes[0] else None)
     lines = [_lines(*parts, viewport) for parts in zip(sides, scenes, remarks, strict=True)]
     captions = ["\n".join(filter(None, parts)) for parts in zip(gap.captions, *lines, strict=True)]
     reach = max(reach_of(sample.values, plan.case.output_zero) for sample in samples)
@@ -73,7 +85,7 @@ def pair_board(
                 gap,
                 key=output_key,
                 title=side.title,
-                subtitle=size_text(side.shape[1:3]),
+                subtitle=extent_text(side.shape[1:-1]),
                 values=sample.values,
                 captions=captions,
                 text=texts_where(sample.values, sample.known),
@@ -85,22 +97,30 @@ def pair_board(
                 centre=plan.case.output_zero,
                 reach=reach,
                 joint="→" if scene else "",
+                fan_from=input_key if scene else "",
             )
         )
-    partial = viewport.shape != (height, width) or (jump and not np.any(gap.flags))
-    jumps = {label: jump} if jump else {}
+    panels.append(replace(gap, captions=captions))
+    if plan.rank == 3:  # Each side's slices take a shelf.
+        panels = [replace(panel, below=panel.key not in _KEYS[0]) for panel in panels]
+    overview = None
+    if viewport.needs_overview(size) or (jump and not np.any(gap.flags)):
+        sampled = _samples(first, second, view.batch, view.channel, viewport.sampled(size), wrong)
+        jumps = {label: jump} if jump else {}
+        overview = Overview(difference(*sampled), tuple(size), "error", jumps=jumps)
     inputs = plan.group_inputs
     return Board(
         f"{title_of(plan)}: {first.title} beside {second.title}",
-        (*panels, replace(gap, captions=captions)),
-        tuple(joined(*relations)),
+        tuple(panels),
+        distinct(joined(*relations)),
         lead="difference",
         pin=opening,
-        overview=Overview(thumbnail, (height, width), "error", jumps=jumps) if partial else None,
+        overview=overview,
+        depth=depth_of(size),
         planes=(
-            Plane("batch", "Image", view.batch, batch),
-            Plane("input_channel", "Input channel", min(view.input_channel, inputs - 1), inputs),
-            Plane("channel", "Channel", view.channel, channels),
+            Chooser("batch", "Image", view.batch, batch),
+            Chooser("input_channel", "Input channel", min(view.input_channel, inputs - 1), inputs),
+            Chooser("channel", "Channel", view.channel, channels),
         ),
     )
 
@@ -121,8 +141,7 @@ def compared(
     wrong: Array | None = None,
 ) -> Panel:
     """The difference panel."""
-    rows, columns = map(np.array, viewport)
-    ours, theirs, differs = _samples(first, second, image, channel, rows, columns, wrong)
+    ours, theirs, differs = _samples(first, second, image, channel, viewport.positions, wrong)
     gaps = difference(ours, theirs, differs)
     captions, texts = [], cell_text(gaps)
     for cell, place in enumerate(product(*viewport)):
@@ -131,7 +150,7 @@ def compared(
             texts[cell] = "≠" * differs.item(cell)
         elif differs.item(cell):
             told.append(f"difference {number(gaps.item(cell))}")
-        captions.append(f"Output {place}:  {',  '.join(told)}")
+        captions.append(f"Output {position_text(place)}:  {',  '.join(told)}")
     return Panel(
         "difference",
         "Difference",
@@ -141,8 +160,7 @@ def compared(
         text=texts,
         kinds=np.where(ours.present | theirs.present, Kind.PIXEL, Kind.ABSENT),
         flags=np.where(differs, Flag.WRONG, Flag.NONE),
-        rows=viewport.rows,
-        columns=viewport.columns,
+        **placed_like(viewport),
         scale="error",
     )
 
@@ -158,36 +176,33 @@ def _samples(
     second: Side,
     image: int,
     channel: int,
-    rows: Array,
-    columns: Array,
+    positions: Sequence[Array],
     wrong: Array | None,
-) -> tuple[Sample, Sample, Array]:
-    ours, theirs = (side.sample(image, channel, rows, columns) for side in (first, second))
+) -> tuple[Patch, Patch, Array]:
+    ours, theirs = (side.sample(image, channel, *positions) for side in (first, second))
     if wrong is None:
         return ours, theirs, mismatches(ours, theirs)
-    marked = Side("", None, wrong).sample(image, channel, rows, columns).values == 1
+    marked = Side("", None, wrong).sample(image, channel, *positions).values == 1
     return ours, theirs, marked | (ours.present != theirs.present)
 
 
-def _survey(
-    first: Side, second: Side, view: View, size: tuple[int, int], wrong: Array | None
-) -> tuple[Array, str, Jump | None]:
-    """A thumbnail of the difference, and the way to a mismatch."""
-    plan = _any_plan(first, second)
-    cheap = prod(size) * plan.terms <= _SEARCHED_TERMS
-    sampled = thumbnail_positions(size)
-    rows, columns = map(np.arange, size) if cheap and wrong is None else sampled
-    ours, theirs, differs = _samples(first, second, view.batch, view.channel, rows, columns, wrong)
-    kept = np.ix_(np.isin(rows, sampled[0]), np.isin(columns, sampled[1]))
-    thumbnail = difference(ours, theirs, differs)[kept]
+def _mismatch(
+    first: Side, second: Side, view: View, size: Sequence[int], wrong: Array | None
+) -> tuple[str, Jump | None]:
+    """The way to a mismatch, and its name. Of a large output, only a sample is searched."""
     if wrong is not None and wrong.any():
-        image, row, column, channel = map(int, np.unravel_index(wrong.argmax(), wrong.shape))
-        return thumbnail, "First mismatch", Jump(row, column, {"batch": image, "channel": channel})
+        image, *position, channel = map(int, np.unravel_index(wrong.argmax(), wrong.shape))
+        return "First mismatch", Jump(tuple(position), {"batch": image, "channel": channel})
+    cheap = prod(size) * _any_plan(first, second).terms <= _SEARCHED_TERMS
+    searched = (
+        [np.arange(n) for n in size] if cheap and wrong is None else thumbnail_positions(size)
+    )
+    *_, differs = _samples(first, second, view.batch, view.channel, searched, wrong)
     if not differs.any():
-        return thumbnail, "", None
-    row, column = map(int, np.unravel_index(differs.argmax(), differs.shape))
-    label = "First mismatch" if cheap else "A mismatch"
-    return thumbnail, label, Jump(int(rows[row]), int(columns[column]), {})
+        return "", None
+    found = np.unravel_index(differs.argmax(), differs.shape)
+    position = [int(along[at]) for along, at in zip(searched, found, strict=True)]
+    return "First mismatch" if cheap else "A mismatch", Jump(tuple(position), {})
 
 
 def _scene(side: Side, view: View, viewport: Viewport) -> Scene | None:
@@ -197,8 +212,7 @@ def _scene(side: Side, view: View, viewport: Viewport) -> Scene | None:
 
 
 def _output_cells(scene: Scene, viewport: Viewport) -> Array:
-    rows, columns = map(np.array, viewport)
-    return cells_at(rows, columns, *np.divmod(scene.taps.outputs, scene.plan.x.output_size))
+    return cells_at(viewport.positions, scene.taps.positions)
 
 
 def _lines(side: Side, scene: Scene | None, remarks: Remarks, viewport: Viewport) -> list[str]:
@@ -211,7 +225,7 @@ def _lines(side: Side, scene: Scene | None, remarks: Remarks, viewport: Viewport
     return lines
 
 
-def _told(side: Side, sample: Sample, cell: int) -> str:
+def _told(side: Side, sample: Patch, cell: int) -> str:
     if sample.known.item(cell):
         return f"{side.title} {number(sample.values.item(cell), 7)}"
     unknown = "undefined" if side.values is None else "not known"

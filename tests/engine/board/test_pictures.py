@@ -10,17 +10,17 @@ import pytest
 
 import engine
 from engine import runtimes
+from engine.board.encoding import encode
+from engine.board.model import Flag, Kind, Pin
+from engine.board.pictures import PICTURES, Side, pair_board
+from engine.board.view import View
 from engine.case import Case
-from engine.case.case import to_nhwc
 from engine.case.errors import Refused, Undefined
-from pages.views.board import View
-from pages.views.board.encoding import encode
-from pages.views.board.model import Flag, Kind, Pin
-from pages.views.pictures import PICTURES, Side, pair_board
+from engine.case.layouts import channels_last
 
 VECTORS = [
     vector
-    for file in sorted(Path(__file__).parents[1].glob("data/vectors/*.jsonl"))
+    for file in sorted(Path(__file__).parents[2].glob("data/vectors/*.jsonl"))
     for vector in map(json.loads, file.read_text().splitlines())
     if vector["op"] not in ("indirection", "access_window")
 ]
@@ -89,14 +89,14 @@ def test_every_picture_of_recorded_cases_shows_the_engines_output(runtime):
         except (Refused, Undefined):
             continue
         output = engine.run(case).output
-        batch, height, width, channels = plan.nhwc_output_shape
-        view = View(Pin("output", height - 1, width - 1), None, batch - 1, channels - 1)
+        batch, height, width, channels = plan.channels_last_shape
+        view = View(Pin("output", (height - 1, width - 1)), None, batch - 1, channels - 1)
         for picture in pictures_of(plan) if height * width else ():
             board = PICTURES[picture](plan, view)
             assert_well_formed(board)
             shown, drawn = panel(board, "output"), drawn + 1
             if output is not None:
-                plane = to_nhwc(output, plan.case.layout)[-1, :, :, -1]
+                plane = channels_last(output, plan.case.layout)[-1, :, :, -1]
                 expected = plane[np.ix_(shown.rows, shown.columns)]
                 np.testing.assert_allclose(shown.values, expected, rtol=1e-4, atol=1e-4)
     assert drawn
@@ -228,7 +228,7 @@ def test_a_pair_opens_on_its_first_mismatch_in_whichever_channel():
     seen[0, 30, 20, 3] += 2
     wrong = seen != engine.run(plan.case).output
     board = pair_board(Side("Expected", plan), Side("Seen", None, seen), View(), wrong)
-    assert board.pin == Pin("difference", 30, 20)
+    assert board.pin == Pin("difference", (30, 20))
     assert "difference 2" in caption(board, "difference", 30, 20)
     assert np.count_nonzero(panel(board, "difference").flags) == 1
 

@@ -1,0 +1,54 @@
+"""From a case and a view to a board. Each picture lays out what a scene already holds."""
+
+from collections.abc import Callable
+
+from ... import runtimes
+from ...case import Case
+from ...case.errors import CaseError
+from ...core.plan import Plan
+from ..model import Board
+from ..scenes.pairing import Side
+from ..view import View
+from .im2col import im2col_board
+from .pair import bounds_board, pair_board
+from .parts import pinned_scene
+from .pointers import indirection_board, zero_pointer_board
+from .windows import convolution_board, pooling_board, window_board
+
+PICTURES: dict[str, Callable[[Plan, View], Board]] = {
+    "window": window_board,
+    "convolution": convolution_board,
+    "pooling": pooling_board,
+    "indirection": indirection_board,
+    "im2col": im2col_board,
+    "zero_pointer": zero_pointer_board,
+    "bounds": bounds_board,
+}
+
+__all__ = ["PICTURES", "Side", "board_for", "pair_board", "pinned_scene", "plan_board"]
+
+
+def board_for(case: Case, view: View) -> Board:
+    """The same case and view always give the same board. To scroll, ask with another view."""
+    if view.against is None:
+        return plan_board(runtimes.plan(case), view)
+    first, second = (
+        Side(runtimes.runtime_named(name).title, runtimes.plan(case, name))
+        for name in (case.runtime, view.against)
+    )
+    return pair_board(first, second, view)
+
+
+def plan_board(plan: Plan, view: View) -> Board:
+    """For a caller that has planned the case already, or has put a fault into the plan."""
+    fitting = pictures_of(plan)
+    picture = view.picture or fitting[0]
+    if picture not in fitting:
+        raise CaseError(f"picture: this case has {', '.join(fitting)}, but no {picture[:40]!r}.")
+    return PICTURES[picture](plan, view)
+
+
+def pictures_of(plan: Plan) -> list[str]:
+    """The pictures that can show a plan, the usual one first."""
+    own = ["convolution"] if plan.operator.weighted else ["pooling", "bounds"]
+    return [*own, "window", "im2col", *["indirection", "zero_pointer"] * bool(plan.buffer_layout)]
