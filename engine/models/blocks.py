@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..case.schema import Array
-from .fields import Field, Footprint
+from .fields import Coverage, Field
 
 _MOST_RECTANGLES = 2500
 
@@ -45,11 +45,11 @@ class Blocks(NamedTuple):
         """The mean of an array's rows in each block. The blocks must cover all of its rows."""
         return np.add.reduceat(values, self.starts) / np.diff(self.edges)[:, None]
 
-    def reached(self, lines: Footprint) -> Footprint:
+    def reached(self, lines: Coverage) -> Coverage:
         """The blocks that hold any of each output's lines."""
         before = np.pad(lines.mask.cumsum(axis=1), ((0, 0), (1, 0)))
         at = np.clip(self.edges - lines.start, 0, lines.mask.shape[1])
-        return Footprint(0, np.diff(before[:, at], axis=1) > 0)
+        return Coverage(0, np.diff(before[:, at], axis=1) > 0)
 
 
 def rectangles(field: Field, rows: Blocks, columns: Blocks) -> Array:
