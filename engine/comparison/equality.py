@@ -10,11 +10,12 @@ import numpy as np
 from ..plan import Plan
 from ..record import Record
 from ..schema import Array
-from .noise import Noise, Operands, Spread
+from .noise import Noise, Operands
 from .prints import Print
 from .terms import Terms, finite
 from .together import lacks_a_channel, unlikely_together
 
+_MANY_OUTPUTS = 1024
 _MANY_CHANNELS, _SAMPLED_SHARES = 32, 2**21
 
 
@@ -31,6 +32,11 @@ class Cells(NamedTuple):
     values: Array
     known: Array  # the others are never wrong
     slack: Array  # what storing and printing may have done to each
+
+    def part(self, places: Array) -> "Cells":
+        """Only some of the outputs, given by their places in `outputs`."""
+        arrays = (np.broadcast_to(array, self.values.shape)[:, places] for array in self[1:])
+        return Cells(self.outputs[places], *arrays)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,14 +88,18 @@ class Equality(Record):
         if not (self.noise and off.any()):
             return off
         wrong = beyond(expected, cells, self.noise.most(plan))
-        if together and not wrong.any():
-            spread = self.noise.spread(plan, cells.outputs)
-            wrong = beyond(expected, cells, spread.limit)
-            return wrong if wrong.any() else self._together(plan, expected, cells, spread)
+        if len(cells.outputs) > _MANY_OUTPUTS and (off & ~wrong).any():
+            off = beyond(expected, cells, self.noise.least(plan, cells.outputs))
+        elif together and not wrong.any():
+            return self._alone_or_together(plan, expected, cells)
         if len(places := np.flatnonzero((off & ~wrong).any(axis=(0, 2)))):
-            limit = np.zeros(expected.shape)
-            limit[:, places] = self.noise.spread(plan, cells.outputs[places]).limit
-            wrong |= beyond(expected, cells, limit)
+            limit = self.noise.spread(plan, cells.outputs[places]).limit
+            wrong[:, places] |= beyond(expected[:, places], cells.part(places), limit)
+        if together and not wrong.any():
+            # What takes many cells to show is shown by a sample of a large layer too.
+            some = np.unique(np.linspace(0, len(cells.outputs) - 1, _MANY_OUTPUTS).astype(int))
+            if self._alone_or_together(plan, expected[:, some], cells.part(some)).any():
+                return self._alone_or_together(plan, expected, cells)
         return wrong
 
     def unequal_to(
@@ -101,8 +111,11 @@ class Equality(Record):
         cells = Cells(outputs, values.astype(np.float64), np.array(True), self.slack(values))
         return self.unequal(self.plan, expected, cells, together)
 
-    def _together(self, plan: Plan, expected: Array, cells: Cells, spread: Spread) -> Array:
+    def _alone_or_together(self, plan: Plan, expected: Array, cells: Cells) -> Array:
         assert self.noise
+        spread = self.noise.spread(plan, cells.outputs)
+        if (wrong := beyond(expected, cells, spread.limit)).any():
+            return wrong
         batch, outputs, channels = expected.shape
         independent = self.noise.independent_windows * channels
         if self.operands.input:  # overlapping windows share their pixels' errors

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..execute import execute
 from ..plan import Plan
 from ..progress import checkpoint
 from ..record import Record
@@ -63,6 +64,25 @@ class Noise(Record):
         size = max(_VALUES_PER_PASS // (batch * widest), 1)
         parts = [self._spread(plan, outputs[at : at + size]) for at in range(0, len(outputs), size)]
         return Spread(*(np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)))
+
+    @np.errstate(all="ignore")
+    def least(self, plan: Plan, outputs: Array) -> Array | float:
+        """A floor under each cell's `limit`, at the cost of one run on squared operands."""
+        if self._dtype != "float32" or plan.case.op == "l2_pool":
+            return 0
+        squared = plan.but(
+            input=plan.input**2,
+            weights=None if plan.weights is None else plan.weights**2,
+            bias=None,
+            stand_ins={},
+            accumulator=None,
+            activation=(-np.inf, np.inf),
+        )
+        every_output = len(outputs) == prod(plan.output_size)
+        squares = execute(squared, None if every_output else outputs).values
+        share = (plan.terms / 6 + 1) / (plan.terms if plan.weights is None else 1)
+        floor = np.sqrt(squares) * np.float32(SIGMAS * self._unit * sqrt(share))
+        return np.nan_to_num(floor, copy=False, posinf=0)
 
     def most(self, plan: Plan) -> float:
         """A bound on every cell's `limit`, which costs nothing."""

@@ -61,7 +61,7 @@ class Observation(Record):
         allowed = [f"{case.input.dtype} rounding", *["the order of the sum"] * bool(equality.noise)]
         forms = zip(("output", *Operands._fields), (self.printed, *equality.operands), strict=True)
         allowed += [f"{name} printed to {form}" for name, form in forms if form]
-        return f"Values count as equal within at most {size:.2g}, allowing for {with_and(allowed)}."
+        return f"Equal within {size:.2g}, for {with_and(allowed)}."
 
     def other_quantization(self) -> Iterator[str]:
         """The same integers mean other numbers under another scale or zero point."""

@@ -56,7 +56,9 @@ def solve_fill(put: Put, plan: Plan, evidence: Evidence) -> Solution:
     if len(evidence.outputs) > _FEW_OUTPUTS:
         touches_padding = (plan.taps(evidence.outputs).pointers < 0).any(axis=(0, 1))
         evidence = evidence.part(np.flatnonzero(touches_padding))
-    _, wrong, undefined = evidence.check(plan, together=False)
+    # In float32 the glance is nearly as sharp as the check, and much quicker.
+    is_blurred = plan.case.input.dtype == "float16" or any(evidence.equality.operands)
+    _, wrong, undefined = evidence.check(plan, False) if is_blurred else evidence.glance(plan)
     shown = evidence.values[wrong]
     if not shown.size:
         return Solution([], 0)

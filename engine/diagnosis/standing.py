@@ -95,12 +95,18 @@ class Standing:
         if loose.check(plan).wrong.any():
             return False
         assert loose.equality.noise
-        deviation = loose.equality.noise.spread(plan, evidence.outputs).deviation
-        errors = np.abs(finite(self.check.computed) - finite(evidence.values))
-        sigmas = np.sort((errors / deviation)[self.checked])
+        spread = loose.equality.noise.spread(plan, evidence.outputs)
+        expected = finite(self.check.computed)
+        errors = finite(evidence.values) - expected
+        sigmas = np.sort((np.abs(errors) / spread.deviation)[self.checked])
+        # Past their drift, its errors have either sign. A common offset or factor is a fault.
+        excess = (errors - errors.clip(-spread.drift, spread.drift))[self.checked]
+        leaning = max(abs(excess.sum()), abs(excess @ np.sign(expected[self.checked])))
+        if leaning > 0.9 * np.abs(excess).sum():
+            return False
         # Most cells of a tile err far less than its worst one, but none stands out alone.
         is_graded = len(sigmas) > _RUNNERS_UP and sigmas[-1] < 9 * sigmas[-1 - _RUNNERS_UP]
-        return bool(is_graded and np.mean(sigmas**2) < 0.7**2)
+        return bool(is_graded and np.mean(sigmas**2) < 0.9**2)
 
     def _too_coarse(self, what: str) -> str:
         if self.plan.case.tolerance is not None:
@@ -140,7 +146,7 @@ class Standing:
         plan, some = evidence.narrowed(self.plan), self._sampled
         if beyond(expected, cells, evidence.equality.most(plan)).any():
             return False
-        sample = Cells(cells.outputs[some], *(array[:, some] for array in cells[1:]))
+        sample = cells.part(some)
         if evidence.equality.unequal(plan, expected[:, some], sample, together=False).any():
             return False
         return not evidence.equality.unequal(plan, expected, cells, together=False).any()

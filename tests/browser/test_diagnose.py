@@ -44,7 +44,7 @@ def test_a_pytorch_print_gets_its_cause_and_a_report(visit):
     verdict = paste(page, PRINT)
     expect(verdict).to_contain_text("The divisor counts padding")
     expect(verdict).to_contain_text("count_include_pad=0")
-    expect(verdict).to_contain_text("4 printed decimals")
+    expect(verdict).to_contain_text("printed to 4 decimals")
     BoardDriver(page).expect_line("Intended 3")
     with page.expect_download() as download:
         page.get_by_role("button", name="Report").click()

@@ -223,3 +223,13 @@ def test_a_board_marks_what_a_verdict_calls_wrong():
     marked = mismatches(*(side.sample(0, 0, np.arange(7), np.arange(7)) for side in sides))
     wrong = diagnose(case.replace(observed=output[None])).standing.check.wrong
     assert np.flatnonzero(marked).tolist() == np.flatnonzero(wrong[0, :, 0]).tolist() == [9]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_a_large_layer_is_judged_as_sharply_as_a_small_one(dtype):
+    x, w = operands(dtype, 16, "signed", size=36)
+    output, step = taps_first(x, w), np.finfo(dtype).eps
+    assert verdict(x, w, output) == verdict(x, w, WINOGRAD[2](x, w)) == "agrees"
+    assert verdict(x, w, output + (1000 if dtype == "float32" else 100) * step) == "unexplained"
+    output[17, 23, 1] += 10_000 * step
+    assert verdict(x, w, output) == "unexplained"
