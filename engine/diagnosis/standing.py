@@ -17,6 +17,7 @@ from .observation import Observation
 
 _SAMPLED_OUTPUTS = 64
 _RUNNERS_UP = 3
+_VARIED_VALUES = 24  # equal sums are rounded alike, so a few may well lean one way
 _PLAINLY_LOW = 0.85  # no honest result is worth much if one this far too low would pass as well
 
 
@@ -102,7 +103,8 @@ class Standing:
         # Past their drift, its errors have either sign. A common offset or factor is a fault.
         excess = (errors - errors.clip(-spread.drift, spread.drift))[self.checked]
         leaning = max(abs(excess.sum()), abs(excess @ np.sign(expected[self.checked])))
-        if leaning > 0.9 * np.abs(excess).sum():
+        is_varied = len(np.unique(expected[self.checked])) >= _VARIED_VALUES
+        if is_varied and leaning > 0.9 * np.abs(excess).sum():
             return False
         # Most cells of a tile err far less than its worst one, but none stands out alone.
         is_graded = len(sigmas) > _RUNNERS_UP and sigmas[-1] < 9 * sigmas[-1 - _RUNNERS_UP]
