@@ -8,9 +8,9 @@ import numpy as np
 
 import engine
 from engine.case import Case
+from engine.case.schema import Array, Json
+from engine.core.execute import execute
 from engine.diagnosis import diagnose, faulty_plan
-from engine.execute import execute
-from engine.schema import Array, Json
 
 from .timing import print_table, seconds
 

@@ -16,7 +16,7 @@ from onnx.reference import ReferenceEvaluator
 import engine
 from engine import runtimes
 from engine.case import Case
-from engine.schema import Array, Json
+from engine.case.schema import Array, Json
 
 from .timing import Work, peak_bytes, print_table, seconds
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from engine import run
-from engine.schema import Json
-from pages.views.gallery.bug_list import BUGS_PER_PAGE
+from engine.case.schema import Json
+from pages.views.learn.gallery.bug_list import BUGS_PER_PAGE
 from tests.browser.serving import Server, address, launch_chromium, settle
 
 from .timing import print_table

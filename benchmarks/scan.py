@@ -7,9 +7,9 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from engine import limits
-from engine.network import hazards, windows
-from engine.network.scan import scan
+from engine.case import limits
+from engine.models import hazards, windows
+from engine.models.scan import scan
 from engine.readers.files import read_file
 from engine.readers.models import read_model
 

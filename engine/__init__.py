@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from .errors import CaseError
-from .result import Result, run
+from .api import Result, run
+from .case.errors import CaseError
 from .version import __version__
 
 __all__ = ["CaseError", "Result", "__version__", "diagnose", "run"]

@@ -1,11 +1,11 @@
 """The Compute Library's access windows: padding grows for a vector step, or the window shrinks."""
 
 from engine.access.study import Study
-from pages.views.access import study_board
-from pages.views.access.controls import access_controls
-from pages.views.access.details import show_details
 from pages.views.board import current_view, show_board
 from pages.views.editor import edited_access_case
+from pages.views.explore.access import study_board
+from pages.views.explore.access.controls import access_controls
+from pages.views.explore.access.details import show_details
 from pages.views.presets import presets_of
 from pages.views.shell import header, show_problem
 

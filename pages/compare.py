@@ -4,9 +4,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from engine.comparison import compare, contrast
-from pages.views.comparison.advice import show_rewrites, show_rules
-from pages.views.comparison.choice import against_control, chosen_pair, remembered
-from pages.views.comparison.results import show_both, show_groups, show_without_result
+from pages.views.compare.advice import show_rewrites, show_rules
+from pages.views.compare.choice import against_control, chosen_pair, remembered
+from pages.views.compare.results import show_both, show_groups, show_without_result
 from pages.views.editor import edited_case
 from pages.views.presets import presets_of
 from pages.views.shell import explained, header

@@ -1,11 +1,11 @@
 """Input, weights and output, and each step from a quantized accumulator to its byte."""
 
 from engine import runtimes
-from engine.case import CONVOLUTIONS
+from engine.case.case import CONVOLUTIONS
 from pages.views.board import current_view
-from pages.views.details.common import show_notes, show_upstream
-from pages.views.details.convolution import show_requantization
 from pages.views.editor import edited_case
+from pages.views.explore.details.common import show_notes, show_upstream
+from pages.views.explore.details.convolution import show_requantization
 from pages.views.pictures import pinned_scene, show_plan
 from pages.views.presets import presets_of
 from pages.views.shell import header

@@ -3,16 +3,16 @@
 import streamlit as st
 
 from engine.diagnosis.hypothesis import intent_of
-from pages.views.diagnosis.examples import examples
-from pages.views.diagnosis.observation import (
+from pages.views.diagnose.examples import examples
+from pages.views.diagnose.observation import (
     diagnosis_of,
     finish_diagnosis,
     has_leftover_output,
     observed_input,
     tolerance_control,
 )
-from pages.views.diagnosis.probes import show_doubt, show_next_steps
-from pages.views.diagnosis.verdict import show_evidence, show_verdict
+from pages.views.diagnose.probes import show_doubt, show_next_steps
+from pages.views.diagnose.verdict import show_evidence, show_verdict
 from pages.views.editor import edited_case
 from pages.views.pictures import show_plan
 from pages.views.shell import explained, header

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from engine.gallery import bugs
-from pages.views.gallery.bug import show_bug
-from pages.views.gallery.bug_list import bug_choice, chosen_bug, matching_bugs
+from engine.learn.gallery import bugs
+from pages.views.learn.gallery.bug import show_bug
+from pages.views.learn.gallery.bug_list import bug_choice, chosen_bug, matching_bugs
 from pages.views.shell import header, picture_first, plain
 
 header(

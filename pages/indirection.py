@@ -2,9 +2,9 @@
 
 from engine import runtimes
 from engine.runtimes.xnnpack import XNNPACK
-from pages.views.details.common import show_notes
-from pages.views.details.indirection import buffer_controls, show_buffer_facts
 from pages.views.editor import edited_case
+from pages.views.explore.details.common import show_notes
+from pages.views.explore.details.indirection import buffer_controls, show_buffer_facts
 from pages.views.pictures import show_plan
 from pages.views.presets import presets_of
 from pages.views.shell import header

@@ -1,9 +1,9 @@
 """A course on kernel padding, and the lessons that a teacher adds."""
 
-from engine.errors import CaseError
-from pages.views.lessons.address import current_place
-from pages.views.lessons.contents import show_contents
-from pages.views.lessons.step import show_step
+from engine.case.errors import CaseError
+from pages.views.learn.lessons.address import current_place
+from pages.views.learn.lessons.contents import show_contents
+from pages.views.learn.lessons.step import show_step
 from pages.views.shell import header, show_problem
 
 try:

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from engine.errors import CaseError
-from pages.views.network import opened as model
-from pages.views.network.layer import show_fields, show_layer
-from pages.views.network.overview import show_layers, show_skipped, show_spread
-from pages.views.network.sidebar import show_sidebar
+from engine.case.errors import CaseError
+from pages.views.model import opened as model
+from pages.views.model.layer import show_fields, show_layer
+from pages.views.model.overview import show_layers, show_skipped, show_spread
+from pages.views.model.sidebar import show_sidebar
 from pages.views.shell import header, picture_first, show_problem
 
 header(

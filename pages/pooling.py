@@ -3,17 +3,17 @@
 import streamlit as st
 
 from engine import runtimes
-from engine.case import POOLS
-from engine.schema import Json
+from engine.case.case import POOLS
+from engine.case.schema import Json
 from pages.views.board import current_view
-from pages.views.details.common import show_notes, show_upstream
-from pages.views.details.pooling import (
+from pages.views.editor import edited_case
+from pages.views.explore.details.common import show_notes, show_upstream
+from pages.views.explore.details.pooling import (
     bounds_control,
     show_check_counts,
     show_every_runtime,
     show_lanes,
 )
-from pages.views.editor import edited_case
 from pages.views.pictures import pinned_scene, show_plan
 from pages.views.presets import presets_of
 from pages.views.shell import bound, explained, header, update_address

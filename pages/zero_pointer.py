@@ -3,9 +3,13 @@
 from engine import runtimes
 from engine.runtimes.xnnpack import XNNPACK
 from pages.views.board import current_view
-from pages.views.details.common import show_notes
-from pages.views.details.zero_pointer import show_comparisons, show_damage, tampering_controls
 from pages.views.editor import edited_case
+from pages.views.explore.details.common import show_notes
+from pages.views.explore.details.zero_pointer import (
+    show_comparisons,
+    show_damage,
+    tampering_controls,
+)
 from pages.views.pictures import pinned_scene, show_plan
 from pages.views.presets import presets_of
 from pages.views.shell import explained, header

@@ -14,16 +14,16 @@ from types import SimpleNamespace
 import pytest
 
 import engine
-from engine import limits, runtimes
-from engine.access_case import Access, AccessCase
-from engine.case import Case
+from engine import runtimes
+from engine.case import Case, limits
+from engine.case.access_case import Access, AccessCase
+from engine.case.observed import Observed
+from engine.case.tensor import Tensor
 from engine.commands import COMMANDS, main
 from engine.diagnosis import FAULTS
-from engine.network.hazards import TITLES
-from engine.observed import Observed
+from engine.models.hazards import TITLES
 from engine.readers.cases import read_cases
 from engine.readers.tensors import CHOICES
-from engine.tensor import Tensor
 
 ROOT = Path(__file__).parents[1]
 PAGES = {

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import engine
-from engine import limits
+from engine.case import limits
 from pages.views.shell.navigation import PAGES
 from tests.pages.controls import change, control, rerun
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import fills, limits
-from ..access_case import AccessCase
-from ..kernels.access_window import Reach
-from ..schema import Array
+from ..case import fills, limits
+from ..case.access_case import AccessCase
+from ..case.schema import Array
+from .access_window import Reach
 from .stages import PaddedTensor, Rectangles, Stage
 
 

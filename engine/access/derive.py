@@ -4,14 +4,13 @@ from math import ceil
 
 import numpy as np
 
-from .. import limits
-from ..access_case import AccessCase, Window
-from ..case import Case
-from ..geometry import Axis, axes_of
-from ..kernels.access_window import Reach, reaches
+from ..case import Case, limits
+from ..case.access_case import AccessCase, Window
+from ..case.tensor import Tensor
+from ..core.axis import Axis, axes_of
 from ..runtimes.arm import VECTOR_BYTES
 from ..runtimes.common import refuse_empty_output, textbook_plan
-from ..tensor import Tensor
+from .access_window import Reach, reaches
 
 
 def derived_accesses(case: Case) -> AccessCase:

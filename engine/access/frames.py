@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..inspection.viewport import Viewport
-from ..schema import Array
+from ..board.scenes.viewport import Viewport
+from ..case.schema import Array
 from .stages import Rectangles, Stage, Track
 
 # Elements down one tensor, and across all of them.

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import limits
-from ..access_case import Access, AccessCase
-from ..case import Pads
-from ..errors import CaseError
-from ..kernels.access_window import (
+from ..case import limits
+from ..case.access_case import Access, AccessCase
+from ..case.case import Pads
+from ..case.errors import CaseError
+from ..case.schema import Array
+from .access_window import (
     Configuration,
     Dimension,
     ExecutionWindow,
@@ -19,7 +20,6 @@ from ..kernels.access_window import (
     given_window,
     reaches,
 )
-from ..schema import Array
 
 Rectangles = tuple[Array, Array, Array, Array]  # top, left, and past the bottom and the right
 

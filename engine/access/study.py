@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..access_case import AccessCase
-from ..errors import CaseError, Undefined
-from ..kernels.access_window import Configuration, configure
+from ..case.access_case import AccessCase
+from ..case.errors import CaseError, Undefined
+from .access_window import Configuration, configure
 from .box_filter import Filtered, box_filter
 from .stages import Stage, stages_of
 

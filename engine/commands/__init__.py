@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from ..errors import CaseError
+from ..case.errors import CaseError
+from ..case.words import printable
 from ..version import __version__
-from ..words import printable
 from .terminal import UNUSABLE_INPUT, OutputLost, complain, guarded_streams
 
 # Each is a module with a docstring, `add_arguments(parser)` and `main(arguments) -> int`.

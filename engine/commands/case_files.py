@@ -5,16 +5,15 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import cache
 
-from .. import limits
-from ..access_case import AccessCase
-from ..case import Case
-from ..errors import CaseError
+from ..case import Case, limits
+from ..case.access_case import AccessCase
+from ..case.errors import CaseError
+from ..case.schema import Json
+from ..case.weight_orders import OHWI, weight_order
+from ..case.words import printable
 from ..readers.cases import read_cases
 from ..readers.files import read_file
 from ..readers.tensors import CHOICES, Ambiguous, Reading, read_input, read_observed, read_weights
-from ..schema import Json
-from ..weight_orders import OHWI, weight_order
-from ..words import printable
 
 _TENSORS = ("input", "weights", "observed")
 

@@ -11,15 +11,15 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..access_case import AccessCase
 from ..case import Case
+from ..case.access_case import AccessCase
+from ..case.errors import CaseError
+from ..case.words import printable
+from ..core.progress import at_most_every
 from ..diagnosis import Diagnosis, diagnose
-from ..diagnosis.exports import probe_files
 from ..diagnosis.probes import Probe, most_revealing
-from ..diagnosis.report import call_text, markdown, plain_lines
-from ..errors import CaseError
-from ..progress import at_most_every
-from ..words import printable
+from ..export.c_files import probe_files
+from ..export.report import call_text, markdown, plain_lines
 from .case_files import add_case_arguments, cases_of
 from .saving import add_force_argument, save
 from .terminal import UNUSABLE_INPUT, complain

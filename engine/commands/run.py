@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
-from ..access_case import AccessCase
-from ..case import Case, to_nhwc
-from ..errors import CaseError
-from ..result import Result, run
-from ..schema import Array, Json, json_value
-from ..tensor import npy_bytes
-from ..words import printable
+from ..api import Result, run
+from ..case import Case
+from ..case.access_case import AccessCase
+from ..case.case import to_nhwc
+from ..case.errors import CaseError
+from ..case.schema import Array, Json, json_value
+from ..case.tensor import npy_bytes
+from ..case.words import printable
 from .case_files import add_case_arguments, cases_of
 from .saving import add_force_argument, save
 from .terminal import UNUSABLE_INPUT, complain

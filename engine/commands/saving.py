@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ..errors import CaseError
+from ..case.errors import CaseError
 
 _ARGUMENTS_READ = ("file", "input", "weights", "observed")
 _STANDARD_INPUT = 0

@@ -8,15 +8,15 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from textwrap import fill
 
-from .. import limits
-from ..errors import CaseError
-from ..network import wording
-from ..network.hazards import SEVERITIES
-from ..network.inputs import NeedsSize, parse_size
-from ..network.scan import Report, scan
+from ..case import limits
+from ..case.errors import CaseError
+from ..case.words import printable
+from ..models import wording
+from ..models.hazards import SEVERITIES
+from ..models.inputs import NeedsSize, parse_size
+from ..models.scan import Report, scan
 from ..readers.files import read_file
 from ..readers.models import read_model
-from ..words import printable
 
 _LONGEST_NAME = 32
 

@@ -5,8 +5,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..errors import CaseError
-from ..lessons.library import FOLDER_SETTING
+from ..case.errors import CaseError
+from ..learn.lessons.library import FOLDER_SETTING
 
 # Streamlit reads the theme and the settings from the `.streamlit` folder beside it.
 _APP = Path(__file__).parents[2] / "app.py"

@@ -8,11 +8,11 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..case import OPERATORS
-from ..diagnosis.exports import suite_header
+from ..case.case import OPERATORS
+from ..case.words import printable
 from ..diagnosis.suite import suite
+from ..export.c_files import suite_header
 from ..runtimes import RUNTIMES, TEXTBOOK
-from ..words import printable
 from .saving import add_force_argument, save
 
 

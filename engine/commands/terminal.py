@@ -8,8 +8,8 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from io import TextIOBase
 from typing import TextIO, cast
 
-from ..errors import CaseError
-from ..words import printable
+from ..case.errors import CaseError
+from ..case.words import printable
 
 UNUSABLE_INPUT = 2
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from ..case import Case, PadMode, Pads
-from ..geometry import Axis, pads_of
-from ..plan import Plan
-from ..schema import Json
+from ..case import Case
+from ..case.case import PadMode, Pads
+from ..case.schema import Json
+from ..core.axis import Axis, pads_of
+from ..core.plan import Plan
 from .placement import axes_on_own_input, padding_value, reach
 from .rewrite import NO_PADS, Rewrite
 from .wording import RESETS

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..plan import Plan
-from ..record import Record
-from ..schema import Array
+from ..case.record import Record
+from ..case.schema import Array
+from ..core.plan import Plan
 from .noise import Noise, Operands
 from .prints import Print
 from .terms import Terms, finite

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from .. import runtimes
 from ..case import Case
-from ..errors import CaseError, Refused, Undefined
-from ..geometry import axes_of, check_limits
-from ..plan import Plan
+from ..case.errors import CaseError, Refused, Undefined
+from ..core.axis import axes_of, check_limits
+from ..core.plan import Plan
 from .equality import Agreement
 from .sample import Sample
 

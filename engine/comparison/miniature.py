@@ -4,11 +4,10 @@ from math import prod
 
 import numpy as np
 
-from .. import fills
-from ..case import Case
-from ..geometry import Axis, axes_of
-from ..schema import Array, Json
-from ..tensor import Tensor, stored_range
+from ..case import Case, fills
+from ..case.schema import Array, Json
+from ..case.tensor import Tensor, stored_range
+from ..core.axis import Axis, axes_of
 
 _KEPT_KEYS = (
     *("op", "kernel", "stride", "dilation", "padding", "pad_mode", "pad_value", "ceil_mode"),

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..execute import execute
-from ..plan import Plan
-from ..progress import checkpoint
-from ..record import Record
-from ..schema import Array
+from ..case.record import Record
+from ..case.schema import Array
+from ..core.execute import execute
+from ..core.plan import Plan
+from ..core.progress import checkpoint
 from .prints import Print
 from .terms import Terms, dot, finite
 

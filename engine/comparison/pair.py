@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .. import runtimes
 from ..case import Case
-from ..schema import Array
+from ..case.schema import Array
 from .equality import Agreement
 from .groups import Outcome, outcome_of
 from .miniature import revealing

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..geometry import Axis, NoPixel
-from ..plan import Plan
-from ..tensor import stored_range
+from ..case.tensor import stored_range
+from ..core.axis import Axis, NoPixel
+from ..core.plan import Plan
 
 
 def placed_axes(plan: Plan) -> tuple[Axis, Axis]:

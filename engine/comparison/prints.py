@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..schema import Array
+from ..case.schema import Array
 
 _LOOKED_AT = 4096
 _DECIMALS, _DIGITS = range(1, 13), range(3, 8)

@@ -6,15 +6,16 @@ from math import prod
 
 import numpy as np
 
-from .. import limits, runtimes
-from ..case import Case, PadMode, Pads
-from ..errors import Undefined, refuse_if
-from ..execute import execute
-from ..geometry import axes_of
-from ..kernels.pad import pad_separately
-from ..plan import Plan
-from ..schema import Array, Json
-from ..tensor import Tensor
+from .. import runtimes
+from ..case import Case, limits
+from ..case.case import PadMode, Pads
+from ..case.errors import Undefined, refuse_if
+from ..case.schema import Array, Json
+from ..case.tensor import Tensor
+from ..core.axis import axes_of
+from ..core.execute import execute
+from ..core.pad import pad_separately
+from ..core.plan import Plan
 from . import wording
 from .sample import Sample
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import arithmetic
-from ..geometry import NoPixel
-from ..plan import Plan
-from ..schema import Array
-from ..taps import Taps
+from ..case.schema import Array
+from ..core import steps as arithmetic
+from ..core.axis import NoPixel
+from ..core.plan import Plan
+from ..core.taps import Taps
 from .equality import Agreement
 from .sample import Sample, telling_lines
 

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from ..execute import execute, unsure
-from ..plan import Plan
-from ..schema import Array
+from ..case.schema import Array
+from ..core.execute import execute, unsure
+from ..core.plan import Plan
 from .equality import Agreement, Cells, Equality, beyond
 
 _TERMS_RUN_IN_FULL = 2**21

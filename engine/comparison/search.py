@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from .. import runtimes
 from ..case import Case
-from ..errors import CaseError, Refused, Undefined
-from ..plan import Plan
+from ..case.errors import CaseError, Refused, Undefined
+from ..core.plan import Plan
 from .candidates import candidates
 from .equality import Agreement
 from .groups import outcome_of

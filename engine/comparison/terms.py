@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from ..kernels.gather import gather
-from ..plan import Plan
-from ..schema import Array
+from ..case.schema import Array
+from ..core.kernels.gather import gather
+from ..core.plan import Plan
 
 _PARTS = 4  # a running sum is looked at after each quarter of its terms
 

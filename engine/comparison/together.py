@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..schema import Array
+from ..case.schema import Array
 from .noise import SIGMAS, Spread
 from .terms import Terms
 

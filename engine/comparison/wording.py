@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..case import Case, PadMode, Pads
+from ..case import Case
+from ..case.case import PadMode, Pads
+from ..case.schema import Array, Json
+from ..case.words import with_and
 from ..runtimes.spelling import Spelling
-from ..schema import Array, Json
-from ..words import with_and
 
 # Keys that a rewrite may only take back to their defaults.
 RESETS = {

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..plan import Plan
-from ..schema import Array
+from ..case.schema import Array
+from ..core.plan import Plan
 from .evidence import MANY_WEIGHTS, Evidence
 from .hypothesis import Hypothesis
 

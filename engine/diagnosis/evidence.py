@@ -7,13 +7,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..case import to_nhwc
+from ..case.case import to_nhwc
+from ..case.record import Record
+from ..case.schema import Array
+from ..case.tensor import stored_range
 from ..comparison.equality import Cells, Equality, beyond
-from ..execute import execute, unsure
-from ..plan import Plan
-from ..record import Record
-from ..schema import Array
-from ..tensor import stored_range
+from ..core.execute import execute, unsure
+from ..core.plan import Plan
 from .observation import Observation
 
 MANY_WEIGHTS = 2**16  # with more, channels that were not observed are not computed

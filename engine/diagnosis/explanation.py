@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..case.schema import Json
 from ..comparison import find_rewrite
 from ..comparison.rules import differences
-from ..plan import Plan
+from ..core.plan import Plan
 from ..runtimes import RUNTIMES
-from ..schema import Json
 from .faults import FAULTS
 from .hypothesis import RUNTIME_PREFIX, Hypothesis, Intent
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from ..case import OPERATORS, Case, Operator
-from ..geometry import axes_of, pads_of
-from ..plan import Plan
+from ..case import Case
+from ..case.case import OPERATORS, Operator
+from ..core.axis import axes_of, pads_of
+from ..core.plan import Plan
 from ..runtimes import runtime_named
 from .evidence import Evidence
 

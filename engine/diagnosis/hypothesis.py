@@ -8,9 +8,10 @@ from itertools import islice
 from typing import NamedTuple, Self
 
 from .. import runtimes
-from ..case import OPERATORS, Case
-from ..errors import CaseError, Refused, Undefined
-from ..plan import Plan
+from ..case import Case
+from ..case.case import OPERATORS
+from ..case.errors import CaseError, Refused, Undefined
+from ..core.plan import Plan
 from ..runtimes.common import textbook_plan
 from .fault import Fault, Stage, Unknown
 from .faults.edits import editable

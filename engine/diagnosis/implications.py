@@ -5,14 +5,14 @@ from math import prod
 
 import numpy as np
 
-from .. import arithmetic
-from ..case import SIDES, Layout
-from ..execute import trace
-from ..geometry import Axis, NoPixel
-from ..observed import Observed
-from ..plan import Plan
-from ..schema import Array
-from ..words import size_text
+from ..case.case import SIDES, Layout
+from ..case.observed import Observed
+from ..case.schema import Array
+from ..case.words import size_text
+from ..core import steps as arithmetic
+from ..core.axis import Axis, NoPixel
+from ..core.execute import trace
+from ..core.plan import Plan
 from .evidence import Check, Evidence
 from .faults.edits import editable, holding
 from .pad_value import lines

@@ -8,15 +8,15 @@ from typing import Self
 import numpy as np
 
 from ..case import Case
+from ..case.observed import Observed
+from ..case.record import Record
+from ..case.schema import Array
+from ..case.tensor import DTYPES
+from ..case.words import with_and
 from ..comparison.equality import Equality
 from ..comparison.noise import Operands
 from ..comparison.prints import Print, evident_print
-from ..observed import Observed
-from ..plan import Plan
-from ..record import Record
-from ..schema import Array
-from ..tensor import DTYPES
-from ..words import with_and
+from ..core.plan import Plan
 
 
 @dataclass(frozen=True, eq=False)

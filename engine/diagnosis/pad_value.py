@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import arithmetic
-from ..execute import trace
-from ..geometry import NoPixel
-from ..plan import Plan
-from ..schema import Array
-from ..tensor import stored_range
+from ..case.schema import Array
+from ..case.tensor import stored_range
+from ..core import steps as arithmetic
+from ..core.axis import NoPixel
+from ..core.execute import trace
+from ..core.plan import Plan
 from .evidence import Evidence
 from .fault import Solution
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..case import SIDES
-from ..plan import Plan
-from ..schema import Array
-from ..words import with_and
+from ..case.case import SIDES
+from ..case.schema import Array
+from ..case.words import with_and
+from ..core.plan import Plan
 from .evidence import Evidence
 
 _MOST_LISTED = 4

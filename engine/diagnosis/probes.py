@@ -7,14 +7,13 @@ from math import prod
 
 import numpy as np
 
-from .. import fills
-from ..case import Case
+from ..case import Case, fills
+from ..case.schema import Array
+from ..case.tensor import Tensor, stored_range
 from ..comparison import Agreement
 from ..comparison.sample import Sample
-from ..execute import execute, in_case_layout
-from ..plan import Plan
-from ..schema import Array
-from ..tensor import Tensor, stored_range
+from ..core.execute import execute, in_case_layout
+from ..core.plan import Plan
 from .evidence import only_channels
 from .fault import Fault
 from .faults import FAULTS

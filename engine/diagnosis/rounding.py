@@ -6,15 +6,17 @@ from functools import cache, partial
 
 import numpy as np
 
-from .. import arithmetic, runtimes
-from ..case import CONVOLUTIONS, Case, Operator
-from ..divisors import PADDED_TAPS, WHOLE_KERNEL
-from ..errors import Refused
-from ..geometry import NoPixel
-from ..plan import Finish, Plan, Step, Summand, Totals
-from ..quantization import add_zero_point, multiplier, round_half_away
+from .. import runtimes
+from ..case import Case
+from ..case.case import CONVOLUTIONS, Operator
+from ..case.errors import Refused
+from ..case.schema import Array
+from ..core import steps as arithmetic
+from ..core.axis import NoPixel
+from ..core.divisors import PADDED_TAPS, WHOLE_KERNEL
+from ..core.plan import Finish, Plan, Step, Summand, Totals
+from ..core.requantization import add_zero_point, multiplier, round_half_away
 from ..runtimes.litert_reference import MEAN_TIES_AWAY
-from ..schema import Array
 from .fault import Fault, Stage, Variant
 
 _WHOLE_VALUES = (arithmetic.stored, arithmetic.centred, arithmetic.dequantized)

@@ -8,10 +8,10 @@ from math import prod
 
 import numpy as np
 
-from ..errors import CaseError
-from ..geometry import check_limits
-from ..plan import Plan
-from ..schema import Array
+from ..case.errors import CaseError
+from ..case.schema import Array
+from ..core.axis import check_limits
+from ..core.plan import Plan
 from .evidence import Check, Evidence
 from .observation import Observation
 from .standing import Standing

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..plan import Plan
-from ..progress import Progress
+from ..core.plan import Plan
+from ..core.progress import Progress
 from ..runtimes import RUNTIMES
 from ..runtimes.common import requantizes
 from .bundle import Bundle

@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
+from ..case.schema import Array
+from ..case.words import counted
 from ..comparison.equality import Cells, beyond
 from ..comparison.terms import finite
-from ..plan import Plan
-from ..schema import Array
-from ..words import counted
+from ..core.plan import Plan
 from .evidence import Check, Evidence
 from .observation import Observation
 

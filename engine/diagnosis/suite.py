@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import fills, runtimes
-from ..case import CONVOLUTIONS, Case, Layout, Operator
-from ..errors import CaseError, Refused, Undefined
-from ..execute import execute
-from ..result import run
-from ..schema import Json
-from ..tensor import DType, is_quantized
+from .. import runtimes
+from ..api import run
+from ..case import Case, fills
+from ..case.case import CONVOLUTIONS, Layout, Operator
+from ..case.errors import CaseError, Refused, Undefined
+from ..case.schema import Json
+from ..case.tensor import DType, is_quantized
+from ..core.execute import execute
 from .fault import Fault
 from .probes import Probe, most_revealing
 

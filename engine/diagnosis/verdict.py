@@ -10,12 +10,12 @@ from typing import Literal
 import numpy as np
 
 from ..case import Case
-from ..errors import CaseError
-from ..observed import Observed
-from ..plan import Plan
-from ..progress import Progress, silent
-from ..schema import Json
-from ..words import counted, size_text
+from ..case.errors import CaseError
+from ..case.observed import Observed
+from ..case.schema import Json
+from ..case.words import counted, size_text
+from ..core.plan import Plan
+from ..core.progress import Progress, silent
 from .explanation import Explanation, is_runtime, is_single_named_fault, worth_telling
 from .fault import Fault, Stage
 from .faults import FAULTS

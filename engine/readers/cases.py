@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .. import limits
-from ..access_case import AccessCase
-from ..case import Case
-from ..errors import CaseError
-from ..schema import Json
+from ..case import Case, limits
+from ..case.access_case import AccessCase
+from ..case.errors import CaseError
+from ..case.schema import Json
 from .files import decode, load_json
 
 Edit = Callable[[Json], Json]

@@ -9,9 +9,9 @@ from typing import Any
 
 from bs4 import UnicodeDammit
 
-from .. import limits
-from ..errors import CaseError
-from ..schema import Json, check_nesting
+from ..case import limits
+from ..case.errors import CaseError
+from ..case.schema import Json, check_nesting
 
 
 def read_file(path: str | PathLike[str], limit: limits.Limit) -> bytes:

@@ -3,11 +3,11 @@
 from difflib import get_close_matches
 
 from ..case import Case
-from ..errors import CaseError, NotMirrored, Refused, Undefined, refuse_if
-from ..geometry import axes_of, check_limits, pads_of
-from ..kernels.pad import pad_separately
-from ..plan import Plan
-from ..tensor import Tensor
+from ..case.errors import CaseError, NotMirrored, Refused, Undefined, refuse_if
+from ..case.tensor import Tensor
+from ..core.axis import axes_of, check_limits, pads_of
+from ..core.pad import pad_separately
+from ..core.plan import Plan
 from .acl import ACL
 from .acl_neon import ACL_NEON
 from .common import Runtime, textbook_plan

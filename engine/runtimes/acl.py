@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import arithmetic, quantization
-from ..case import POOLS
-from ..errors import refuse_if
-from ..geometry import every_window
-from ..plan import Finish, Plan, Step, Totals
-from ..taps import holds_no_pixel
+from ..case.case import POOLS
+from ..case.errors import refuse_if
+from ..core import requantization as quantization
+from ..core import steps as arithmetic
+from ..core.axis import every_window
+from ..core.plan import Finish, Plan, Step, Totals
+from ..core.taps import holds_no_pixel
 from . import arm, common, spelling
 
 _EPSILON = np.float32(1e-5)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import arithmetic
-from ..case import POOLS
-from ..errors import Undefined, refuse_if
-from ..kernels import bounds
-from ..plan import Finish, Plan, Step, Totals
-from ..schema import Array
+from ..case.case import POOLS
+from ..case.errors import Undefined, refuse_if
+from ..case.schema import Array
+from ..core import bounds
+from ..core import steps as arithmetic
+from ..core.plan import Finish, Plan, Step, Totals
 from . import arm, common, spelling
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ..divisors import CLIPPED_AREA, PADDED_AREA
-from ..errors import Undefined, refuse_if
-from ..geometry import Axis, every_window
-from ..plan import Plan
+from ..case.errors import Undefined, refuse_if
+from ..core.axis import Axis, every_window
+from ..core.divisors import CLIPPED_AREA, PADDED_AREA
+from ..core.plan import Plan
 from . import common
 
 VECTOR_BYTES = 16  # of a NEON register

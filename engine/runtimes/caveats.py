@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..kernels.gather import gather
-from ..plan import Caveat, Plan
-from ..schema import Array
-from ..taps import Taps
+from ..case.schema import Array
+from ..core.kernels.gather import gather
+from ..core.plan import Caveat, Plan
+from ..core.taps import Taps
 
 
 def every_cell(plan: Plan, image: int, taps: Taps) -> Array:

@@ -6,16 +6,17 @@ from functools import lru_cache
 
 import numpy as np
 
-from .. import arithmetic
-from ..case import Case, Operator
-from ..divisors import PADDED_TAPS, REAL_TAPS, Divisor
-from ..errors import Refused, refuse_if
-from ..geometry import Axis, NoPixel, axes_of, check_limits
-from ..plan import Finish, Plan
-from ..quantization import FLOAT_REQUANTIZATION
-from ..schema import Array
-from ..taps import pad_mode_rule
-from ..tensor import DType, stored_range
+from ..case import Case
+from ..case.case import Operator
+from ..case.errors import Refused, refuse_if
+from ..case.schema import Array
+from ..case.tensor import DType, stored_range
+from ..core import steps as arithmetic
+from ..core.axis import Axis, NoPixel, axes_of, check_limits
+from ..core.divisors import PADDED_TAPS, REAL_TAPS, Divisor
+from ..core.plan import Finish, Plan
+from ..core.requantization import FLOAT_REQUANTIZATION
+from ..core.taps import pad_mode_rule
 from .spelling import CASE_FORMAT, Spelling
 
 

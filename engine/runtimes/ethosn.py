@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..divisors import REAL_TAPS, WHOLE_KERNEL
-from ..plan import Finish, Plan, Step, Totals
-from ..taps import holds_no_pixel
+from ..core.divisors import REAL_TAPS, WHOLE_KERNEL
+from ..core.plan import Finish, Plan, Step, Totals
+from ..core.taps import holds_no_pixel
 from . import arm, common, spelling
 
 

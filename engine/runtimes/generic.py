@@ -1,8 +1,8 @@
 """The textbook operator: what a user intends. It refuses nothing that has an output."""
 
-from ..case import OPERATORS
-from ..plan import Plan
-from ..tensor import DTYPES
+from ..case.case import OPERATORS
+from ..case.tensor import DTYPES
+from ..core.plan import Plan
 from .common import Runtime, multiplying_padding, refuse_empty_output, refuse_pad_mode
 
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ..case import Case
-from ..errors import refuse_if
-from ..plan import Caveat, Plan
+from ..case.errors import refuse_if
+from ..core.plan import Caveat, Plan
 from . import caveats
 from .common import requantizes
 from .litert_reference import LITERT_REFERENCE, expressed_in_tflite, reference_kernels

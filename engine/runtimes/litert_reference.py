@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import arithmetic
-from ..case import OPERATORS
-from ..errors import NotMirrored, refuse_if
-from ..geometry import Axis, truncated_quotient
-from ..plan import Finish, Plan, Step, Totals
-from ..quantization import DOUBLE_ROUNDING, round_half_away
-from ..tensor import stored_range
+from ..case.case import OPERATORS
+from ..case.errors import NotMirrored, refuse_if
+from ..case.tensor import stored_range
+from ..core import steps as arithmetic
+from ..core.axis import Axis, truncated_quotient
+from ..core.plan import Finish, Plan, Step, Totals
+from ..core.requantization import DOUBLE_ROUNDING, round_half_away
 from . import common, spelling
 
 

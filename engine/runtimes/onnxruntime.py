@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import arithmetic
-from ..case import OPERATORS, Case
-from ..divisors import PADDED_TAPS, WHOLE_KERNEL
-from ..errors import refuse_if
-from ..geometry import Axis, textbook_size, truncated_quotient
-from ..plan import Caveat, Finish, Plan, Step, Totals
-from ..quantization import add_zero_point
-from ..schema import Array
-from ..taps import Taps, holds_no_pixel
+from ..case import Case
+from ..case.case import OPERATORS
+from ..case.errors import refuse_if
+from ..case.schema import Array
+from ..core import steps as arithmetic
+from ..core.axis import Axis, textbook_size, truncated_quotient
+from ..core.divisors import PADDED_TAPS, WHOLE_KERNEL
+from ..core.plan import Caveat, Finish, Plan, Step, Totals
+from ..core.requantization import add_zero_point
+from ..core.taps import Taps, holds_no_pixel
 from . import caveats, common, spelling
 
 _NARROWEST_BLOCK = 8  # channels, with AVX2; AVX-512 takes 16

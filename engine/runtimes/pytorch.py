@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import arithmetic
-from ..case import OPERATORS
-from ..errors import NotMirrored, refuse_if
-from ..plan import Finish, Plan, Step, Totals
+from ..case.case import OPERATORS
+from ..case.errors import NotMirrored, refuse_if
+from ..core import steps as arithmetic
+from ..core.plan import Finish, Plan, Step, Totals
 from . import caveats, common, spelling
 
 

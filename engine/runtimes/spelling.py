@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from math import isfinite
 from typing import get_args
 
-from ..case import SIDES, NamedPadding, PadMode, Pads
-from ..taps import NUMPY_PAD_MODES
+from ..case.case import SIDES, NamedPadding, PadMode, Pads
+from ..core.taps import NUMPY_PAD_MODES
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from .. import arithmetic, limits
-from ..case import BufferKind, Case
-from ..divisors import CLIPPED_AREA, WHOLE_KERNEL, Divisor
-from ..errors import CaseError, Undefined, refuse_if
-from ..geometry import Axis, NoPixel, axes_of, textbook_size
-from ..kernels.convolution import convolve
-from ..kernels.indirection import BufferLayout, IndirectionBuffer, build_buffer
-from ..plan import Caveat, Plan
-from ..quantization import multiplier
-from ..schema import Array
-from ..taps import Taps
+from ..case import Case, limits
+from ..case.case import BufferKind
+from ..case.errors import CaseError, Undefined, refuse_if
+from ..case.schema import Array
+from ..core import steps as arithmetic
+from ..core.axis import Axis, NoPixel, axes_of, textbook_size
+from ..core.divisors import CLIPPED_AREA, WHOLE_KERNEL, Divisor
+from ..core.indirection import BufferLayout, IndirectionBuffer, build_buffer
+from ..core.kernels.convolution import convolve
+from ..core.plan import Caveat, Plan
+from ..core.requantization import multiplier
+from ..core.taps import Taps
 from . import caveats, common, spelling
 
 _PRIMARY_TILES = {"float32": (3, 4, 9, 25), "int8": (3, 9, 25), "uint8": (9, 25)}

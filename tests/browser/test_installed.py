@@ -52,7 +52,7 @@ def test_everything_lands_in_one_package(tmp_path):
 
 
 def test_serve_shows_the_same_app_from_any_folder(tmp_path, start_server, page):
-    lesson = (ROOT / "engine/lessons/course/01-windows.toml").read_text(encoding="utf-8")
+    lesson = (ROOT / "engine/learn/lessons/course/01-windows.toml").read_text(encoding="utf-8")
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/own.toml").write_text(lesson.replace("What is a window", "A teacher's own"))
     server = start_server(serve=[*COMMAND, "serve", "--lessons", "mine"], cwd=tmp_path, env=ENV)

@@ -2,10 +2,10 @@
 
 from playwright.sync_api import expect
 
-from engine.gallery import bugs, search
-from engine.lessons.facts.fact import Size
-from engine.lessons.library import course
-from pages.views.gallery.bug_list import BUGS_PER_PAGE
+from engine.learn.gallery import bugs, search
+from engine.learn.lessons.facts.fact import Size
+from engine.learn.lessons.library import course
+from pages.views.learn.gallery.bug_list import BUGS_PER_PAGE
 from tests.browser.board import BoardDriver
 from tests.browser.serving import settle
 

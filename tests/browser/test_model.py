@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser.board import BoardDriver
 from tests.browser.serving import go_back_a_page, settle
-from tests.engine.network.building import MODELS, layers_of
+from tests.engine.models.building import MODELS, layers_of
 
 
 def test_hovering_an_output_lights_its_receptive_field(visit):

@@ -5,7 +5,8 @@ import random
 
 import numpy as np
 
-from engine.case import OPERATORS, Case
+from engine.case import Case
+from engine.case.case import OPERATORS
 
 # PADSCOPE_FUZZ=50 runs fifty times as many cases.
 LENGTH = int(os.environ.get("PADSCOPE_FUZZ", "1"))

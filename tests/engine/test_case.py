@@ -7,8 +7,8 @@ import pytest
 
 import engine
 from engine.case import Case
+from engine.case.tensor import Tensor
 from engine.readers.cases import read_cases
-from engine.tensor import Tensor
 from tests.engine.random_cases import random_cases
 
 POOL = {"op": "max_pool", "input": {"shape": [1, 3, 4, 1]}, "kernel": [2, 2]}

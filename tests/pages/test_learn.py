@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from engine.gallery import bugs
-from engine.lessons.library import FOLDER_SETTING, course
-from engine.lessons.placeholders import written
+from engine.learn.gallery import bugs
+from engine.learn.lessons.library import FOLDER_SETTING, course
+from engine.learn.lessons.placeholders import written
 from tests.pages.controls import control, rerun
 
 OWN = """format = 1

@@ -3,12 +3,12 @@ import json
 import numpy as np
 import pytest
 
-from engine.network.blocks import Blocks, rectangles
-from engine.network.fields import receptive_fields
+from engine.models.blocks import Blocks, rectangles
+from engine.models.fields import receptive_fields
 from pages.views.board import View
 from pages.views.board.encoding import encode
-from pages.views.network.picture import field_board, paths_panel
-from tests.engine.network.building import MODELS, Onnx, layers_of
+from pages.views.model.picture import field_board, paths_panel
+from tests.engine.models.building import MODELS, Onnx, layers_of
 
 RESNET = (MODELS / "resnet18_small.onnx").read_bytes()
 

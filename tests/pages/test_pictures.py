@@ -10,8 +10,9 @@ import pytest
 
 import engine
 from engine import runtimes
-from engine.case import Case, to_nhwc
-from engine.errors import Refused, Undefined
+from engine.case import Case
+from engine.case.case import to_nhwc
+from engine.case.errors import Refused, Undefined
 from pages.views.board import View
 from pages.views.board.encoding import encode
 from pages.views.board.model import Flag, Kind, Pin

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ... import arithmetic
-from ...divisors import PADDED_TAPS, REAL_TAPS, WHOLE_KERNEL, Divisor
-from ...geometry import NoPixel
-from ...plan import Plan
-from ...quantization import round_half_away
+from ...case.schema import Array
+from ...core import steps as arithmetic
+from ...core.axis import NoPixel
+from ...core.divisors import PADDED_TAPS, REAL_TAPS, WHOLE_KERNEL, Divisor
+from ...core.plan import Plan
+from ...core.requantization import round_half_away
+from ...core.taps import Taps
 from ...runtimes.litert_reference import MEAN_TIES_AWAY
-from ...schema import Array
-from ...taps import Taps
 from ..fault import Stage, Variant, fault
 from ..rounding import centred_mean_rounded_by, mean_rounded_by, rounding_as, summing
 from .edits import AVERAGES, counts_padding, dividing_by, holding, overhangs

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from ...plan import Finish, Plan, Step, Totals
-from ...schema import Array
+from ...case.schema import Array
+from ...core.plan import Finish, Plan, Step, Totals
 from ..evidence import Evidence, only_channels
 from ..fault import Solution, Stage, Unknown, Variant, fault
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...case import POOLS, Operator
-from ...divisors import CLIPPED_AREA, PADDED_TAPS, WHOLE_KERNEL, Divisor
-from ...geometry import Axis, NoPixel
-from ...plan import Plan
-from ...taps import TapRule
+from ...case.case import POOLS, Operator
+from ...core.axis import Axis, NoPixel
+from ...core.divisors import CLIPPED_AREA, PADDED_TAPS, WHOLE_KERNEL, Divisor
+from ...core.plan import Plan
+from ...core.taps import TapRule
 
 SLIDING: tuple[Operator, ...] = ("conv", *POOLS)
 AVERAGES: tuple[Operator, ...] = ("avg_pool", "l2_pool")

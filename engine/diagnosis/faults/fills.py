@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from ...case import CONVOLUTIONS
-from ...divisors import PADDED_TAPS, WHOLE_KERNEL
-from ...geometry import NoPixel
-from ...plan import Plan
-from ...tensor import stored_range
+from ...case.case import CONVOLUTIONS
+from ...case.tensor import stored_range
+from ...core.axis import NoPixel
+from ...core.divisors import PADDED_TAPS, WHOLE_KERNEL
+from ...core.plan import Plan
 from ..fault import Stage, Unknown, Variant, fault
 from ..pad_value import neutral_fill, solve_fill
 from .edits import AVERAGES, Kinds, counts_padding, dividing_by, holding, including, padding_kinds

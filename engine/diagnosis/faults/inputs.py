@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...case import CONVOLUTIONS, Layout, from_nhwc, to_nhwc
-from ...plan import Plan
+from ...case.case import CONVOLUTIONS, Layout, from_nhwc, to_nhwc
+from ...core.plan import Plan
 from ..fault import Stage, Variant, fault
 
 _WIDEST_GAP = 32

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from ...case import NamedPadding, Pads
-from ...geometry import Axis, axes_of, pads_of
-from ...plan import Plan
+from ...case.case import NamedPadding, Pads
+from ...core.axis import Axis, axes_of, pads_of
+from ...core.plan import Plan
 from ..fault import Stage, Variant, fault
 from .edits import SLIDING, keeping_size
 

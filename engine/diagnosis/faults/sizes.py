@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...divisors import PADDED_TAPS, REAL_TAPS
-from ...geometry import NoPixel, every_window, textbook_size
-from ...plan import Plan
-from ...taps import TapRule, Taps
-from ...tensor import stored_range
+from ...case.tensor import stored_range
+from ...core.axis import NoPixel, every_window, textbook_size
+from ...core.divisors import PADDED_TAPS, REAL_TAPS
+from ...core.plan import Plan
+from ...core.taps import TapRule, Taps
 from ..fault import Stage, Variant, fault
 from .edits import SLIDING, counts_padding, keeping_size, retapped
 

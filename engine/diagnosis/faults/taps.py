@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from ...divisors import PADDED_TAPS, REAL_TAPS, Divisor
-from ...geometry import Axis, NoPixel
-from ...kernels import bounds
-from ...plan import Plan
-from ...schema import Array
-from ...taps import TapRule, Taps
+from ...case.schema import Array
+from ...core import bounds
+from ...core.axis import Axis, NoPixel
+from ...core.divisors import PADDED_TAPS, REAL_TAPS, Divisor
+from ...core.plan import Plan
+from ...core.taps import TapRule, Taps
 from ..fault import Stage, Variant, fault
 from .edits import (
     AVERAGES,

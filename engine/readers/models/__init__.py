@@ -1,7 +1,7 @@
 """ONNX and TFLite files, read into one kind of graph. Nothing in them is run."""
 
-from ... import limits
-from ...errors import CaseError
+from ...case import limits
+from ...case.errors import CaseError
 from .graph import Graph
 
 _OTHER_KINDS = {

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...case import Layout
-from ...errors import CaseError
-from ...schema import Array
-from ...words import printable
+from ...case.case import Layout
+from ...case.errors import CaseError
+from ...case.schema import Array
+from ...case.words import printable
 
 Shape = tuple[int, ...]
 

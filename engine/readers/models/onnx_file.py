@@ -13,8 +13,8 @@ import onnx.inliner
 from google.protobuf.message import DecodeError
 from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, TensorProto, helper
 
-from ... import limits
-from ...errors import CaseError
+from ...case import limits
+from ...case.errors import CaseError
 from .graph import DYNAMIC, Constant, Graph, Node, Operand, clean_name, damaged
 
 _STANDARD_DOMAINS = ("", "ai.onnx")

@@ -6,19 +6,10 @@ from math import prod
 import numpy as np
 import tflite
 
-from ... import limits
-from ...errors import CaseError
-from ...schema import Array
-from .graph import (
-    DYNAMIC,
-    Constant,
-    Graph,
-    Node,
-    Operand,
-    Quantized,
-    clean_name,
-    damaged,
-)
+from ...case import limits
+from ...case.errors import CaseError
+from ...case.schema import Array
+from .graph import DYNAMIC, Constant, Graph, Node, Operand, Quantized, clean_name, damaged
 from .tflite_operators import translate
 
 _DTYPES = {code: name.lower() for name, code in vars(tflite.TensorType).items() if name.isupper()}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import tflite
 
-from ...schema import Json
+from ...case.schema import Json
 
 _CLAMPS = {
     tflite.ActivationFunctionType.RELU: (0, inf),

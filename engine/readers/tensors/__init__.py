@@ -7,11 +7,12 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from ... import runtimes
-from ...case import Case, Layout, from_nhwc, to_nhwc
-from ...errors import CaseError, Refused, Undefined
-from ...observed import Observed
-from ...schema import Json
-from ...tensor import Tensor, is_quantized
+from ...case import Case
+from ...case.case import Layout, from_nhwc, to_nhwc
+from ...case.errors import CaseError, Refused, Undefined
+from ...case.observed import Observed
+from ...case.schema import Json
+from ...case.tensor import Tensor, is_quantized
 from .dump import Dump
 from .formats import read_dump
 from .request import CHOICES, Ambiguous, Choices, Request, Role, Setting

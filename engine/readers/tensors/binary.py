@@ -12,11 +12,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 import numpy as np
 from numpy.lib import format as npy
 
-from ... import limits
-from ...errors import CaseError
-from ...schema import Array
-from ...tensor import DTYPES
-from ...words import size_text
+from ...case import limits
+from ...case.errors import CaseError
+from ...case.schema import Array
+from ...case.tensor import DTYPES
+from ...case.words import size_text
 from .dump import Dump, checked_shape
 from .request import Request, shortened
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import limits
-from ...errors import CaseError
+from ...case import limits
+from ...case.errors import CaseError
 from .declarations import STATED_SHAPE, declared_name, with_declarations
 from .dump import Dump, checked_shape
 from .indices import in_index_order

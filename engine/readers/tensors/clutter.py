@@ -4,8 +4,8 @@ import re
 import unicodedata
 import warnings
 
-from ... import limits
-from ...errors import CaseError
+from ...case import limits
+from ...case.errors import CaseError
 
 _DATE = r"\d{2,4}[-/.]\d\d(?:[-/.]\d{2,4})?"
 _TIME = r"\d{1,2}:\d\d:\d\d(?:[.,:]\d{3,9})*+(?:Z|[-+]\d\d:?\d\d| [AP]M)?"

@@ -5,8 +5,8 @@ from math import prod
 
 import numpy as np
 
-from ...errors import CaseError
-from ...words import size_text
+from ...case.errors import CaseError
+from ...case.words import size_text
 from .dump import Dump, Origin, checked_shape
 from .numbers import read_numbers
 from .request import EXTENTS, Request

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any, Literal, Self
 
-from ... import limits
-from ...errors import CaseError
-from ...record import Record
-from ...schema import Array
-from ...words import size_text
+from ...case import limits
+from ...case.errors import CaseError
+from ...case.record import Record
+from ...case.schema import Array
+from ...case.words import size_text
 
 # Who printed a tensor suggests an order of axes; "planes" are known to be channels.
 Origin = Literal["channels_first", "channels_last", "column_major", "picture", "planes"]

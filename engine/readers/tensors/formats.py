@@ -5,10 +5,10 @@ from io import BytesIO
 from pathlib import PurePath
 from typing import Any
 
-from ... import limits
-from ...errors import CaseError
-from ...observed import Observed
-from ...tensor import Tensor, as_numbers
+from ...case import limits
+from ...case.errors import CaseError
+from ...case.observed import Observed
+from ...case.tensor import Tensor, as_numbers
 from ..files import decode, load_json
 from .binary import read_npy, read_npz, read_picture, read_raw, read_safetensors, read_tensor_proto
 from .dump import Dump, checked_shape

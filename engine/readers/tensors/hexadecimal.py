@@ -2,7 +2,7 @@
 
 import re
 
-from ...errors import CaseError
+from ...case.errors import CaseError
 from .request import Request, shortened
 
 _HEX_ROW = re.compile(r"(?i)(?:^|(?<=[:=>\]\[]))(?:[ \t,;|]*+[0-9a-f]{1,8}+\b)++(?=[ \t,;|\].]*+$)")

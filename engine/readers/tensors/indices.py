@@ -5,8 +5,8 @@ from itertools import groupby, takewhile
 
 import numpy as np
 
-from ...errors import CaseError
-from ...schema import Array
+from ...case.errors import CaseError
+from ...case.schema import Array
 from .dump import Dump, checked_shape
 from .lines import Row
 from .request import Request

@@ -5,7 +5,7 @@ from operator import mul
 
 import numpy as np
 
-from ...words import size_text
+from ...case.words import size_text
 from .dump import Dump
 from .request import Request
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...errors import CaseError
-from ...progress import checkpoint
+from ...case.errors import CaseError
+from ...core.progress import checkpoint
 from .declarations import STATED_SHAPE
 from .numbers import NUMBER
 from .request import Request, roles_named, shortened

@@ -6,9 +6,9 @@ from itertools import islice
 
 import numpy as np
 
-from ... import limits
-from ...errors import CaseError
-from ...schema import Array
+from ...case import limits
+from ...case.errors import CaseError
+from ...case.schema import Array
 from .dump import Dump
 from .request import shortened
 

@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from ... import limits
-from ...errors import CaseError
+from ...case import limits
+from ...case.errors import CaseError
 from .brackets import arrays_in_brackets
 from .clutter import uncluttered
 from .declarations import bare_shape, with_declarations

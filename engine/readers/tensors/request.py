@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import Literal, NamedTuple
 
-from ... import limits
-from ...errors import CaseError
+from ...case import limits
+from ...case.errors import CaseError
 
 Role = Literal["input", "weights", "observed"]
 Choices = Mapping[str, str]

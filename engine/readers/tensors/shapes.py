@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from math import isqrt, prod
 
-from ...errors import CaseError
-from ...words import size_text
+from ...case.errors import CaseError
+from ...case.words import size_text
 from .declarations import stated_sizes
 from .dump import Dump
 from .layouts import fitted, named, orders_for, settled

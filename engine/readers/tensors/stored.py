@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...errors import CaseError
-from ...schema import Array
-from ...tensor import DTYPES, is_quantized, stored_range
+from ...case.errors import CaseError
+from ...case.schema import Array
+from ...case.tensor import DTYPES, is_quantized, stored_range
 from .dump import Dump
 from .request import Request
 

@@ -6,8 +6,8 @@ from math import ceil, log10
 
 import numpy as np
 
-from ...errors import CaseError
-from ...schema import Array
+from ...case.errors import CaseError
+from ...case.schema import Array
 from .dump import Dump
 from .indices import by_labels, in_index_order, index_columns
 from .lines import Row, Rows

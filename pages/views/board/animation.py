@@ -6,8 +6,8 @@ from io import BytesIO
 
 from PIL import Image
 
-from engine.errors import CaseError
-from engine.limits import Limit
+from engine.case.errors import CaseError
+from engine.case.limits import Limit
 
 _FRAME_MILLISECONDS = 450
 _PIXELS = Limit(2**27, "pixels in an animation")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from engine.errors import CaseError
-from engine.schema import Json
+from engine.case.errors import CaseError
+from engine.case.schema import Json
 
 from .animation import gif_of
 from .encoding import encode

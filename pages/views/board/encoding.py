@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.schema import Array, Json
-from engine.words import number
+from engine.case.schema import Array, Json
+from engine.case.words import number
 
 from .model import Board, ColourScale, Link, Overview, Panel
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
-from engine.schema import Array
+from engine.case.schema import Array
 
 # values: signed, about `centre` · error: signed, 0 is blank · amount: from 0 up · plain: one tint
 ColourScale = Literal["values", "error", "amount", "plain"]

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from engine.schema import Json
+from engine.case.schema import Json
 
 from .scripts import modules, plotly_js, standalone_page
 

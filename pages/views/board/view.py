@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from engine.inspection.viewport import Viewport, shown_range
+from engine.board.scenes.viewport import Viewport, shown_range
 from pages.views.shell import update_address
 
 from .model import Pin

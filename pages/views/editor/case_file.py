@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from engine import limits
-from engine.errors import CaseError
+from engine.case import limits
+from engine.case.errors import CaseError
 from engine.readers.cases import read_cases
 from pages.views.shell import section, show_problem
 

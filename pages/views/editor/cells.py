@@ -3,8 +3,9 @@
 import numpy as np
 import streamlit as st
 
-from engine.case import Case, Layout, to_nhwc
-from engine.tensor import stored_range
+from engine.case import Case
+from engine.case.case import Layout, to_nhwc
+from engine.case.tensor import stored_range
 from pages.views.shell import two_columns
 
 from .conversion import stored

@@ -5,10 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from engine.case import OPERATOR_TITLES, POOLS, Case
-from engine.geometry import axes_of, pads_of
+from engine.case import Case
+from engine.case.case import OPERATOR_TITLES, POOLS
+from engine.case.tensor import DTYPES
+from engine.core.axis import axes_of, pads_of
 from engine.runtimes import RUNTIMES
-from engine.tensor import DTYPES
 from pages.views.shell import Setter, bound, choice, two_columns, whole_number
 
 from .draft import with_value

@@ -4,10 +4,10 @@ from math import prod
 
 import numpy as np
 
-from engine.case import Layout
-from engine.observed import Observed
-from engine.schema import Array, Json
-from engine.tensor import Tensor, is_quantized, stored_range
+from engine.case.case import Layout
+from engine.case.observed import Observed
+from engine.case.schema import Array, Json
+from engine.case.tensor import Tensor, is_quantized, stored_range
 
 from .draft import spelled_out
 

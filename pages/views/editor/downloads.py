@@ -7,11 +7,11 @@ from typing import Any
 
 import streamlit as st
 
+from engine.api import run
 from engine.case import Case
-from engine.errors import CaseError, Refused
-from engine.result import run
-from engine.scripts import SCRIPTS
-from engine.tensor import npy_bytes
+from engine.case.errors import CaseError, Refused
+from engine.case.tensor import npy_bytes
+from engine.export.scripts import SCRIPTS
 from pages.views.shell import download, plain, section
 
 from .links import AnyCase

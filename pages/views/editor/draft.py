@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from engine.schema import Json, Schema
+from engine.case.schema import Json, Schema
 
 Place = tuple[str | int, ...]  # keys and indices, such as ("padding", 2)
 

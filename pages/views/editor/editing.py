@@ -6,11 +6,12 @@ from typing import cast
 
 import streamlit as st
 
-from engine.access_case import AccessCase
-from engine.case import OPERATORS, Case
-from engine.errors import CaseError
+from engine.case import Case
+from engine.case.access_case import AccessCase
+from engine.case.case import OPERATORS
+from engine.case.errors import CaseError
+from engine.case.schema import Json
 from engine.runtimes import RUNTIMES
-from engine.schema import Json
 from pages.views.shell import explained, picture_first
 
 from .case_file import case_file_section

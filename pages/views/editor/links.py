@@ -3,14 +3,13 @@
 import json
 from urllib.parse import quote
 
-from engine import limits
-from engine.access_case import AccessCase
-from engine.case import Case
-from engine.observed import Observed
+from engine.case import Case, limits
+from engine.case.access_case import AccessCase
+from engine.case.observed import Observed
+from engine.case.schema import Json
+from engine.case.tensor import Tensor
 from engine.readers.cases import parse_case
 from engine.readers.files import load_json
-from engine.schema import Json
-from engine.tensor import Tensor
 
 AnyCase = Case | AccessCase
 

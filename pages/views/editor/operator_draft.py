@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from engine import limits
-from engine.case import CONVOLUTIONS, Case, from_nhwc, to_nhwc
-from engine.schema import Json
-from engine.tensor import Tensor, is_quantized
-from engine.words import size_text
+from engine.case import Case, limits
+from engine.case.case import CONVOLUTIONS, from_nhwc, to_nhwc
+from engine.case.schema import Json
+from engine.case.tensor import Tensor, is_quantized
+from engine.case.words import size_text
 
 from . import conversion
 from .draft import Draft, spelled_out, without_none

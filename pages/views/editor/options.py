@@ -6,9 +6,9 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from engine.case import CONVOLUTIONS, Layout, PadMode
-from engine.schema import Json
-from engine.tensor import is_quantized
+from engine.case.case import CONVOLUTIONS, Layout, PadMode
+from engine.case.schema import Json
+from engine.case.tensor import is_quantized
 from pages.views.shell import (
     Setter,
     bound,

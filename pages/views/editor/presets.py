@@ -6,11 +6,12 @@ from functools import cached_property
 
 import streamlit as st
 
-from engine.case import OPERATOR_TITLES, Case
-from engine.errors import CaseError
+from engine.case import Case
+from engine.case.case import OPERATOR_TITLES
+from engine.case.errors import CaseError
+from engine.case.schema import Json
+from engine.case.words import counted, size_text
 from engine.runtimes import RUNTIMES
-from engine.schema import Json
-from engine.words import counted, size_text
 from pages.views.shell import bound
 
 from .downloads import case_file_button

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from math import prod
 
-from engine.case import CONVOLUTIONS, OPERATOR_TITLES, Case
+from engine.case import Case
+from engine.case.case import CONVOLUTIONS, OPERATOR_TITLES
+from engine.case.schema import Json
 from engine.runtimes import RUNTIMES
-from engine.schema import Json
 
 from .draft import spelled_out
 

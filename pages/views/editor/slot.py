@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
-from engine.access_case import AccessCase
 from engine.case import Case
-from engine.errors import CaseError
+from engine.case.access_case import AccessCase
+from engine.case.errors import CaseError
+from engine.case.schema import Json
 from engine.runtimes import runtime_named
-from engine.schema import Json
 from pages.views.board import forget_view
 from pages.views.shell import Widget, bound, update_address
 from pages.views.shell.navigation import PAGES, current_page

@@ -6,8 +6,8 @@ from functools import partial
 
 import streamlit as st
 
-from engine import limits
-from engine.errors import CaseError, Refused, Undefined
+from engine.case import limits
+from engine.case.errors import CaseError, Refused, Undefined
 from engine.readers.tensors import Ambiguous, Choices, Reading, Setting
 from pages.views.shell import plain, show_problem
 

@@ -5,8 +5,8 @@ from typing import cast
 
 import streamlit as st
 
+from engine.case.schema import Json
 from engine.readers.tensors import Choices, Reading, read_input, read_weights
-from engine.schema import Json
 from pages.views.shell import bound, section
 
 from .cells import cell_editor

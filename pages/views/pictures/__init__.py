@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from engine.inspection.pairing import Side
-from engine.plan import Plan
-from engine.schema import Array
+from engine.board.scenes.pairing import Side
+from engine.case.schema import Array
+from engine.core.plan import Plan
 from pages.views.board import View, current_view, show_board
 from pages.views.board.model import Board, Pin
 

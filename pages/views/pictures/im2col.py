@@ -4,10 +4,10 @@ from itertools import product
 
 import numpy as np
 
-from engine.inspection.viewport import MOST_CELLS, cells_at, elided, outputs_that_fit
-from engine.inspection.working import tap_name
-from engine.plan import Plan
-from engine.words import number
+from engine.board.scenes.viewport import MOST_CELLS, cells_at, elided, outputs_that_fit
+from engine.board.scenes.working import tap_name
+from engine.case.words import number
+from engine.core.plan import Plan
 from pages.views.board import View
 from pages.views.board.encoding import texts_where
 from pages.views.board.model import Board, Link, Panel

@@ -7,15 +7,15 @@ from math import prod
 
 import numpy as np
 
-from engine.errors import Refused
-from engine.inspection.pairing import Sample, Side, difference, mismatches
-from engine.inspection.pooling import hoisted_lines, per_tap_lines, with_bounds
-from engine.inspection.scene import Scene
-from engine.inspection.viewport import Viewport, cells_at, outputs_that_fit, thumbnail_positions
-from engine.inspection.working import censuses, workings
-from engine.plan import Plan
-from engine.schema import Array
-from engine.words import number, size_text
+from engine.board.scenes.pairing import Sample, Side, difference, mismatches
+from engine.board.scenes.pooling import hoisted_lines, per_tap_lines, with_bounds
+from engine.board.scenes.scene import Scene
+from engine.board.scenes.viewport import Viewport, cells_at, outputs_that_fit, thumbnail_positions
+from engine.board.scenes.working import censuses, workings
+from engine.case.errors import Refused
+from engine.case.schema import Array
+from engine.case.words import number, size_text
+from engine.core.plan import Plan
 from pages.views.board import View
 from pages.views.board.encoding import cell_text, reach_of, texts_where
 from pages.views.board.model import Board, Flag, Jump, Kind, Link, Overview, Panel, Pin, Plane

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from engine.case import OPERATOR_TITLES
-from engine.errors import Refused
-from engine.geometry import NoPixel
-from engine.inspection.scene import Scene
-from engine.inspection.viewport import Viewport, outputs_that_fit
-from engine.inspection.working import censuses, output_names, workings
-from engine.plan import Plan
-from engine.schema import Array
-from engine.words import counted, number, size_text
+from engine.board.scenes.scene import Scene
+from engine.board.scenes.viewport import Viewport, outputs_that_fit
+from engine.board.scenes.working import censuses, output_names, workings
+from engine.case.case import OPERATOR_TITLES
+from engine.case.errors import Refused
+from engine.case.schema import Array
+from engine.case.words import counted, number, size_text
+from engine.core.axis import NoPixel
+from engine.core.plan import Plan
 from pages.views.board import View
 from pages.views.board.encoding import reach_of, texts_where
 from pages.views.board.model import Board, Flag, Kind, Link, Overview, Panel, Plane

@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.geometry import NoPixel
-from engine.inspection.addresses import comparisons
-from engine.inspection.memory import Memory, buffer_of, pixel_bytes, window_grid
-from engine.inspection.pairing import Side
-from engine.inspection.scene import Scene
-from engine.inspection.tampering import untampered
-from engine.inspection.viewport import outputs_that_fit
-from engine.inspection.working import censuses, tap_name
-from engine.kernels.indirection import UNWRITTEN, ZERO_BUFFER
-from engine.plan import Plan
-from engine.schema import Array
-from engine.words import counted, number
+from engine.board.scenes.addresses import comparisons
+from engine.board.scenes.memory import Memory, buffer_of, pixel_bytes, window_grid
+from engine.board.scenes.pairing import Side
+from engine.board.scenes.scene import Scene
+from engine.board.scenes.tampering import untampered
+from engine.board.scenes.viewport import outputs_that_fit
+from engine.board.scenes.working import censuses, tap_name
+from engine.case.schema import Array
+from engine.case.words import counted, number
+from engine.core.axis import NoPixel
+from engine.core.indirection import UNWRITTEN, ZERO_BUFFER
+from engine.core.plan import Plan
 from pages.views.board import View
 from pages.views.board.model import Board, Flag, Kind, Link, Panel
 

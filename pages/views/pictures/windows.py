@@ -4,12 +4,12 @@ from itertools import product
 
 import numpy as np
 
-from engine.inspection.pooling import limit_lines
-from engine.inspection.scene import Scene
-from engine.inspection.viewport import LEGIBLE_CELLS, cells_at, elided, outputs_that_fit
-from engine.inspection.working import censuses
-from engine.plan import Plan
-from engine.words import counted, number
+from engine.board.scenes.pooling import limit_lines
+from engine.board.scenes.scene import Scene
+from engine.board.scenes.viewport import LEGIBLE_CELLS, cells_at, elided, outputs_that_fit
+from engine.board.scenes.working import censuses
+from engine.case.words import counted, number
+from engine.core.plan import Plan
 from pages.views.board import View
 from pages.views.board.model import Board, Link, Panel
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from engine.progress import Progress, at_most_every
+from engine.core.progress import Progress, at_most_every
 
 _PATIENCE_SECONDS = 0.4  # before the first update and between two, as each redraws the page
 

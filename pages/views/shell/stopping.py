@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from engine.progress import stoppable
+from engine.core.progress import stoppable
 
 _SECONDS_BETWEEN_LOOKS = 0.05
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from engine.errors import CaseError, Refused, Undefined
+from engine.case.errors import CaseError, Refused, Undefined
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~$&]|^[-+]|(?<=\d)[.)](?= )")
 # Streamlit finds addresses, emoji codes and arrows after it has removed the escapes.

@@ -8,7 +8,7 @@ from engine.access.box_filter import Outcome
 from engine.access.derive import derived_accesses, max_window
 from engine.access.study import Study
 from engine.case import Case
-from engine.errors import Refused
+from engine.case.errors import Refused
 
 
 @pytest.mark.parametrize("stride", [1, 2, (1, 3)])

@@ -7,8 +7,8 @@ import pytest
 
 from engine.access.box_filter import Outcome
 from engine.access.study import Study
-from engine.access_case import AccessCase
-from engine.errors import CaseError, Undefined
+from engine.case.access_case import AccessCase
+from engine.case.errors import CaseError, Undefined
 
 
 def study_of(load, store=None, window=None, **more):

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from engine import runtimes
+from engine.board.scenes.pairing import Side, mismatches
 from engine.case import Case
 from engine.comparison.prints import Print, evident_print
 from engine.diagnosis import diagnose
 from engine.diagnosis.search import Search
-from engine.inspection.pairing import Side, mismatches
 from tests.engine.comparison.honest import DIRECT, WINOGRAD, exact, taps_first
 from tests.engine.random_cases import LENGTH
 

@@ -5,8 +5,8 @@ import numpy as np
 import engine
 from engine import runtimes
 from engine.case import Case
+from engine.core.divisors import WHOLE_KERNEL
 from engine.diagnosis import diagnose
-from engine.divisors import WHOLE_KERNEL
 from engine.runtimes import RUNTIMES
 from tests.engine.diagnosis.faulty_kernel import Kernel
 

@@ -9,7 +9,7 @@ import pytest
 import engine
 from engine.case import Case
 from engine.diagnosis import diagnose
-from engine.diagnosis.report import markdown
+from engine.export.report import markdown
 from engine.readers.tensors import read_observed
 from tests.engine.diagnosis.calls import causes_of, conv, diagnosis_of, pool
 from tests.engine.diagnosis.faulty_kernel import LOWEST, Kernel

@@ -7,7 +7,7 @@ import engine
 from engine.case import Case
 from engine.comparison import Agreement, contrast, outcome_of
 from engine.diagnosis import evidence
-from engine.diagnosis.report import headline, markdown, plain_lines
+from engine.export.report import headline, markdown, plain_lines
 from tests.engine.diagnosis.calls import causes_of, conv, diagnosis_of, pool
 from tests.engine.diagnosis.faulty_kernel import Kernel
 

@@ -5,7 +5,7 @@ from io import BytesIO
 import numpy as np
 
 from engine.case import Case
-from engine.observed import Observed
+from engine.case.observed import Observed
 from engine.readers.tensors import read_input, read_observed
 
 GRID = np.array([[5, -3, 12, 7], [-20, 9, 4, -1], [8, 15, -6, 2]])

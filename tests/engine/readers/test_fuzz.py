@@ -10,10 +10,10 @@ import pytest
 from safetensors.numpy import save
 
 import engine
-from engine.observed import Observed
+from engine.case.observed import Observed
+from engine.case.tensor import Tensor
 from engine.readers.cases import read_cases
 from engine.readers.tensors import Ambiguous, read_input, read_observed, read_weights
-from engine.tensor import Tensor
 from tests.engine.readers import test_files, test_prints, test_programs, test_rows
 from tests.engine.readers.reading import GRID, case_giving, saved
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from engine.case import from_nhwc
-from engine.geometry import axes_of, pads_of
-from engine.scripts import frame, in_onnxruntime, in_pytorch
+from engine.case.case import from_nhwc
+from engine.core.axis import axes_of, pads_of
+from engine.export.scripts import frame, in_onnxruntime, in_pytorch
 from tests.engine.running import output_of
 
 

@@ -8,9 +8,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from engine.case import OPERATORS, Case
+from engine.case import Case
+from engine.case.case import OPERATORS
 from engine.comparison import Agreement, outcome_of
-from engine.geometry import axes_of
+from engine.core.axis import axes_of
 from tests.engine.random_cases import random_cases
 from tests.engine.running import agreement_with_engine
 from tests.engine.runtimes.installed import on_litert, on_onnxruntime, on_pytorch

@@ -6,7 +6,7 @@ import pytest
 import engine
 from engine import runtimes
 from engine.case import Case
-from engine.execute import unsure
+from engine.core.execute import unsure
 from tests.engine.runtimes.installed import on_onnxruntime
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from engine import limits, run, runtimes
-from engine.case import Case
-from engine.kernels.indirection import UNWRITTEN
+from engine import run, runtimes
+from engine.case import Case, limits
+from engine.core.indirection import UNWRITTEN
 from tests.pages.controls import case_in_address, change, control, open_section, picture, rerun
 
 VECTORS = Path(__file__).parents[2] / "data/vectors"

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from engine import CaseError, run
-from engine.case import OPERATORS, Case
+from engine.case import Case
+from engine.case.case import OPERATORS
 from pages.views.editor.operator_draft import OperatorDraft
 from tests.engine.random_cases import random_cases
 

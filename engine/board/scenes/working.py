@@ -1,0 +1,183 @@
+"""Each output's arithmetic, written out from the taps and steps that produced it."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+
+from ...case.schema import Array
+from ...case.words import counted, number
+from ...core.axis import NoPixel
+from ...core.plan import Step
+from .scene import Scene
+
+# Terms that come from no real pixel stand between these, so that a page can set them apart.
+PAD_OPEN, PAD_CLOSE = "⟦", "⟧"
+
+_MOST_TERMS = 9
+_FIRST_TERMS = 5
+_TERM_DIGITS = 4
+_NO_PIXEL = {
+    NoPixel.PADDING: "on padding",
+    NoPixel.OVERHANG: "past the padding",
+    NoPixel.HOLE: "on holes",
+}
+
+
+def output_names(scene: Scene, label: str = "Output") -> list[str]:
+    return [f"{label} ({row}, {column})" for row, column in product(*scene.viewport)]
+
+
+def tap_name(scene: Scene, tap: int, output: int) -> str:
+    place = divmod(int(scene.taps.outputs[output]), scene.plan.x.output_size)
+    return f"Tap {divmod(tap, scene.plan.x.kernel)} of output {place}"
+
+
+def workings(scene: Scene) -> list[str]:
+    """For each output in view: its terms, their total, and every step to the stored value."""
+    totals = scene.steps[0].value[:, 0].tolist()
+    later = [step_texts(step) for step in scene.steps[1:]]
+    lines = []
+    for output, (expression, reason) in enumerate(
+        zip(_expressions(scene), scene.undefined, strict=True)
+    ):
+        chain = [f"{expression} = {number(totals[output])}"]
+        chain += [" = ".join(step[output]) for step in later]
+        lines.append(f"undefined, as {reason}" if reason else ";   ".join(chain))
+    return lines
+
+
+def step_texts(step: Step) -> list[tuple[str, str]]:
+    """For each output: what the step does, with its operand filled in, and what comes of it."""
+    values = [number(value) for value in step.value[:, 0].tolist()]
+    if step.operand is None:
+        return [(step.action.replace("-", "−"), value) for value in values]
+    action = step.action if "{}" in step.action else step.action + " {}"
+    operands = np.broadcast_to(step.operand, step.value.shape)[:, 0].tolist()
+    return [
+        (action.replace("{}", number(operand)), value)
+        for operand, value in zip(operands, values, strict=True)
+    ]
+
+
+def censuses(scene: Scene) -> list[str]:
+    """For each output in view: where its taps fall, and what becomes of those without a pixel."""
+    real, strays = scene.tap_kinds == 0, scene.strays
+    groups = {
+        "on pixels": real & ~strays & ~scene.skipped,
+        "on pixels, skipped": real & scene.skipped,
+        "on pixels, reading elsewhere": real & strays,
+    }
+    for kind, place in _NO_PIXEL.items():
+        there = scene.tap_kinds == kind
+        groups[f"{place}, skipped"] = there & scene.skipped
+        groups[f"{place}, reading a pixel instead"] = there & strays
+        filled = there & ~strays & ~scene.skipped
+        if filled.any():
+            groups[f"{place}, reading {number(float(scene.tap_values[filled][0]))}"] = filled
+    conversion = _conversion(scene)
+    counts = {words: mask.sum(axis=0).tolist() for words, mask in groups.items() if mask.any()}
+    return [
+        f"{counted(scene.plan.kernel_taps, 'tap')}: "
+        + "; ".join(f"{count[output]} {words}" for words, count in counts.items() if count[output])
+        + f".{conversion}"
+        for output in range(len(scene.taps.outputs))
+    ]
+
+
+def _conversion(scene: Scene) -> str:
+    """Why the terms are not the numbers in the cells."""
+    case = scene.plan.case
+    if not case.input.quantized:
+        return ""
+    if case.weights:
+        pixel, weight = number(case.input.zero_point), number(case.weights.zero_point)
+        return f" Terms are (x − {pixel})×(w − {weight})." * ((pixel, weight) != ("0", "0"))
+    terms = _factors(scene)[0]
+    if np.array_equal(terms, scene.tap_values):
+        return ""
+    centred = np.array_equal(terms + case.input.zero_point, scene.tap_values)
+    return f" Terms are x − {number(case.input.zero_point)}." if centred else " Terms are rescaled."
+
+
+def _expressions(scene: Scene) -> Iterator[str]:
+    plan = scene.plan
+    values, weights = _factors(scene)
+    extras = _other_terms(scene, values, weights)
+    padded = (scene.tap_kinds < 0) | (scene.pointers < 0)
+    columns = (part.T.tolist() for part in (values, padded, scene.skipped))
+    for factors, pads, left_out, extra in zip(*columns, extras, strict=True):
+        visited = [tap for tap, skipped in enumerate(left_out) if not skipped]
+        shown, rest = _abridged(scene, visited, factors, pads)
+        terms = []
+        for tap in shown:
+            term = _term(plan.case.op, factors[tap], None if weights is None else weights[tap])
+            terms.append(_marked(term) if pads[tap] else term)
+        if plan.case.op == "max_pool":
+            yield f"max({', '.join(terms + rest) or 'no pixel'})"
+        else:
+            yield " + ".join(terms + rest + extra) or "no pixel"
+
+
+def _abridged(
+    scene: Scene, visited: list[int], values: list[float], pads: list[bool]
+) -> tuple[list[int], list[str]]:
+    """The taps to write out, and words for the others."""
+    if len(visited) <= _MOST_TERMS:
+        return visited, []
+    if scene.plan.case.op == "max_pool":
+        real = np.take(visited, np.argsort(-np.take(values, visited).astype(float))).tolist()
+    else:
+        real = [tap for tap in visited if not pads[tap]]
+    more, padding = len(real[_FIRST_TERMS:]), len(visited) - len(real)
+    rest = [f"… {more} more"] if more else []
+    return real[:_FIRST_TERMS], rest + [_marked(counted(padding, "padding tap"))] * bool(padding)
+
+
+def _factors(scene: Scene) -> tuple[Array, list[float] | None]:
+    """What each tap contributes and, for a convolution, its weight; zero points taken off."""
+    plan, case = scene.plan, scene.plan.case
+    if case.op == "max_pool":
+        return scene.tap_values, None
+    if plan.weights is None or case.weights is None:
+        with np.errstate(all="ignore"):
+            summands = plan.summand(plan, scene.tap_values[..., None], scene.divisors[:, None])
+        return summands[..., 0], None
+    zero_points = (
+        (case.input.zero_point, case.weights.zero_point) if case.input.quantized else (0, 0)
+    )
+    weights = plan.weights[0, :, :, scene.input_channel].ravel().astype(np.float64)
+    return scene.tap_values.astype(np.float64) - zero_points[0], (weights - zero_points[1]).tolist()
+
+
+def _other_terms(scene: Scene, values: Array, weights: Sequence[float] | None) -> list[list[str]]:
+    """What a convolution's total holds besides the channel on the board."""
+    plan = scene.plan
+    bias = 0.0 if plan.bias is None else float(plan.bias[0])
+    biases = [] if plan.bias is None else [f"bias {number(bias, _TERM_DIGITS)}"]
+    if weights is None or plan.input.shape[3] == 1:
+        return [biases] * values.shape[1]
+    with np.errstate(all="ignore"):
+        shown = np.where(scene.skipped, 0, values * np.array(weights)[:, None]).sum(axis=0)
+        rest = scene.steps[0].value[:, 0] - shown - bias
+    others = counted(plan.input.shape[3] - 1, "other channel")
+    return [[f"{_factor(value)} from {others}", *biases] for value in rest.tolist()]
+
+
+def _term(op: str, value: float, weight: float | None) -> str:
+    if weight is not None:
+        return f"{_factor(value)}×{_factor(weight)}"
+    if op == "max_pool":
+        return number(value, _TERM_DIGITS)
+    return _factor(value) + ("²" if op == "l2_pool" else "")
+
+
+@lru_cache(maxsize=4096)
+def _factor(value: float) -> str:
+    text = number(value, _TERM_DIGITS)
+    return f"({text})" if value < 0 else text
+
+
+def _marked(term: str) -> str:
+    return PAD_OPEN + term + PAD_CLOSE

@@ -1,0 +1,1 @@
+"""Axes, taps, rules and plans, and the kernels that carry a plan out."""

@@ -1,0 +1,1 @@
+"""What leaves Padscope as a file: scripts, C headers and reports."""

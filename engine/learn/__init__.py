@@ -1,0 +1,1 @@
+"""The course of lessons, and the gallery of real bugs."""

@@ -1,0 +1,90 @@
+"""Real padding bugs, each reduced to a small case. The entries are the files in `bugs/`."""
+
+import re
+import tomllib
+from collections.abc import Collection
+from functools import cache, cached_property
+from pathlib import Path
+
+from ...case import Case
+from ...case.case import to_nhwc
+from ...case.schema import Array, Schema
+from ...core.plan import Plan
+from ...diagnosis import faulty_plan
+
+# Links to a filtered gallery spell these out, so they cannot follow `OPERATOR_TITLES`.
+OPERATOR_NAMES = {
+    "conv": "Convolution",
+    "conv_transpose": "Transposed convolution",
+    "max_pool": "Max pooling",
+    "avg_pool": "Average pooling",
+}
+
+
+class Bug(Schema):
+    name: str  # in its link
+    kind: str  # of symptom
+    title: str
+    runtimes: tuple[str, ...]  # the projects that it concerns, whether Padscope mirrors them or not
+    version: str | None = None
+    reported: str | None = None  # the month of the public report, if there is one
+    url: str
+    measured_with: str | None = None  # without it, the wrong output is a simulation of the fault
+    fault: str  # as a diagnosis names it
+    symptom: str
+    cause: str
+    fix: str
+    case: Case  # the intended call, with the wrong output as `observed`
+
+    @cached_property
+    def wrong_plan(self) -> Plan:
+        return faulty_plan(self.case, [self.fault])
+
+    @property
+    def wrong_output(self) -> Array:
+        """NHWC."""
+        observed = self.case.observed
+        assert observed and observed.shape and observed.values is not None
+        return to_nhwc(observed.values.reshape(observed.shape), self.case.layout)
+
+    @property
+    def operator(self) -> str:
+        return OPERATOR_NAMES[self.case.op]
+
+    @cached_property
+    def searched_text(self) -> str:
+        dtype = self.case.input.dtype + (" quantized" if self.case.input.quantized else "")
+        words = self.kind, self.title, self.symptom, self.cause, self.fix, self.operator, dtype
+        return " ".join(_words(" ".join((*words, *self.runtimes, self.case.op, self.fault))))
+
+
+@cache
+def bugs() -> dict[str, Bug]:
+    found = {}
+    for file in sorted(Path(__file__).with_name("bugs").glob("*.toml")):
+        table = tomllib.loads(file.read_text(encoding="utf-8"))
+        for entry in table["bug"]:
+            case = {"name": entry["title"], **entry["case"]}
+            found[entry["name"]] = Bug.parse({**entry, "kind": table["kind"], "case": case})
+    return found
+
+
+def search(
+    query: str = "",
+    kinds: Collection[str] = (),
+    operators: Collection[str] = (),
+    runtimes: Collection[str] = (),
+) -> list[Bug]:
+    """Every word of the query must begin a word of the entry. An empty filter lets all through."""
+    return [
+        bug
+        for bug in bugs().values()
+        if all(f" {word}" in f" {bug.searched_text}" for word in _words(query))
+        and (not kinds or bug.kind in kinds)
+        and (not operators or bug.operator in operators)
+        and (not runtimes or set(bug.runtimes) & set(runtimes))
+    ]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold().replace("×", "x"))

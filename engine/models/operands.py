@@ -1,0 +1,90 @@
+"""A layer's types, quantization, weights and activation, wherever its format keeps them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ..case.case import CONVOLUTIONS
+from ..case.schema import Array
+from ..readers.models.graph import Node, Quantized
+from .rules.elementwise import clamp_of, quantization_at
+from .values import ABSENT, MALFORMED, Call, Unknown, Value
+from .windows import Window, weights_of
+
+# The one node that reads a node's output, if there is only one.
+Follower = Callable[[Node], Call | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Operands:
+    input: Value
+    weights: Value = ABSENT
+    bias: Value = ABSENT
+    output: Quantized | None = None
+    activation: tuple[float, float] | None = None
+
+    @property
+    def in_8_bits(self) -> bool:
+        """Whether the case format can state the layer's own integer arithmetic."""
+        tensors = [self.input] if self.weights is ABSENT else [self.input, self.weights]
+        return self.output is not None and all(
+            one.dtype in ("int8", "uint8")
+            and one.quantization
+            and len(set(one.quantization.zero_point.tolist())) == 1
+            for one in tensors
+        )
+
+    def quantized(self, input: Quantized | None, weights: Quantized | None = None) -> Self:
+        inputs = replace(self.input, quantization=input)
+        if self.weights is ABSENT:
+            return replace(self, input=inputs)
+        return replace(self, input=inputs, weights=replace(self.weights, quantization=weights))
+
+
+def operands_of(window: Window, follower: Follower) -> Operands:
+    call, kind = window.call, window.call.node.kind
+    plain = Operands(call[0], output=call.output.quantization)
+    if window.op in CONVOLUTIONS:
+        plain = replace(plain, weights=weights_of(call)[0], bias=call[2])
+    if kind == "QLinearConv":
+        plain = replace(plain, bias=call[8], output=quantization_at(call, 6))
+        return plain.quantized(quantization_at(call, 1), quantization_at(call, 4))
+    if kind == "QLinearAveragePool":
+        return replace(plain, output=quantization_at(call, 3)).quantized(quantization_at(call, 1))
+    if kind == "ConvInteger":
+        return replace(plain, bias=ABSENT).quantized(None, _unscaled(call, 3))
+    if "activation" in call.node.attributes:
+        low, high = (clamp := call.attribute("activation")) or (0, 0)
+        return replace(plain, activation=(float(low), float(high)) if clamp else None)
+    return _fused(window, plain, follower)
+
+
+def _unscaled(call: Call, index: int) -> Quantized:
+    constant = call[index].constant
+    zero_point = constant.load().astype(np.int64).ravel() if constant else np.zeros(1, np.int64)
+    return Quantized(np.ones(zero_point.shape, np.float32), zero_point)
+
+
+def _fused(window: Window, plain: Operands, follower: Follower) -> Operands:
+    """ONNX writes clamps and quantization as nodes around a layer, for the runtime to fuse."""
+    after = follower(window.call.node)
+    if after and after.node.kind in ("Relu", "Clip") and window.op in CONVOLUTIONS:
+        try:
+            plain, after = replace(plain, activation=clamp_of(after)), follower(after.node)
+        except (Unknown, *MALFORMED):
+            return plain
+    source, weights = plain.input.stored, plain.weights.stored or plain.weights
+    if not (source and after and after.node.kind == "QuantizeLinear"):
+        return plain
+    # A maximum is taken of the stored values, and only then brought to another scale.
+    output = source.quantization if window.op == "max_pool" else quantization_at(after, 1)
+    fused = Operands(source, weights, plain.bias.stored or plain.bias, output, plain.activation)
+    return fused if fused.in_8_bits and (after[2].dtype or "uint8") == source.dtype else plain
+
+
+def real_values(value: Value) -> Array:
+    assert value.constant
+    array = value.constant.load()
+    return value.quantization.dequantize(array) if value.quantization else array.astype(np.float32)

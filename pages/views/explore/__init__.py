@@ -1,0 +1,1 @@
+"""What the kernel pages put around the board."""

@@ -1,0 +1,189 @@
+"""The sidebar of the access windows page."""
+
+from typing import Any
+
+import streamlit as st
+
+from engine.access.derive import derived_accesses, max_window
+from engine.case import Case
+from engine.case.access_case import AccessCase
+from engine.case.case import SIDES
+from engine.case.errors import CaseError, Refused, Undefined
+from engine.case.schema import Json
+from pages.views.editor import ACCESS_CASE, CASE
+from pages.views.editor.draft import Place, spelled_out, value_at, with_value
+from pages.views.shell import bound, plain, required_number, section, two_columns
+
+from .board import MOST_TENSORS
+from .words import tensor_names
+
+# Label, key and default of an access's controls along x, each beside its twin along y.
+_ACCESS_CONTROLS = (
+    (("Offset x", "x", 0), ("Offset y", "y", 0)),
+    (("Access width", "width", 1), ("Access height", "height", 1)),
+    (("Scale x", "scale_x", 1.0), ("Scale y", "scale_y", 1.0)),
+)
+_AXES_OF_KIND = {"rectangle": (0, 1), "horizontal": (0,), "vertical": (1,)}
+
+
+def access_controls(draft: Json) -> None:
+    _derive_button()
+    accesses = draft["accesses"]
+    names = tensor_names(len(accesses))
+    counts = sorted({*range(1, MOST_TENSORS + 1), len(accesses)})
+    options = {"options": counts, "required": True, "width": "stretch"}
+    bound(st.segmented_control, "Tensors", "tensors", len(accesses), _set_count, **options)
+    for index, name in enumerate(names):
+        _lock_toggle(index, name)
+    _window_controls()
+    for index, name in enumerate(names):
+        if box := section(name, "grid_on"):
+            with box:
+                _tensor_controls(index, accesses[index])
+    if box := section("Border and filter", "border_outer"):
+        with box:
+            _border_controls(draft)
+
+
+def _derive_button() -> None:
+    def derive() -> None:
+        assert isinstance(current, Case)
+        try:
+            ACCESS_CASE.switch_to(derived_accesses(current))
+        except (CaseError, Refused) as error:
+            st.toast(f"No accesses follow from the current case: {plain(error)}")
+
+    current = CASE.current()
+    st.button(
+        "Derive from current case",
+        icon=":material/move_down:",
+        on_click=derive,
+        disabled=current is None,
+        width="stretch",
+        help="The accesses of a 128-bit vector kernel for the convolution or pool that you last "
+        "had open on another page.",
+    )
+
+
+def _set_count(count: int) -> None:
+    """A new tensor is like the output and is read, or written, one vector at a time."""
+    accesses, window = ACCESS_CASE.draft["accesses"], ACCESS_CASE.draft["window"]
+    vector = {"width": window["x"][2], "height": window["y"][2], "kind": "rectangle"}
+    new = {"x": 0, "y": 0, "scale_x": 1.0, "scale_y": 1.0, **vector}
+    new["tensor"] = {"size": accesses[-1]["tensor"]["size"], "padding": [0] * 4, "resizable": True}
+    inputs, output = (accesses[:-1], accesses[-1]) if len(accesses) > 1 else (accesses, new)
+    ACCESS_CASE.update(accesses=[*[*inputs, new][: max(count - 1, 1)], output][:count])
+
+
+def _lock_toggle(index: int, name: str) -> None:
+    place = ("accesses", index, "tensor", "resizable")
+    bound(
+        st.toggle,
+        f"Lock {name.lower()}",
+        f"locked.{index}",
+        not value_at(ACCESS_CASE.draft, place, True),
+        lambda locked: _write(place, not locked),
+        help="A locked tensor is already allocated, so its padding cannot grow."
+        if index == 0
+        else None,
+    )
+
+
+def _window_controls() -> None:
+    def cover() -> None:
+        assert isinstance(current, AccessCase)
+        try:
+            ACCESS_CASE.update(window=spelled_out(max_window(current)))
+        except (CaseError, Undefined) as error:
+            st.toast(plain(error))
+
+    with two_columns():
+        for index, part in enumerate(("Start", "End", "Step")):
+            for axis in "xy":
+                _number(f"{part} {axis}", ("window", axis, index))
+    current = ACCESS_CASE.current()
+    st.button(
+        "Fit window to output",
+        on_click=cover,
+        disabled=current is None,
+        width="stretch",
+        help="As `calculate_max_window`: whole steps from the corner until the output is covered.",
+    )
+
+
+def _tensor_controls(index: int, access: Json) -> None:
+    here = ("accesses", index)
+
+    def set_kind(kind: str) -> None:
+        unused = {0, 1}.difference(_AXES_OF_KIND[kind])
+        defaults = {pair[axis][1]: pair[axis][2] for pair in _ACCESS_CONTROLS for axis in unused}
+        _write(here, ACCESS_CASE.draft["accesses"][index] | defaults | {"kind": kind})
+
+    with two_columns():
+        for label, axis in (("Width", 1), ("Height", 0)):
+            _size_control(label, index, axis)
+        for side, name in enumerate(SIDES):
+            _number(f"Padding {name}", (*here, "tensor", "padding", side), least=0)
+    kinds = {"options": list(_AXES_OF_KIND), "format_func": str.capitalize, "filter_mode": None}
+    bound(st.selectbox, "Access", f"kind.{index}", access["kind"], set_kind, **kinds)
+    with two_columns():
+        for pair in _ACCESS_CONTROLS:
+            for label, key, default in (pair[axis] for axis in _AXES_OF_KIND[access["kind"]]):
+                if isinstance(default, float):
+                    _number(label, (*here, key), step=0.5, format="%g")
+                else:
+                    _number(label, (*here, key))
+
+
+def _size_control(label: str, index: int, axis: int) -> None:
+    """Values that were given for the first tensor cannot follow it to another size."""
+    place = ("accesses", index, "tensor", "size", axis)
+
+    def resize(size: int) -> None:
+        _write(place, size, **({"input": None} if index == 0 else {}))
+
+    size = value_at(ACCESS_CASE.draft, place, 1)
+    bound(required_number, label, f"size.{index}.{axis}", size, resize, min_value=1, step=1)
+
+
+def _border_controls(draft: Json) -> None:
+    ACCESS_CASE.widget(
+        st.toggle,
+        "Border undefined",
+        "border_undefined",
+        help="The *border* is the padding that the filter's boxes reach. Unless it is undefined, "
+        "it is filled with 0 first.",
+    )
+    with two_columns():
+        for side, name in enumerate(SIDES):
+            _number(f"Border {name}", ("border", side), least=0)
+    _optional_key(
+        "Set the filter's box", "kernel", [3, 3], "By default, all that the access allows."
+    )
+    if "kernel" in draft:
+        with two_columns():
+            _number("Box width", ("kernel", 1), least=1)
+            _number("Box height", ("kernel", 0), least=1)
+    whole = {"anchor": [0, 0], "size": draft["accesses"][0]["tensor"]["size"]}
+    _optional_key("Set the input's valid region", "input_valid_region", whole, "By default, all.")
+    if "input_valid_region" in draft:
+        with two_columns():
+            _number("Valid from x", ("input_valid_region", "anchor", 1))
+            _number("Valid from y", ("input_valid_region", "anchor", 0))
+            _number("Valid width", ("input_valid_region", "size", 1), least=0)
+            _number("Valid height", ("input_valid_region", "size", 0), least=0)
+
+
+def _optional_key(label: str, key: str, value: Any, otherwise: str) -> None:
+    def switch(on: bool) -> None:
+        ACCESS_CASE.update(**{key: value if on else None})
+
+    bound(st.toggle, label, f"has.{key}", key in ACCESS_CASE.draft, switch, help=otherwise)
+
+
+def _number(label: str, place: Place, least: int | None = None, **options: Any) -> None:
+    ACCESS_CASE.widget(required_number, label, place, min_value=least, **{"step": 1} | options)
+
+
+def _write(place: Place, value: Any, **changes: Any) -> None:
+    ACCESS_CASE.update(accesses=with_value(ACCESS_CASE.draft, place, value)["accesses"], **changes)

@@ -1,0 +1,1 @@
+"""What the lessons and the gallery put around the board."""

@@ -1,0 +1,61 @@
+"""The board of a lesson's step, and the full page that draws the same."""
+
+from dataclasses import replace
+
+from engine.case.access_case import AccessCase
+from engine.learn.lessons.example import Example
+from engine.learn.lessons.lesson import Step
+from engine.runtimes import runtime_named
+from pages.views.board import View
+from pages.views.board.model import Board, Pin
+from pages.views.explore.access import access_board
+from pages.views.pictures import PICTURES, Side, pair_board
+
+from .concealment import concealed
+
+_COLUMNS_IN_A_ROW = 20
+_PAGES = {"indirection": "indirection", "zero_pointer": "zero-pointer"}
+
+
+def step_board(step: Step, view: View, answered: bool) -> Board:
+    board = _shelved(_whole_board(step, view))
+    return concealed(board, step.question.secret) if step.question and not answered else board
+
+
+def full_page(step: Step) -> tuple[str, dict[str, str]]:
+    """Its path, and the query parameters that go with the step's case."""
+    case = step.example.case
+    if isinstance(case, AccessCase):
+        return "access-windows", {}
+    if step.against and step.against.plan.case.runtime != case.runtime:
+        return "compare", {"against": step.against.plan.case.runtime}
+    page = _PAGES.get(step.picture, "convolution" if case.weights else "pooling")
+    return page, {"pin": "output,{},{}".format(*step.example.pin)}
+
+
+def _whole_board(step: Step, view: View) -> Board:
+    example = step.example
+    if isinstance(example.case, AccessCase):
+        return access_board(example.case, view)
+    paired = step.against or step.picture == "bounds"
+    pin = Pin("difference" if paired else "output", *example.pin)
+    view = replace(view, pin=view.pin or pin)
+    if step.against:
+        return replace(pair_board(_side(example), _side(step.against), view), pin=pin)
+    return replace(PICTURES[step.picture](example.plan, view), pin=pin)
+
+
+def _shelved(board: Board) -> Board:
+    """Beside the text there is no room for a wide pair in one row."""
+    keys = [panel.key for panel in board.panels]
+    columns = sum(panel.values.shape[1] for panel in board.panels)
+    if "other_input" not in keys or columns <= _COLUMNS_IN_A_ROW:
+        return board
+    second = keys.index("other_input")
+    panels = (replace(panel, below=index >= second) for index, panel in enumerate(board.panels))
+    return replace(board, panels=tuple(panels))
+
+
+def _side(example: Example) -> Side:
+    case = example.plan.case
+    return Side(case.name or runtime_named(case.runtime).title, example.plan)

@@ -1,0 +1,67 @@
+"""The gallery's entries against the reports and recorded results that they come from."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import engine
+from engine.case import Case
+from engine.core.execute import execute
+from engine.diagnosis import diagnose
+from engine.learn.gallery import bugs, search
+
+DATA = Path(__file__).parents[2] / "data"
+REPORTS = [json.loads(line) for line in (DATA / "reports.jsonl").read_text().splitlines()]
+RECORDED = {
+    "litert_wrong_row": ("litert", "litert-avg_pool-7x7-stride2-same"),
+    "ort_negative_same": ("onnxruntime", "onnxruntime-avg-same-wide-stride"),
+    "ethosn_negative_average": ("ethosn", "ethosn_i8_constant_negative"),
+    "acl_even_dilated_kernel": ("acl_reference", "acl_conv_even_dilation2_shifted"),
+}
+
+
+@pytest.mark.parametrize("report", REPORTS, ids=lambda report: report["name"])
+def test_every_report_is_an_entry(report):
+    bug = bugs()[report["name"]]
+    assert (bug.url, bug.fault) == (report["url"], report["cause"])
+    assert (bug.measured_with is None) == (report["observed_by"] == "simulation")
+    assert bug.reported
+    np.testing.assert_array_equal(engine.run(bug.case).output, engine.run(report).output)
+    np.testing.assert_array_equal(bug.case.observed.values, Case.parse(report).observed.values)
+
+
+@pytest.mark.parametrize("name", RECORDED)
+def test_a_measured_oddity_shows_what_was_recorded(name):
+    file, vector = RECORDED[name]
+    lines = map(json.loads, (DATA / f"vectors/{file}.jsonl").read_text().splitlines())
+    (recorded,) = (line["expect"]["output"] for line in lines if line["name"] == vector)
+    assert bugs()[name].case.observed.values.tolist() == recorded["values"]
+
+
+@pytest.mark.parametrize("bug", bugs().values(), ids=bugs())
+def test_the_fault_gives_the_wrong_output_and_a_diagnosis_finds_it(bug):
+    assert bug.version or bug.reported
+    drawn = execute(bug.wrong_plan).values.reshape(bug.wrong_plan.nhwc_output_shape)
+    np.testing.assert_allclose(drawn, bug.wrong_output, rtol=1e-5)
+    explanations = diagnose(bug.case).to_json()["explanations"]
+    assert [bug.fault] in [list(explanation["causes"]) for explanation in explanations]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "found"),
+    [
+        ({"query": "Float16 GUARD"}, ["acl_old_float16_guard"]),
+        ({"query": "dilat", "operators": ["Max pooling"]}, ["ort_cuda_dilated_max"]),
+        ({"kinds": ["Off by one"], "runtimes": ["CMSIS-NN"]}, ["cmsis_negative_half"]),
+        ({"query": "7x7 average"}, ["litert_wrong_row"]),
+        ({"query": "(.*) zebra"}, []),
+    ],
+)
+def test_search(arguments, found):
+    assert [bug.name for bug in search(**arguments)] == found
+
+
+def test_an_empty_search_finds_the_reports_and_five_oddities():
+    assert len(search()) == len(REPORTS) + 5

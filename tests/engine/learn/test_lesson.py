@@ -1,0 +1,185 @@
+"""Reading a teacher's file."""
+
+import random
+import re
+from inspect import signature
+from pathlib import Path
+
+import pytest
+
+from engine import CaseError
+from engine.case import limits
+from engine.learn.lessons.facts import FACTS
+from engine.learn.lessons.facts.fact import Secret, Size
+from engine.learn.lessons.lesson import Question, read_lesson
+from engine.learn.lessons.library import course, lessons_in
+from engine.learn.lessons.placeholders import filled
+
+MANUAL = (Path(__file__).parents[3] / "docs/lessons.md").read_text(encoding="utf-8")
+EXAMPLE, EXPLAINED = re.findall(r"```(?:toml|text)\n(.*?)```", MANUAL, re.DOTALL)
+POOL = 'op = "max_pool", input.shape = [1, 3, 4, 1], kernel = 2'
+
+
+def lesson(step='text = "Look."', case=POOL):
+    return f'format = 1\ntitle = "T"\ncase = {{ {case} }}\n[[step]]\ntitle = "S"\n{step}\n'
+
+
+def text_of(text, case=POOL, more=""):
+    return read_lesson(lesson(f"text = '{text}'\n{more}", case)).steps[0].text
+
+
+def test_the_manuals_example():
+    steps = read_lesson(EXAMPLE).steps
+    assert [step.question.explanation for step in steps] == EXPLAINED.splitlines()
+
+
+def test_the_manual_lists_every_fact_and_lesson():
+    for name, fact in FACTS.items():
+        twin = re.sub("_x$", "_y", re.sub("_(left|bottom|right)$", "_top", name))
+        arguments = ", ".join(list(signature(fact.of).parameters)[1:])
+        spellings = {
+            f"`{one}({arguments})`".replace("()", "")
+            for one in (twin, name, twin.replace("width", "height"))
+        }
+        assert any(spelling in MANUAL for spelling in spellings), name
+    assert re.findall(r"\| \d+ \| `(.+?)`", MANUAL) == list(course())
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        EXAMPLE.encode("utf-8-sig"),
+        EXAMPLE.encode("utf-16"),
+        EXAMPLE.replace("\n", "\r\n"),
+        EXAMPLE.replace("title =", "Title =").replace("[[step]]", "[[Step]]"),
+        EXAMPLE.replace("{value}", "{ Value }").replace('"value"', '"{value}"'),
+    ],
+    ids=["bom", "utf-16", "crlf", "capital keys", "loose placeholders"],
+)
+def test_a_file_as_people_save_it(saved):
+    assert [step.question for step in read_lesson(saved).steps] == [
+        step.question for step in read_lesson(EXAMPLE).steps
+    ]
+
+
+def test_facts_follow_the_case_the_pin_and_the_variant():
+    more = "pin = [1, 2]\nvariants.ring.padding = 1"
+    assert (
+        text_of("{value} {output(0, 1)} {input(2, 0)} {ring.output_size}", more=more)
+        == "12 7 9 4×5"
+    )
+
+
+def test_a_separate_pad_is_still_padding():
+    case = f"{POOL}, padding = [1, 1, 0, 0], pad_value = 50"
+    facts = "{pad_top} {tap_x(0)} {padding_taps} {padding_value} {value} {readers(2, 3)}"
+    assert text_of(facts, case) == "1 −1 3 50 50 1"
+
+
+def test_doubled_braces_are_braces():
+    assert text_of("{{value}} is {value}") == "{value} is 6"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "format: is required"),
+        ("{}", "not valid TOML"),
+        (b"\x89PNG\r\n\xff", "not valid TOML"),
+        (lesson().replace("format = 1", "format = 2"), "format: should be 1"),
+        (lesson('txet = "x"'), "Step 1: unknown key 'txet'; did you mean 'text'"),
+        (
+            lesson('text = "{valeu}"'),
+            "Step 1: text: {valeu}: there is no such fact; did you mean 'value'",
+        ),
+        (lesson('text = "{value.__class__}"'), "no such fact"),
+        (lesson('text = "{value + 1}"'), "write a fact as name"),
+        (lesson('text = "{input(1)}"'), "write input(row, column)"),
+        (lesson('text = "{input(3, 0)}"'), "row counts from 0 to 2, not to 3"),
+        (lesson('text = "{other.value}"'), "no variant 'other'"),
+        (lesson('text = "{step_height}"'), "needs an indirection buffer"),
+        (lesson('text = "{final_end}"'), "needs an access_window case"),
+        (lesson('text = "x"\npin = [2, 0]'), "pin [2, 0] is outside the 2×3 output"),
+        (lesson('text = "x"\npicture = "im2col"'), "needs a convolution"),
+        (lesson('text = "x"\nquestion = "?"'), "go together"),
+        (
+            lesson('text = "x"\nquestion = "?"\nanswer = "terms"\nexplanation = "!"'),
+            "a finite number",
+        ),
+        (lesson('text = "x"\ncase.kernel = 9'), "Step 1: case: Textbook: the kernel spans 9"),
+        (lesson('text = "x"\nvariants.a.strid = 2'), "variants.a: unknown key 'strid'"),
+        (lesson('text = "x"\ncase.input.shape = [1, 999, 999, 1]'), "limit of 262,144"),
+        (lesson('text = "x"\ncase.padding = 300'), "limit of 262,144"),
+        (lesson() + '[[step]]\ntitle = "S"\ntext = "x"\n' * 24, "at most 24"),
+        ("#\n" * limits.LESSON_BYTES.most, "bytes in a lesson"),
+        ("a." * 2000 + "a = 1", "Line 1 comes to"),
+        ("a = " + "[\n" * 5000, "levels of nesting"),
+    ],
+    ids=lambda value: f"{value[-30:]!a}",
+)
+def test_a_mistake_is_named_with_its_place(text, message):
+    with pytest.raises(CaseError, match=re.escape(message)):
+        read_lesson(text)
+
+
+def test_every_fact_on_every_step_gives_text_or_a_message():
+    filled_in = set()
+    for example in (step.example for one in course().values() for step in one.steps):
+        variant = type(example)(example.case, example.pin, example)
+        for name, fact in FACTS.items():
+            for argument in ("0", "99"):
+                arguments = ", ".join([argument] * (len(signature(fact.of).parameters) - 1))
+                try:
+                    assert filled(f"{{v.{name}({arguments})}}", {"v": variant})
+                    filled_in.add(name)
+                except CaseError as error:
+                    assert name in str(error)
+    assert filled_in == set(FACTS)
+
+
+def test_a_damaged_lesson_is_read_or_refused():
+    rng, refused = random.Random(1), 0
+    values = ["0", "-1", "2", "7", "1.5", "nan", "true", '""', "[]", "{}", "1979-05-27", '"same"']
+    for _ in range(400):
+        source = rng.choice(list(course().values())).source
+        spot = rng.choice(
+            list(re.finditer(r'(?<== )(\d+|\[[\d, ]*\]|"\w+")|(?<=[\[ (])\d+', source))
+        )
+        try:
+            read_lesson(source[: spot.start()] + rng.choice(values) + source[spot.end() :])
+        except CaseError:
+            refused += 1
+    assert 100 < refused < 400
+
+
+@pytest.mark.parametrize(
+    ("answer", "prediction", "right"),
+    [
+        (4, [4.0], True),
+        (4, [4.001], False),
+        (26 / 9, [2.89], True),
+        (26 / 9, [2.88], True),
+        (26 / 9, [2.9], False),
+        (0.004, [0.0], False),
+        (Size(3, 4), [3.0, 4.0], True),
+        (Size(3, 4), [4.0, 3.0], False),
+    ],
+)
+def test_what_counts_as_right(answer, prediction, right):
+    assert Question("?", answer, "!", Secret.VALUES).accepts(prediction) == right
+
+
+def test_a_folder_keeps_good_lessons_beside_broken_ones_and_follows_edits(tmp_path):
+    (tmp_path / "b.toml").write_text(lesson())
+    (tmp_path / "a.TOML").write_text("#" * (limits.LESSON_BYTES.most + 1))
+    (tmp_path / "notes.txt").write_text("not a lesson")
+    found = lessons_in(tmp_path)
+    assert list(found) == ["a", "b"]
+    assert str(found["a"]).startswith("a.TOML: the file comes to 65,537")
+    (tmp_path / "b.toml").write_text(lesson('text = "Edited."'))
+    assert lessons_in(tmp_path)["b"].steps[0].text == "Edited."
+
+
+def test_a_missing_folder_names_the_setting(tmp_path):
+    with pytest.raises(CaseError, match="PADSCOPE_LESSONS names cannot be read"):
+        lessons_in(tmp_path / "missing")
