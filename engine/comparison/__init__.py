@@ -5,7 +5,7 @@ from .groups import Comparison, Group, Outcome, compare, outcome_of
 from .pair import Contrast, Disagreement, contrast, disagreements
 from .rewrite import Rewrite
 from .rules import Difference
-from .search import find_rewrite, why_no_rewrite
+from .search import find_rewrite, why_no_rewrite, why_not_searched
 
 __all__ = [
     "Agreement",
@@ -22,4 +22,5 @@ __all__ = [
     "find_rewrite",
     "outcome_of",
     "why_no_rewrite",
+    "why_not_searched",
 ]

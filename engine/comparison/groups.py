@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .. import runtimes
 from ..case import Case
-from ..case.errors import CaseError, Refused, Undefined
+from ..case.errors import CaseError, NotMirrored, Refused, Undefined
 from ..core.axis import axes_of
 from ..core.plan import Plan, check_limits
 from .equality import Agreement
@@ -21,6 +21,9 @@ class Outcome:
     sample: Sample | None = None
     refused: str | None = None
     undefined: str | None = None
+    mirrored: bool = (
+        True  # if not, the refusal is Padscope's, and the real library may run the call
+    )
 
     @property
     def title(self) -> str:
@@ -73,7 +76,8 @@ def outcome_of(case: Case, runtime: str, every_output: bool = False) -> Outcome:
         plan = runtimes.plan(case, runtime)
         sample = Sample.of(plan, every_output)
     except (Refused, CaseError) as error:  # a limit or a buffer's option may stop one runtime only
-        return Outcome(runtime, refused=str(error).removeprefix(prefix))
+        reason = str(error).removeprefix(prefix)
+        return Outcome(runtime, refused=reason, mirrored=not isinstance(error, NotMirrored))
     except Undefined as error:
         return Outcome(runtime, undefined=str(error).removeprefix(prefix))
     if sample.undefined:

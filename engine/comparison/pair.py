@@ -54,6 +54,8 @@ def _reception(outcome: Outcome) -> str:
     if outcome.reason is None:
         return "runs it"
     reason = outcome.reason.replace("At output", "at output").removesuffix(".")
+    if not outcome.mirrored:
+        return f"may run it: {reason}"
     return f"{'refuses it' if outcome.refused else 'leaves it undefined'}: {reason}"
 
 

@@ -52,21 +52,10 @@ def why_no_rewrite(case: Case, runtime: str, like: str) -> str:
         return f"{other.title} has no result to match."
     if case.op not in own.operators:
         return f"{own.title} has no {case.op}."
-    if own.unmirrored(geometry_of(case)):
-        layer = f"{case.rank}-D {case.op} of {case.input.dtype}"
-        return f"Padscope does not mirror {own.title}'s {layer}, so it cannot tell."
+    if reason := why_not_searched(case, runtime):
+        return reason
     if case.input.dtype not in own.dtypes:
         return f"{own.title} takes no {case.input.dtype} input."
-    if case.rank > max(own.ranks):
-        return (
-            f"{own.title} has no {case.rank}-D {case.op}. It would have to be built from "
-            "several 2-D calls on the input's planes, which Padscope does not work out."
-        )
-    if case.output_size and not is_plain_pool(case) and outcome_of(case, runtime).refused:
-        return (
-            f"{own.title} has no adaptive pooling, and these windows are not equal and evenly "
-            "spaced. Slice each window out of the input, pool it whole, and join the results."
-        )
     if 0 in wanted.plan.output_size:
         return f"{other.title} gives an empty tensor, which {own.title} has no way to give."
     return (
@@ -75,16 +64,36 @@ def why_no_rewrite(case: Case, runtime: str, like: str) -> str:
     )
 
 
+def why_not_searched(case: Case, runtime: str) -> str | None:
+    """Where there may well be a way, but not of a kind that `find_rewrite` tries."""
+    own = runtimes.RUNTIMES[runtime]
+    if own.unmirrored(geometry_of(case)):
+        layer = f"{case.rank}-D {case.op} of {case.input.dtype}"
+        return f"Padscope does not mirror {own.title}'s {layer}, so it cannot tell."
+    if case.op not in own.operators or case.input.dtype not in own.dtypes:
+        return None
+    if case.rank > max(own.ranks):
+        return (
+            f"{own.title} has no {case.rank}-D {case.op}. It would have to be built from "
+            "2-D calls on the input's planes."
+        )
+    if case.output_size and not is_plain_pool(case) and outcome_of(case, runtime).refused:
+        return (
+            f"{own.title} has no adaptive pooling, and these windows are not equal and evenly "
+            "spaced. Slice each window out of the input, pool it whole, and join the results."
+        )
+    return None
+
+
 def _simplest_first(unchanged: Rewrite, target: Plan, small_target: Plan) -> Iterator[Rewrite]:
     yield unchanged
-    case, ranks = unchanged.case, runtimes.RUNTIMES[unchanged.runtime].ranks
-    small_case = small_target.case
-    if case.output_size and not is_plain_pool(case):
-        return  # no padding or option makes windows of unequal length
-    if case.output_size or (case.rank == 1 and 1 not in ranks):
-        unchanged = replace(
-            unchanged, plain_pool=bool(case.output_size), one_row=case.rank == 1 and 1 not in ranks
-        )
+    case, small_case = unchanged.case, small_target.case
+    plain_pool = is_plain_pool(case)
+    if case.output_size and not plain_pool:
+        return  # the steps below keep windows equally long and evenly spaced
+    one_row = case.rank == 1 and 1 not in runtimes.RUNTIMES[unchanged.runtime].ranks
+    if plain_pool or one_row:
+        unchanged = replace(unchanged, plain_pool=plain_pool, one_row=one_row)
         yield unchanged
         try:
             target, small_target = (_restated(plan, unchanged) for plan in (target, small_target))

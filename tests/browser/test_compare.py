@@ -65,3 +65,25 @@ def test_every_example_is_in_view_with_its_arithmetic(visit):
         page.get_by_text(preset.title, exact=True).first.click()
         settle(page)
         BoardDriver(page).expect_whole_in_view()
+
+
+def test_a_1d_layer_is_given_a_height_where_the_runtime_has_only_2d(visit):
+    layer = {"op": "conv", "input": {"shape": [1, 8, 1]}, "weights": {"shape": [1, 3, 1]}}
+    page = visit("compare", layer | {"runtime": "litert", "padding": [2, 0]})
+    expect(page.locator(".st-key-groups")).to_contain_text("Result 1 · length 8")
+    expect(main(page)).to_contain_text("Give the layer a height of 1")
+    expect(main(page).get_by_text("Verified", exact=True)).to_have_count(1)
+
+
+def test_a_3d_pair_names_its_rule(visit):
+    pool = {"op": "avg_pool", "input": {"shape": [1, 6, 6, 6, 1]}, "kernel": 1, "stride": 3}
+    page = visit("compare", pool | {"runtime": "onnxruntime", "padding": "same"})
+    expect(page.get_by_role("row", name="Padding")).to_contain_text("front −1")
+    expect(main(page)).to_contain_text("Drop the input's first plane, first row and first column.")
+
+
+def test_unequal_adaptive_windows_are_not_called_impossible(visit):
+    pool = {"op": "avg_pool", "input": {"shape": [1, 5, 5, 1]}, "output_size": 3}
+    page = visit("compare", pool | {"runtime": "litert"})
+    expect(main(page)).to_contain_text("Slice each window out of the input")
+    expect(main(page)).not_to_contain_text("No such way")

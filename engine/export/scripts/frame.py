@@ -7,13 +7,15 @@ import numpy as np
 
 from ... import runtimes
 from ...case import Case
-from ...case.case import Layout, PadMode, Pads
+from ...case.case import PadMode
 from ...case.errors import Refused, refuse_if
+from ...case.layouts import Pads, axis_letters, axis_names, pad_pairs
 from ...case.tensor import stored_range
+from ...case.words import size_text
 from ...comparison import outcome_of
 from ...comparison.sample import Sample
+from ...core.pad import NUMPY_PAD_MODES
 from ...core.plan import Plan
-from ...core.taps import NUMPY_PAD_MODES
 from .tensors import number, tensor_source
 
 _VARIABLES = {"input": "x", "weights": "weights", "bias": "bias"}
@@ -28,14 +30,15 @@ def result_to_reproduce(case: Case) -> Sample:
 
 
 def script(
-    case: Case, library: str, imports: str, layout: Layout, body: Iterable[str], remarks: list[str]
+    case: Case, library: str, imports: str, layout: str, body: Iterable[str], remarks: list[str]
 ) -> str:
     """`body` takes `x` to `y`, both in `layout`. The script leaves its result in `output`."""
     tensors = {key: tensor for key in _VARIABLES if (tensor := getattr(case, key))}
     sources = {key: tensor_source(key, tensor) for key, tensor in tensors.items()}
     remarks = [*remarks, *dict.fromkeys(source.remark for source in sources.values())]
     standard = sorted({name for source in sources.values() for name in source.imports})
-    orders = {"input": case.layout, "weights": "out_channels, height, width, in_channels / groups"}
+    kernel = ", ".join(name.size for name in axis_names(case.rank))
+    orders = {"input": case.layout, "weights": f"out_channels, {kernel}, in_channels / groups"}
     definitions = [
         (f"# {orders[key]}\n" if key in orders else "") + f"{_VARIABLES[key]} = {source.expression}"
         for key, source in sources.items()
@@ -57,45 +60,57 @@ def script(
 
 
 def _docstring(case: Case, library: str, remarks: list[str]) -> str:
-    height, width = case.kernel_size
     title = runtimes.RUNTIMES[case.runtime].title
     whose = "" if title == library else f", by the rules of “{title}”"
-    summary = f"{case.op} with a {height}×{width} kernel, in {library}{whose}. Written by Padscope."
+    summary = f"{_layer(case)}, in {library}{whose}. Written by Padscope."
     paragraphs = [textwrap.fill(text, 96) for text in (summary, *remarks) if text]
     text = "\n\n".join(paragraphs)
     return f'"""{text}\n"""' if "\n" in text else f'"""{text}"""'
 
 
-def _transposing(source: Layout, target: Layout) -> str:
+def _layer(case: Case) -> str:
+    if case.output_size:
+        return (
+            f"Adaptive {case.op} from {size_text(case.input_size)} to {size_text(case.output_size)}"
+        )
+    if case.rank == 1:
+        return f"1-D {case.op} with a kernel of {case.kernel_size[0]}"
+    return f"{case.op} with a {size_text(case.kernel_size)} kernel"
+
+
+def _transposing(source: str, target: str) -> str:
     order = ", ".join(str(source.index(axis)) for axis in target)
     return "" if source == target else f".transpose({order})  # to {target}"
 
 
-def cropping(name: str, sides: Pads, layout: Layout) -> Iterator[str]:
-    top, left, bottom, right = (max(side, 0) for side in sides)
-    ranges = {"H": f"{top or ''}:{-bottom or ''}", "W": f"{left or ''}:{-right or ''}"}
-    if max(sides) > 0:
-        yield f"{name} = {name}[{', '.join(ranges.get(axis, ':') for axis in layout)}]"
+def _widths(sides: Pads, layout: str) -> tuple[tuple[int, int], ...]:
+    """For each axis of the layout, its two sides. A negative side counts as 0."""
+    pairs = pad_pairs(tuple(max(side, 0) for side in sides))
+    spatial = dict(zip(axis_letters(len(pairs)), pairs, strict=True))
+    return tuple(spatial.get(axis, (0, 0)) for axis in layout)
 
 
-def padding(name: str, pads: Pads, fill: float | PadMode, layout: Layout) -> Iterator[str]:
+def cropping(name: str, sides: Pads, layout: str) -> Iterator[str]:
+    if any(side > 0 for side in sides):
+        ranges = (f"{first or ''}:{-last or ''}" for first, last in _widths(sides, layout))
+        yield f"{name} = {name}[{', '.join(ranges)}]"
+
+
+def padding(name: str, pads: Pads, fill: float | PadMode, layout: str) -> Iterator[str]:
     """Negative sides are cut off."""
-    yield from cropping(name, (-pads[0], -pads[1], -pads[2], -pads[3]), layout)
-    top, left, bottom, right = (max(side, 0) for side in pads)
-    widths = tuple({"H": (top, bottom), "W": (left, right)}.get(axis, (0, 0)) for axis in layout)
+    yield from cropping(name, tuple(-side for side in pads), layout)
     if isinstance(fill, str):
         how = f', mode="{NUMPY_PAD_MODES.get(fill, fill)}"'
     else:
         how = f", constant_values={number(fill)}" if fill else ""
-    if max(pads) > 0:
-        yield f"{name} = np.pad({name}, {widths}{how})"
+    if any(side > 0 for side in pads):
+        yield f"{name} = np.pad({name}, {_widths(pads, layout)}{how})"
 
 
 def stored_bounds(plan: Plan) -> tuple[float, float]:
-    tensor = plan.case.input
-    if not tensor.quantized:
+    if not plan.quantized:
         return plan.activation
-    low, high = np.clip(plan.activation, *stored_range(tensor.dtype))
+    low, high = np.clip(plan.activation, *stored_range(plan.dtype))
     return float(low), float(high)
 
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from ... import runtimes
 from ...case import Case
-from ...case.errors import Refused
+from ...case.errors import Refused, refuse_if
+from ...case.layouts import axis_names, layouts_at
 from ...comparison import Rewrite, find_rewrite, why_no_rewrite
-from ...comparison.rewrite import NO_PADS
 from ...core.axis import axes_of, pads_of
 from . import frame
 from .tensors import listed
 
-# The lines of a call that take `x` to `y`, both NCHW arrays.
+# The lines of a call that take `x` to `y`, both arrays with their channels first.
 CallWriter = Callable[[Case], str]
 
 
@@ -22,29 +22,32 @@ def framework_script(case: Case, runtime: str, imports: str, write_call: CallWri
     own = frame.result_to_reproduce(case)
     # A rounding that differs in one output of thousands would escape a sample.
     rewrite = find_rewrite(case, runtime, case.runtime, every_output=case.input.quantized)
-    # Spread weights are not the case's own, which is all that a script can rebuild.
-    if rewrite is None or rewrite.plain_weights:
+    if rewrite is None:
         raise Refused(why_no_rewrite(case, runtime, case.runtime))
     library, like = (runtimes.RUNTIMES[name].title for name in (runtime, case.runtime))
+    refuse_if(
+        rewrite.plain_weights,
+        f"{library} needs other weights for this, and a script holds only the case's own. "
+        "The Compare page gives the steps.",
+    )
     remarks = list(dict.fromkeys(own.plan.notes + rewrite.plan.notes))
     if rewrite.steps:
         remarks.append(f"{library} needs the call rewritten for that. {' '.join(rewrite.steps)}")
     if not rewrite.exact:
         gap = "by 1" if case.input.quantized else "in the last digits"
         remarks.append(f"Not exact: {library} rounds unlike {like}, so outputs may differ {gap}.")
-    return frame.script(case, library, imports, "NCHW", body(rewrite, write_call), remarks)
+    _, layout = layouts_at(case.rank)
+    return frame.script(case, library, imports, layout, _body(rewrite, write_call, layout), remarks)
 
 
-def body(rewrite: Rewrite, write_call: CallWriter) -> Iterator[str]:
+def _body(rewrite: Rewrite, write_call: CallWriter, layout: str) -> Iterator[str]:
     case = rewrite.case
     if case.pad_value is not None and "pad_value" not in rewrite.options:
-        options = rewrite.options | {"padding": NO_PADS, "pad_value": None}
-        rewrite = replace(
-            rewrite, pad=pads_of(*axes_of(case)), fill=case.pad_value, options=options
-        )
-    yield "\n".join(frame.padding("x", rewrite.pad, rewrite.fill, "NCHW"))
+        options = rewrite.options | {"padding": 0, "pad_value": None}
+        rewrite = replace(rewrite, pad=pads_of(axes_of(case)), fill=case.pad_value, options=options)
+    yield "\n".join(frame.padding("x", rewrite.pad, rewrite.fill, layout))
     yield write_call(rewrite.call)
-    after = list(frame.cropping("y", rewrite.crop, "NCHW"))
+    after = list(frame.cropping("y", rewrite.crop, layout))
     if rewrite.rescaled:
         after += _rescaling(rewrite)
     if case.activation:
@@ -56,18 +59,24 @@ def body(rewrite: Rewrite, write_call: CallWriter) -> Iterator[str]:
 
 
 def _rescaling(rewrite: Rewrite) -> Iterator[str]:
-    """A divisor is a number of rows times a number of columns, and so is its correction."""
-    factors = rewrite.factors
-    row, column = np.unravel_index(factors.argmax(), factors.shape)
-    yield f"rows = {listed(factors[:, column])}"
-    yield f"columns = {listed(factors[row] / factors[row, column])}"
-    yield "y = (y * np.outer(rows, columns)).astype(x.dtype)"
+    """A divisor is a product of one count for each axis, and so is its correction."""
+    factors, names = rewrite.factors, axis_names(rewrite.case.rank)
+    largest = np.unravel_index(factors.argmax(), factors.shape)
+    for index, name in enumerate(names):
+        line = factors[*largest[:index], :, *largest[index + 1 :]]
+        # All the lines cross at the largest factor, which must count only once.
+        yield f"{name.line}s = {listed(line / factors[largest] if index else line)}"
+    letters, lines = [name.coordinate for name in names], ", ".join(f"{n.line}s" for n in names)
+    yield f'factors = np.einsum("{",".join(letters)}->{"".join(letters)}", {lines})'
+    yield "y = (y * factors).astype(x.dtype)"
 
 
 def filters(call: Case) -> str:
     """The weights in the order that PyTorch and ONNX share."""
+    inputs, kernel = call.rank + 1, range(1, call.rank + 1)
     if not call.transposed:
-        return "weights.transpose(0, 3, 1, 2)"
+        return f"weights.transpose{(0, inputs, *kernel)}"
+    swapped = f"weights.transpose{(inputs, 0, *kernel)}"
     if call.groups == 1:
-        return "weights.transpose(3, 0, 1, 2)"
-    return f"np.concatenate(np.split(weights.transpose(3, 0, 1, 2), {call.groups}, axis=1))"
+        return swapped
+    return f"np.concatenate(np.split({swapped}, {call.groups}, axis=1))"

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...case import Case
+from ...comparison.restating import as_plain_pool
 from .framework import filters, framework_script
 from .tensors import listed
 
@@ -43,8 +44,10 @@ def onnxruntime_script(case: Case) -> str:
 
 
 def write_call(call: Case) -> str:
+    if call.output_size:  # ONNX Runtime takes an adaptive pool only where a plain one can stand in
+        call = as_plain_pool(call)
     operator, attributes = _OPERATORS[call.op], _attributes(call)
-    if call.input.quantized and call.op != "max_pool":
+    if call.input.quantized and not call.operator.selects:
         operator = f"QLinear{operator}"
         if call.weights is None:
             attributes["domain"] = '"com.microsoft"'
@@ -53,7 +56,7 @@ def write_call(call: Case) -> str:
     arguments += [f"{name}={value}" for name, value in attributes.items()]
     node = "".join(f"    {argument},\n" for argument in arguments)
     closing = "\n}" if constants else "}"
-    session = _SESSION.format(level=_WITHOUT_BLOCKED_KERNELS if call.op == "avg_pool" else "")
+    session = _SESSION.format(level=_WITHOUT_BLOCKED_KERNELS if call.operator.divides else "")
     return f"constants = {{{constants}{closing}\nnode = helper.make_node(\n{node})\n{session}"
 
 
@@ -67,11 +70,11 @@ def _attributes(call: Case) -> dict[str, object]:
     else:
         attributes["pads"] = list(call.padding)
     optional = {
-        "dilations": call.dilation != (1, 1) and list(call.dilation),
+        "dilations": not call.is_plain("dilation") and list(call.dilation),
         "group": call.weights and call.groups > 1 and call.groups,
         "output_padding": any(call.output_padding) and list(call.output_padding),
         "ceil_mode": int(call.ceil_mode),
-        "count_include_pad": int(call.op == "avg_pool" and call.count_padding),
+        "count_include_pad": int(call.operator.divides and call.count_padding),
     }
     return attributes | {name: value for name, value in optional.items() if value}
 
@@ -82,7 +85,7 @@ def _constants(call: Case) -> dict[str, str]:
     if not tensor.quantized:
         if weights:
             constants["w"] = f"{filters(call)}.astype(x.dtype)"
-    elif call.op != "max_pool":
+    elif not call.operator.selects:
         constants |= _quantization("x", tensor.scale, tensor.zero_point, tensor.dtype)
         if weights:
             constants["w"] = filters(call)

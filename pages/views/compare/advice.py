@@ -4,7 +4,14 @@ import streamlit as st
 
 from engine.case import Case
 from engine.case.words import counted
-from engine.comparison import Agreement, Contrast, Outcome, find_rewrite, why_no_rewrite
+from engine.comparison import (
+    Agreement,
+    Contrast,
+    Outcome,
+    find_rewrite,
+    why_no_rewrite,
+    why_not_searched,
+)
 from pages.views.shell import plain, show_table
 
 from .choice import remembered
@@ -57,6 +64,8 @@ def _advice(case: Case, own: Outcome, other: Outcome, every_output: bool) -> str
     rewrite = find_rewrite(case, own.runtime, other.runtime, every_output)
     gap = "by at most 1" if case.input.quantized else "in the last digits"
     if rewrite is None:
+        if why := why_not_searched(case, own.runtime):
+            return f":gray-badge[Not worked out] {plain(why)}"
         why = why_no_rewrite(case, own.runtime, other.runtime)
         return f":red-badge[No such way] {plain(why)}"
     steps = "\n".join(f"1. {step}" for step in rewrite.steps)

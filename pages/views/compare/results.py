@@ -33,16 +33,18 @@ def show_groups(comparison: Comparison, first: Outcome, second: Outcome) -> None
 def _heading(index: int, group: Group, first: Group) -> str:
     size = group.sample.plan.output_size
     if group is first or size != first.sample.plan.output_size:
-        remark = size_text(size)
+        remark = size_text(size) if len(size) > 1 else f"length {size[0]}"
     else:
         remark = "other rounding" if group.against_first == Agreement.ROUNDING else "other values"
     return f"**Result {index + 1}** · {remark}"
 
 
 def _without_result(comparison: Comparison) -> dict[str, list[Outcome]]:
+    missing = comparison.without_result
     kinds = {
-        "Undefined": [outcome for outcome in comparison.without_result if outcome.undefined],
-        "Refused": [outcome for outcome in comparison.without_result if outcome.refused],
+        "Undefined": [outcome for outcome in missing if outcome.undefined],
+        "Refused": [outcome for outcome in missing if outcome.refused and outcome.mirrored],
+        "Not mirrored": [outcome for outcome in missing if not outcome.mirrored],
     }
     return {kind: outcomes for kind, outcomes in kinds.items() if outcomes}
 
@@ -52,7 +54,8 @@ def show_both(first: Outcome, second: Outcome, found: Contrast) -> None:
     drawn = [outcome for outcome in (first, second) if outcome.plan]
     for outcome in (first, second):
         if outcome not in drawn:
-            why = f"**{outcome.title}** has no output: {plain(outcome.reason)}"
+            lack = "has no output" if outcome.mirrored else "is not compared"
+            why = f"**{outcome.title}** {lack}: {plain(outcome.reason)}"
             if drawn:
                 st.markdown(f":material/block: {why} The board shows **{drawn[0].title}**.")
             else:
@@ -76,6 +79,7 @@ def show_without_result(comparison: Comparison) -> None:
         st.subheader("Runtimes without a result", anchor=False)
         st.caption(
             "*Refused*: it rejects the call, or has no such option. "
-            "*Undefined*: it accepts the call, then divides by zero or reads outside the tensor."
+            "*Undefined*: it accepts the call, then divides by zero or reads outside the tensor. "
+            "*Not mirrored*: the library may run it, but Padscope has no rule for that."
         )
         st.markdown("\n".join(rows))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from engine.case import Case
+from engine.case.layouts import RANKS
 from engine.comparison import Agreement, compare, contrast, disagreements, outcome_of
 from engine.comparison.miniature import miniature
 from tests.engine.random_cases import random_cases
@@ -79,6 +80,40 @@ def test_a_sample_of_a_large_layer_groups_as_the_whole_does(options):
     assert names(sampled) == names(whole)
 
 
+@pytest.mark.parametrize("shape", [[1, 40_000, 32], [1, 40, 40, 40, 12]])
+def test_so_does_a_sample_at_another_rank(shape):
+    case = {
+        "op": "l2_pool",
+        "input": {"shape": shape, "seed": 1},
+        "kernel": 7 if len(shape) == 3 else 5,
+    }
+    case = Case.parse(case | {"stride": 2, "ceil_mode": True})
+    sampled, whole = compare(case), compare(case, every_output=True)
+    assert sampled.sampled and not whole.sampled
+    assert names(sampled) == names(whole) == [["generic", "onnxruntime"], ["pytorch"]]
+
+
+@pytest.mark.parametrize(
+    ("rank", "pads"),
+    [(1, "left −1, right −1"), (3, "front −1, top −1, left −1, back −1, bottom −1, right −1")],
+)
+def test_a_rule_is_worded_for_its_rank(rank, pads):
+    case = {"op": "avg_pool", "input": {"shape": [1, *[6] * rank, 1]}, "kernel": 1, "stride": 3}
+    found = contrasted(Case.parse(case | {"padding": "same"}), "onnxruntime", "pytorch")
+    assert [difference.first for difference in found.differences] == [f"pads {pads}"]
+
+
+def test_what_padscope_does_not_mirror_is_not_called_refused():
+    case = {
+        "op": "conv",
+        "input": {"shape": [1, 3, 3, 3, 1]},
+        "weights": {"shape": [1, 2, 2, 2, 1]},
+    }
+    (unknown,) = contrasted(Case.parse(case), "litert", "pytorch").differences
+    (lacking,) = contrasted(Case.parse(case), "acl_neon", "pytorch").differences
+    assert unknown.first.startswith("may run it") and lacking.first.startswith("refuses it")
+
+
 def test_one_nan_inside_a_large_layer_is_not_missed():
     values = np.ones((1, 100, 100, 32), "float32")
     values[0, 21, 35, 0] = np.nan
@@ -149,9 +184,11 @@ def test_a_rule_that_the_input_hides_is_still_named():
     assert [difference.rule for difference in found.differences] == ["Padding"]
 
 
-def test_any_two_groups_are_parted_by_some_rule():
+@pytest.mark.parametrize(("rank", "least"), [(1, 10), (2, 100), (3, 10)])
+def test_any_two_groups_are_parted_by_some_rule(rank, least):
     pairs = 0
-    for case in random_cases(1, 200, dtypes=("float32", "float16", "uint8", "int8")):
+    dtypes = ("float32", "float16", "uint8", "int8")
+    for case in random_cases(1, 400 if rank == 1 else 200, dtypes=dtypes, rank=rank):
         leaders = [group.members[0] for group in compare(case).groups]
         for first in leaders:
             for second in leaders:
@@ -159,13 +196,14 @@ def test_any_two_groups_are_parted_by_some_rule():
                     pairs += 1
                     found = contrast(case, first, second).differences
                     assert found, (first.runtime, second.runtime, case.to_json())
-    assert pairs > 100
+    assert pairs > least
 
 
-def test_a_miniature_is_padded_and_refused_as_its_layer_is():
-    for case in random_cases(2, 60):
+@pytest.mark.parametrize("rank", RANKS)
+def test_a_miniature_is_padded_and_refused_as_its_layer_is(rank):
+    for case in random_cases(2, 60, rank=rank):
         shape = [
-            50 + size if axis in "HW" else size
+            (50 if rank < 3 else 17) + size if axis in "DHW" else size
             for axis, size in zip(case.layout, case.input.shape, strict=True)
         ]
         case = case.replace(input=case.input.replace(shape=shape, values=None))

@@ -1,13 +1,21 @@
 import random
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 
 from engine.case import Case
-from engine.comparison import Agreement, compare, find_rewrite, outcome_of, why_no_rewrite
+from engine.comparison import (
+    Agreement,
+    compare,
+    find_rewrite,
+    outcome_of,
+    why_no_rewrite,
+    why_not_searched,
+)
 from engine.runtimes import RUNTIMES
-from tests.engine.random_cases import random_cases
+from tests.engine.random_cases import random_adaptive_cases, random_cases
 
 IMAGE = {"shape": [1, 6, 6, 2], "seed": 1}
 WEIGHTS = {"shape": [2, 3, 3, 2], "seed": 2}
@@ -88,9 +96,51 @@ def test_where_there_is_no_way_it_says_why(runtime, changes, why):
     assert why in why_no_rewrite(case, runtime, "litert")
 
 
-def test_a_rewrite_holds_on_input_that_the_search_never_saw():
+def test_causal_padding_is_written_in_one_or_two_dimensions():
+    layer = {"op": "conv", "input": {"shape": [1, 8, 2]}, "weights": {"shape": [2, 3, 2]}}
+    assert "`F.pad(x, (2, 0))`" in steps("pytorch", "onnxruntime", **layer, padding=[2, 0])[0]
+    row, pad, _ = steps("litert", "onnxruntime", **layer, padding=[2, 0])
+    assert "`[1, 8, 2]` to `[1, 1, 8, 2]`" in row
+    assert "[[0, 0], [0, 0], [2, 0], [0, 0]]" in pad
+
+
+def test_an_adaptive_pool_is_a_plain_one_just_where_its_windows_are_even():
+    for pixels, outputs in product(range(1, 21), range(1, 11)):
+        starts = np.arange(outputs) * pixels // outputs
+        ends = -(-np.arange(1, outputs + 1) * pixels // outputs)
+        even = len(set(ends - starts)) == 1 and set(np.diff(starts)) <= {pixels // outputs} - {0}
+        case = {"op": "max_pool", "input": {"shape": [1, pixels, 1], "seed": 1}}
+        case = Case.parse(case | {"output_size": outputs})
+        assert bool(find_rewrite(case, "litert", "pytorch")) == even, (pixels, outputs)
+        assert bool(why_not_searched(case, "litert")) != even
+
+
+@pytest.mark.parametrize(
+    ("layer", "why"),
+    [
+        ({"op": "max_pool", "kernel": 2}, "built from 2-D calls"),
+        ({"op": "conv", "weights": {"shape": [1, 2, 2, 2, 1]}}, "cannot tell"),
+    ],
+)
+def test_a_missing_rank_is_not_called_impossible(layer, why):
+    case = Case.parse(layer | {"input": {"shape": [1, 4, 4, 4, 1]}})
+    assert find_rewrite(case, "litert", "pytorch") is None
+    assert why in why_no_rewrite(case, "litert", "pytorch")
+
+
+@pytest.mark.parametrize(
+    ("cases", "least"),
+    [
+        (random_cases(6, 150, dtypes=["float32"]), 25),
+        (random_cases(6, 80, dtypes=["float32"], rank=1), 25),
+        (random_cases(6, 150, dtypes=["float32"], rank=3), 3),
+        (random_adaptive_cases(6, 60), 10),
+    ],
+    ids=["2-D", "1-D", "3-D", "adaptive"],
+)
+def test_a_rewrite_holds_on_input_that_the_search_never_saw(cases, least):
     draw, rewritten = random.Random(0), 0
-    for case in random_cases(6, 150, dtypes=["float32"]):
+    for case in cases:
         able = [name for name, outcome in compare(case).outcomes.items() if outcome.sample]
         runtime, like = draw.choice(list(RUNTIMES)), draw.choice(able or ["generic"])
         rewrite = find_rewrite(case, runtime, like)
@@ -98,7 +148,7 @@ def test_a_rewrite_holds_on_input_that_the_search_never_saw():
             continue
         fresh = case.replace(input=np.random.default_rng(1).normal(-1, 3, case.input.shape))
         wanted = outcome_of(fresh, like).sample
-        values = replace(rewrite, case=fresh).values_at(wanted.rows, wanted.columns)
+        values = replace(rewrite, case=fresh).values_at(wanted.lines)
         assert wanted.agreement(values) == Agreement.EQUAL, (runtime, like, case.to_json())
         rewritten += bool(rewrite.steps)
-    assert rewritten > 25
+    assert rewritten > least

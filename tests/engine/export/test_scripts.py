@@ -3,6 +3,7 @@ import json
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,10 +11,12 @@ import pytest
 import engine
 from engine.case import Case
 from engine.case.errors import Refused
+from engine.case.layouts import RANKS
 from engine.comparison import Agreement, outcome_of
+from engine.core.steps import Finish, Step
 from engine.export.scripts import SCRIPTS
 from engine.runtimes import RUNTIMES
-from tests.engine.random_cases import random_cases
+from tests.engine.random_cases import random_adaptive_cases, random_cases
 from tests.engine.running import agreement_with_engine, output_of
 
 MODULES = {"PyTorch": "torch", "ONNX Runtime": "onnxruntime", "NumPy": "numpy"}
@@ -31,9 +34,10 @@ def docstring(source):
     return " ".join(ast.get_docstring(ast.parse(source)).split())
 
 
-def test_a_script_gives_the_result_of_the_cases_own_runtime(write):
+def exact_scripts(write, cases):
+    """Run each case's script, as some runtime that takes it, and count the exact ones."""
     draw, exact = random.Random(5), 0
-    for case in random_cases(5, 200, dtypes=("float32", "float32", "float16", "uint8", "int8")):
+    for case in cases:
         able = [name for name in RUNTIMES if outcome_of(case, name).sample]
         case = case.replace(runtime=draw.choice(able or ["generic"]))
         try:
@@ -44,7 +48,42 @@ def test_a_script_gives_the_result_of_the_cases_own_runtime(write):
         allowed = Agreement.ROUNDING if approximate else Agreement.EQUAL
         assert agreement_with_engine(case, output_of(source)) <= allowed, source
         exact += not approximate
-    assert exact > 80
+    return exact
+
+
+@pytest.mark.parametrize("rank", RANKS)
+def test_a_script_gives_the_result_of_the_cases_own_runtime(write, rank):
+    dtypes = ("float32", "float32", "float16", "uint8", "int8")
+    count = 200 if rank == 2 else 100
+    assert exact_scripts(write, random_cases(5, count, dtypes=dtypes, rank=rank)) > 0.4 * count
+
+
+@pytest.mark.parametrize("rank", RANKS)
+def test_a_script_pools_adaptively(write, rank):
+    cases = random_adaptive_cases(5, 50, ("float32", "float32", "float16", "int8"), rank)
+    assert exact_scripts(write, cases) > 10
+
+
+def test_a_correction_of_the_divisor_is_written_for_every_axis():
+    case = {"op": "avg_pool", "input": {"shape": [1, 5, 6, 7, 1], "seed": 1}, "kernel": 4}
+    case = Case.parse(case | {"padding": [3, 0, 1, 0, 3, 3]})
+    source = SCRIPTS["PyTorch"](case)
+    assert "planes = " in source
+    assert agreement_with_engine(case, output_of(source)) == Agreement.EQUAL
+
+
+def test_a_new_step_brings_its_own_line(monkeypatch):
+    class Third(Step):
+        words, numpy = "× {}", "y * np.float32({operand})"
+
+        def apply(self, value, scales, divisors):
+            return value * np.float32(1 / 3), np.float32(1 / 3)
+
+    finish = Finish("takes a third", (Third(),))
+    runtime = replace(RUNTIMES["generic"], adapt=lambda plan: plan.but(finish=finish))
+    monkeypatch.setitem(RUNTIMES, "thirds", runtime)
+    case = Case.parse(POOL | {"runtime": "thirds"})
+    np.testing.assert_array_equal(output_of(SCRIPTS["NumPy"](case)), engine.run(case).output)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "uint8", "int8"])
@@ -117,6 +156,6 @@ def test_a_refused_call_has_no_script(write):
         write(Case.parse(POOL | {"runtime": "xnnpack", "ceil_mode": True}))
 
 
-def test_pytorch_refuses_integers():
-    with pytest.raises(Refused, match="PyTorch takes no int8"):
+def test_there_is_no_pytorch_script_for_integers():
+    with pytest.raises(Refused, match="does not mirror PyTorch's 2-D max_pool of int8"):
         SCRIPTS["PyTorch"](Case.parse(POOL | {"input": {"shape": [1, 6, 6, 1], "dtype": "int8"}}))

@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 from engine.case import Case
-from engine.case.case import OPERATORS
+from engine.case.layouts import RANKS, in_layout
 from engine.comparison import Agreement, outcome_of
-from engine.core.axis import axes_of
-from tests.engine.random_cases import random_cases
+from engine.core.execute import unsure
+from engine.runtimes import RUNTIMES
+from engine.runtimes.common import USUAL_OPERATORS
+from tests.engine.random_cases import random_adaptive_cases, random_cases
 from tests.engine.running import agreement_with_engine
 from tests.engine.runtimes.installed import on_litert, on_onnxruntime, on_pytorch
 
@@ -27,15 +29,12 @@ LIBRARIES = {
 }
 
 
-def left_out(case):
-    axes = axes_of(case)
-    wide_stride = any(axis.stride > axis.kernel for axis in axes)
-    if case.runtime == "onnxruntime":
-        is_same = case.padding in ("same_upper", "same_lower")
-        return case.weights is None and is_same and case.dilation != (1, 1) and wide_stride
-    if case.runtime == "pytorch":
-        return case.transposed and min(axis.output_size for axis in axes) == 0
-    return case.weights is None and min(axis.room + 2 * axis.stride for axis in axes) <= 0
+def left_out(plan):
+    """The cells in which the plan says that the library may give anything."""
+    cells = unsure(plan, steps=max((caveat.steps for caveat in plan.caveats), default=0))
+    return (
+        cells if cells is None else in_layout(cells.reshape(plan.channels_last_shape), plan.layout)
+    )
 
 
 def allowed(case):
@@ -49,7 +48,7 @@ def allowed(case):
 
 def verdict(case, run):
     ours, told = outcome_of(case, case.runtime), case.to_json()
-    if ours.undefined or left_out(case):
+    if ours.undefined or not ours.mirrored:
         return "skipped"
     try:
         output = run(case)
@@ -59,20 +58,53 @@ def verdict(case, run):
     if output is None:
         return "skipped"
     assert not ours.refused, f"only we refuse {told}: {ours.refused}"
-    assert agreement_with_engine(case, output) <= allowed(case), told
+    assert agreement_with_engine(case, output, left_out(ours.plan)) <= allowed(case), told
     return "agreed"
 
 
-@pytest.mark.parametrize("op", OPERATORS)
-@pytest.mark.parametrize("runtime", LIBRARIES)
-def test_agrees_with_the_installed_library(runtime, op):
+@pytest.mark.parametrize("op", USUAL_OPERATORS)
+@pytest.mark.parametrize(
+    ("runtime", "rank"), [(name, rank) for name in LIBRARIES for rank in RUNTIMES[name].ranks]
+)
+def test_agrees_with_the_installed_library(runtime, rank, op):
     module, run, dtypes, fixed = LIBRARIES[runtime]
     pytest.importorskip(module)
-    cases = random_cases(11, 150, [op], dtypes, runtime=runtime, pad_value=None, **fixed)
+    if (runtime, op, rank) == ("pytorch", "l2_pool", 3):
+        fixed = fixed | {"padding": 0}  # it has none, and few 3-D cases are drawn without any
+    cases = random_cases(11, 150, [op], dtypes, rank, runtime=runtime, pad_value=None, **fixed)
     assert Counter(verdict(case, run) for case in cases)["agreed"] >= 10
 
 
-@pytest.mark.parametrize("op", OPERATORS)
+@pytest.mark.parametrize("rank", RANKS)
+@pytest.mark.parametrize("runtime", ["pytorch", "generic", "onnxruntime"])
+def test_adaptive_pools_agree_with_pytorch(runtime, rank):
+    dtypes = ("float32", "float16") if runtime == "pytorch" else ("float32",)
+    agreed = 0
+    for case in random_adaptive_cases(rank, 60, dtypes, rank, runtime=runtime, activation=None):
+        if runtime == "onnxruntime" and np.mod(case.input_size, case.output_size).any():
+            assert "no adaptive pooling" in outcome_of(case, runtime).refused
+        else:
+            agreed += verdict(case, on_pytorch) == "agreed"
+    assert agreed >= 8
+
+
+@pytest.mark.parametrize(
+    ("op", "shape", "options"),
+    [
+        ("conv", [1, 70_000, 4], {"weights": {"shape": [4, 17, 1], "seed": 1}, "groups": 4}),
+        ("conv", [2, 9000, 8], {"weights": {"shape": [6, 5, 8], "seed": 1}, "dilation": 4}),
+        ("conv", [1, 36, 40, 44, 3], {"weights": {"shape": [4, 3, 3, 3, 3], "seed": 1}}),
+        ("conv", [1, 3, 210, 200, 2], {"weights": {"shape": [2, 3, 3, 3, 1]}, "groups": 2}),
+        ("avg_pool", [1, 36, 40, 44, 3], {"kernel": 3, "stride": [1, 2, 1]}),
+        ("max_pool", [1, 300_000, 2], {"kernel": 5}),
+    ],
+)
+def test_a_layer_of_several_passes(op, shape, options):
+    case = {"op": op, "runtime": "pytorch", "input": {"shape": shape, "seed": 2}, "padding": 1}
+    assert verdict(Case.parse(case | options), on_pytorch) == "agreed"
+
+
+@pytest.mark.parametrize("op", USUAL_OPERATORS)
 def test_litert_reference_clamps_infinity(op):
     pytest.importorskip("ai_edge_litert")
     case = {"op": op, "runtime": "litert_reference", "kernel": [1, 2], "padding": "valid"}

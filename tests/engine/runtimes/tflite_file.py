@@ -36,7 +36,9 @@ class _Graph:
 def tflite_file(case, output_shape):
     """The case's padding must be "valid" or "same_upper"; `output_shape` is NHWC."""
     graph, tensor = _Graph(), case.input
-    source = graph.add(case.nhwc_shape, tensor.dtype, None, tensor.scale, tensor.zero_point)
+    source = graph.add(
+        case.channels_last_input.shape, tensor.dtype, None, tensor.scale, tensor.zero_point
+    )
     result = graph.add(output_shape, tensor.dtype, None, *case.output_quantization)
     if case.weights is None:
         name, kind, inputs = _POOLS[case.op], "Pool2DOptions", [source]
