@@ -15,6 +15,10 @@ _BLOCK_VALUES = 2**18
 # With fewer outputs, a block waits on its weights, or on Python.
 _BLOCK_OUTPUTS = 192
 
+# glibc hands freed memory back to the system beyond twice the largest array freed so far, and
+# getting it again takes longer than a small layer. Freeing these untouched 8 MiB raises that mark.
+np.empty(2**23, np.uint8)
+
 
 def gather(plan: Plan, image: int, pointers: Array, skipped_as: float = 0) -> Array:
     """The pixel behind each pointer, or its stand-in: `[*pointers.shape, channels]`.
