@@ -1,9 +1,9 @@
 """The Compute Library's access windows: padding grows for a vector step, or the window shrinks."""
 
 from engine.access.study import Study
+from engine.board.pictures.access.board import study_board
 from pages.views.board import current_view, show_board
 from pages.views.editor import edited_access_case
-from pages.views.explore.access import study_board
 from pages.views.explore.access.controls import access_controls
 from pages.views.explore.access.details import show_details
 from pages.views.presets import presets_of

@@ -47,7 +47,7 @@ def show_example() -> Case:
 def show_linked_case() -> None:
     header("Your case", "It follows you to every page below.")
     with edited_case(NINES) as case:
-        show_plan(runtimes.plan(case), "convolution" if case.weights else "pooling")
+        show_plan(runtimes.plan(case), "convolution" if case.operator.weighted else "pooling")
 
 
 example = None if "case" in st.query_params or CASE.stays_here else show_example()

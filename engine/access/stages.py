@@ -1,5 +1,6 @@
 """Every iteration's rectangles, before and after `update_window_and_padding`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
@@ -157,7 +158,9 @@ def stages_of(case: AccessCase, configured: Configuration | None) -> tuple[Stage
     y, x = _positions("y", given.y, final.y), _positions("x", given.x, final.x)
     accesses = case.accesses if len(case.accesses) > 1 else (*case.accesses, _assumed_output(case))
 
-    def stage(window: ExecutionWindow, paddings: list[Pads], valid: ValidRegion | None) -> Stage:
+    def stage(
+        window: ExecutionWindow, paddings: Sequence[Pads], valid: ValidRegion | None
+    ) -> Stage:
         tensors = (
             _padded(access, padding, y, x, valid if index == len(case.accesses) - 1 else None)
             for index, (access, padding) in enumerate(zip(accesses, paddings, strict=True))

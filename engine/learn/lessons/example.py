@@ -14,10 +14,22 @@ from ...board.scenes.viewport import Viewport
 from ...case import Case, limits
 from ...case.access_case import AccessCase
 from ...case.errors import CaseError, Undefined
+from ...case.layouts import axis_names
 from ...case.schema import Array
+from ...case.words import size_text
+from ...core.axis import NoPixel
 from ...core.execute import execute
 from ...core.indirection import IndirectionBuffer
 from ...core.plan import Plan
+
+
+def rank_of(case: Case | AccessCase) -> int:
+    return case.rank if isinstance(case, Case) else 2
+
+
+def lines_at(rank: int) -> list[str]:
+    """What the numbers of a position count, such as "row" and "column"."""
+    return [axis.line for axis in axis_names(rank)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +37,7 @@ class Example:
     """Each property raises `CaseError` if this kind of case does not have it."""
 
     case: Case | AccessCase
-    pin: tuple[int, int]
+    pin: tuple[int, ...]
     original: "Example | None" = None  # what a variant was changed from
     # A text may ask for one fact many times. The keys are its name and its numbers.
     known: dict[tuple[str, tuple[int, ...]], Any] = field(default_factory=dict, repr=False)
@@ -40,10 +52,10 @@ class Example:
         for tensor in filter(None, (case.input, case.weights)):
             limits.LESSON_ELEMENTS.check(prod(tensor.shape), "A tensor")
         plan = runtimes.plan(case)
-        outputs = prod(plan.nhwc_output_shape)
+        outputs = prod(plan.channels_last_shape)
         if not outputs:
             raise CaseError("the output is empty, so there is nothing to show")
-        taps = prod(plan.nhwc_output_shape[:3]) * plan.kernel_taps
+        taps = plan.batch * plan.output_count * plan.kernel_taps
         slots = plan.buffer.slot_count if plan.buffer else 0
         limits.LESSON_ELEMENTS.check(max(outputs, taps, slots, plan.input.size), "The layer")
         limits.LESSON_WORK.check(outputs * plan.terms, "The work")
@@ -52,23 +64,41 @@ class Example:
     @cached_property
     def window(self) -> Scene:
         """The pinned output, in the first image and channel."""
-        (row, column), (height, width) = self.pin, self.plan.output_size
-        if row >= height or column >= width:
-            raise CaseError(f"pin {list(self.pin)} is outside the {height}×{width} output")
-        return Scene(self.plan, Viewport(range(row, row + 1), range(column, column + 1)))
+        size = self.plan.output_size
+        if len(self.pin) != len(size):
+            raise CaseError(f"pin must be [{', '.join(lines_at(len(size)))}]")
+        if any(at >= extent for at, extent in zip(self.pin, size, strict=True)):
+            raise CaseError(f"pin {list(self.pin)} is outside the {size_text(size)} output")
+        return Scene(self.plan, Viewport(*(range(at, at + 1) for at in self.pin)))
+
+    @cached_property
+    def window_size(self) -> tuple[int, ...]:
+        """The kernel's size or, in an adaptive pool, that of the pinned window."""
+        if not self.plan.adaptive:
+            return self.plan.kernel_size
+        return tuple(len(np.unique(along)) for along in self.window.taps.coordinates)
+
+    def require_sliding(self) -> None:
+        if self.plan.adaptive:
+            raise CaseError("this needs a window that slides, not an adaptive pool")
 
     @cached_property
     def output(self) -> Array:
-        """NHWC."""
+        """With its channels last."""
         computed = execute(self.plan)
         if computed.reason:
             raise Undefined(computed.reason)
-        return computed.values.reshape(self.plan.nhwc_output_shape)
+        return computed.values.reshape(self.plan.channels_last_shape)
 
     @cached_property
     def pointers(self) -> Array:
-        """Those of every output: `[kernel height, kernel width, outputs]`."""
-        return self.plan.taps(np.arange(prod(self.plan.output_size))).pointers
+        """Those of every output: `[taps, outputs]`."""
+        return self.plan.taps(np.arange(self.plan.output_count)).pointers
+
+    @property
+    def tap_count(self) -> int:
+        """In all the windows of one image."""
+        return int(np.count_nonzero(self.pointers != NoPixel.ABSENT))
 
     @property
     def buffer(self) -> IndirectionBuffer:

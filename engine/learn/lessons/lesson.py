@@ -14,7 +14,7 @@ from ...case.schema import Json
 from ...core.progress import checkpoint
 from ...readers.cases import parse_case
 from ...readers.files import decode
-from .example import Example
+from .example import Example, rank_of
 from .facts.fact import Secret, Size
 from .lesson_file import LessonFile, Picture, StepFile, load_toml
 from .placeholders import Examples, filled, look_up, variant_named
@@ -36,7 +36,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Step:
+class LessonStep:
     title: str
     text: str
     example: Example
@@ -49,7 +49,7 @@ class Step:
 class Lesson:
     title: str
     summary: str
-    steps: tuple[Step, ...]
+    steps: tuple[LessonStep, ...]
     source: str  # the file's text
 
 
@@ -61,36 +61,38 @@ def read_lesson(data: bytes | str) -> Lesson:
 @lru_cache(maxsize=32)
 def _lesson(source: str) -> Lesson:
     file = LessonFile.parse(load_toml(source))
-    steps, shelf = [], _Shelf()
+    steps, store = [], _ExampleStore()
     for number, given in enumerate(file.step, 1):
         with _at(f"Step {number}"):
-            steps.append(_step(StepFile.parse(given), file.case, shelf))
+            steps.append(_step(StepFile.parse(given), file.case, store))
     return Lesson(file.title, file.summary or "", tuple(steps), source)
 
 
-class _Shelf:
+class _ExampleStore:
     """Steps and variants that state the same example share it, and all that it has worked out."""
 
     def __init__(self) -> None:
         self._examples: dict[object, Example] = {}
 
-    def example(self, case: Json, pin: tuple[int, int], original: Example | None = None) -> Example:
+    def example(self, case: Json, pin: tuple[int, ...], original: Example | None = None) -> Example:
         checkpoint()
         key = repr(case), pin, original
         if key not in self._examples:
-            self._examples[key] = Example(parse_case(case), pin, original)
+            parsed = parse_case(case)
+            position = pin * rank_of(parsed) if len(pin) == 1 else pin
+            self._examples[key] = Example(parsed, position, original)
         return self._examples[key]
 
 
-def _step(file: StepFile, lesson_case: Json, shelf: _Shelf) -> Step:
+def _step(file: StepFile, lesson_case: Json, store: _ExampleStore) -> LessonStep:
     with _at("case"):
         case = _changed(lesson_case, file.case)
-        example = shelf.example(case, file.pin)
+        example = store.example(case, file.pin)
         _check_picture(example, file.picture)
     examples = {"": example}
     for name, changes in file.variants.items():
         with _at(f"variants.{name}"):
-            examples[name.lower()] = shelf.example(_changed(case, changes), file.pin, example)
+            examples[name.lower()] = store.example(_changed(case, changes), file.pin, example)
     against = None
     if file.against:
         with _at("against"):
@@ -98,7 +100,7 @@ def _step(file: StepFile, lesson_case: Json, shelf: _Shelf) -> Step:
             _check_pair(example, against)
     with _at("text"):
         text = filled(file.text, examples)
-    return Step(file.title, text, example, file.picture, against, _question(file, examples))
+    return LessonStep(file.title, text, example, file.picture, against, _question(file, examples))
 
 
 def _changed(case: Json, changes: Json) -> Json:
@@ -115,12 +117,15 @@ def _check_picture(example: Example, picture: Picture) -> None:
         configure(example.case)
         return
     plan = example.window.whole
-    convolves = plan.weights is not None
+    convolves, plain_2d = (
+        plan.operator.weighted,
+        plan.rank == 2 and not (plan.dilated or plan.adaptive),
+    )
     needs = {
         "convolution": ("a convolution", convolves),
         "im2col": ("a convolution", convolves),
         "pooling": ("a pool", not convolves),
-        "bounds": ("a pool without dilation", not convolves and plan.case.dilation == (1, 1)),
+        "bounds": ("a 2-D pool with a kernel and without dilation", not convolves and plain_2d),
         "indirection": ("runtime 'xnnpack'", plan.buffer is not None),
         "zero_pointer": ("runtime 'xnnpack'", plan.buffer is not None),
     }
@@ -130,7 +135,8 @@ def _check_picture(example: Example, picture: Picture) -> None:
 
 
 def _check_pair(example: Example, variant: Example) -> None:
-    if example.window.whole.case.nhwc_shape != variant.plan.case.nhwc_shape:
+    first, second = example.window.whole.case, variant.plan.case
+    if first.channels_last_input.shape != second.channels_last_input.shape:
         raise CaseError("both sides share one input on the board, so its shape cannot change")
 
 

@@ -3,17 +3,22 @@
 import tomllib
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from ...case import limits
 from ...case.errors import CaseError
-from ...case.schema import Count, Json, Keyword, Pair, Schema, check_nesting
+from ...case.schema import Count, Json, Keyword, Schema, check_nesting
 
 Picture = Literal[
     "window", "convolution", "pooling", "indirection", "im2col", "zero_pointer", "bounds"
 ]
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+# One number stands for every axis.
+Position = Annotated[
+    tuple[Count, ...],
+    BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
+]
 
 
 class StepFile(Schema):
@@ -23,7 +28,7 @@ class StepFile(Schema):
     variants: Annotated[dict[Title, Json], Field(max_length=4, default_factory=dict)]
     picture: Keyword[Picture] = "window"
     against: Title | None = None
-    pin: Pair[Count] = (0, 0)
+    pin: Position = (0,)
     question: Prose | None = None
     answer: Title | None = None
     explanation: Prose | None = None

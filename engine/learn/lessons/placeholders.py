@@ -3,13 +3,12 @@
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
-from inspect import signature
 from numbers import Integral
 
 from ...case.errors import CaseError, Refused, Undefined
-from ...case.words import number
+from ...case.words import number, size_text
 from ...core.progress import checkpoint
-from .example import Example
+from .example import Example, rank_of
 from .facts import FACTS
 from .facts.fact import Fact, Size, Value
 
@@ -37,7 +36,7 @@ def look_up(reference: str, examples: Examples) -> tuple[Fact, Value]:
         variant, name, listed = match.groups("")
         fact, example = _fact_named(name), variant_named(variant, examples)
         arguments = tuple(int(argument) for argument in listed.split(",") if argument)
-        _, *wanted = signature(fact.of).parameters
+        wanted = fact.parameters(rank_of(example.case))
         if len(arguments) != len(wanted):
             form = f"{name}({', '.join(wanted)})" if wanted else f"{name} alone"
             raise CaseError(f"write {form}")
@@ -57,7 +56,7 @@ def variant_named(name: str, examples: Examples) -> Example:
 
 def written(value: Value) -> str:
     if isinstance(value, Size):
-        return f"{value.rows}×{value.columns}"
+        return size_text(value)
     if isinstance(value, Integral) and abs(value) >= 10_000:
         return f"{value:,}".replace("-", "−")
     return value if isinstance(value, str) else number(float(value), 4)

@@ -2,13 +2,17 @@
 
 import random
 import re
-from inspect import signature
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from engine import CaseError
+from engine.board.encoding import encode
+from engine.board.model import Kind
+from engine.board.view import View
 from engine.case import limits
+from engine.learn.lessons.boards import step_board
 from engine.learn.lessons.facts import FACTS
 from engine.learn.lessons.facts.fact import Secret, Size
 from engine.learn.lessons.lesson import Question, read_lesson
@@ -18,6 +22,12 @@ from engine.learn.lessons.placeholders import filled
 MANUAL = (Path(__file__).parents[3] / "docs/lessons.md").read_text(encoding="utf-8")
 EXAMPLE, EXPLAINED = re.findall(r"```(?:toml|text)\n(.*?)```", MANUAL, re.DOTALL)
 POOL = 'op = "max_pool", input.shape = [1, 3, 4, 1], kernel = 2'
+CAUSAL = (
+    'op = "conv", input.shape = [1, 6, 1], padding = [2, 0], '
+    "weights = { shape = [1, 3, 1], values = [100, 10, 1] }"
+)
+VOLUME = 'op = "avg_pool", input.shape = [1, 2, 3, 4, 1], kernel = 2, padding = [1, 0, 0, 0, 0, 0]'
+ADAPTIVE = 'op = "avg_pool", input.shape = [1, 5, 1], output_size = 3'
 
 
 def lesson(step='text = "Look."', case=POOL):
@@ -35,11 +45,11 @@ def test_the_manuals_example():
 
 def test_the_manual_lists_every_fact_and_lesson():
     for name, fact in FACTS.items():
-        twin = re.sub("_x$", "_y", re.sub("_(left|bottom|right)$", "_top", name))
-        arguments = ", ".join(list(signature(fact.of).parameters)[1:])
+        twin = re.sub("_[xz]$", "_y", re.sub("_(left|bottom|right|front|back)$", "_top", name))
+        arguments = ", ".join(fact.parameters(2))
         spellings = {
             f"`{one}({arguments})`".replace("()", "")
-            for one in (twin, name, twin.replace("width", "height"))
+            for one in (twin, name, re.sub("width|depth", "height", twin))
         }
         assert any(spelling in MANUAL for spelling in spellings), name
     assert re.findall(r"\| \d+ \| `(.+?)`", MANUAL) == list(course())
@@ -76,6 +86,48 @@ def test_a_separate_pad_is_still_padding():
     assert text_of(facts, case) == "1 −1 3 50 50 1"
 
 
+@pytest.mark.parametrize(
+    ("case", "pin", "facts", "expected"),
+    [
+        (CAUSAL, "1", "{pin} {output_size} {pad_left} {tap_x(0)} {value}", "1 6 2 −1 12"),
+        (CAUSAL, "[1]", "{input(4)} {weight(0)} {output(2)} {readers(5)}", "5 100 123 1"),
+        (
+            CAUSAL,
+            "1",
+            "{pointer(0)} {pointer(2)} {width_formula}",
+            "−1 1 ⌊(2 + 6 + 0 − 3) ÷ 1⌋ + 1",
+        ),
+        (VOLUME, "0", "{pin} {output_size} {pad_front} {tap_z(0)}", "(0, 0, 0) 2×2×3 1 −1"),
+        (VOLUME, "[0, 1, 2]", "{padding_taps} {divisor} {value} {input(1, 2, 3)}", "4 4 9.5 24"),
+        (ADAPTIVE, "0", "{kernel_size} {kernel_taps} {real_taps} {value}", "2 2 2 1.5"),
+        (ADAPTIVE, "1", "{kernel_width} {tap_count} {readers(1)} {readers(2)}", "3 7 2 1"),
+    ],
+)
+def test_facts_at_any_rank(case, pin, facts, expected):
+    assert text_of(facts, case, f"pin = {pin}") == expected
+
+
+@pytest.mark.parametrize("case", [CAUSAL, VOLUME, ADAPTIVE])
+@pytest.mark.parametrize("answer", ["value", "output_size", "pad_left"])
+@pytest.mark.parametrize("beside", ["", 'variants.other.name = "Other"\nagainst = "other"'])
+def test_a_board_of_any_rank_hides_its_answer(case, answer, beside):
+    asked = f'text = "x"\nquestion = "?"\nanswer = "{answer}"\nexplanation = "!"\n{beside}'
+    (step,) = read_lesson(lesson(asked, case)).steps
+    hidden = step_board(step, View(), answered=False)
+    panels = {panel.key: panel for panel in hidden.panels}
+    assert encode(hidden) != encode(step_board(step, View(), answered=True))
+    assert panels["input"].values.ndim == step.example.case.rank
+    assert all(len(panel.captions) == panel.values.size for panel in hidden.panels)
+    assert all(panel.fan_from in ("", *panels) for panel in hidden.panels)
+    if answer == "value":
+        assert set(panels["output"].text) == {"?"}
+    else:
+        assert "output" not in panels
+        assert not panels["input"].brackets
+    if answer == "pad_left":
+        assert np.all(panels["input"].kinds == Kind.PIXEL)
+
+
 def test_doubled_braces_are_braces():
     assert text_of("{{value}} is {value}") == "{value} is 6"
 
@@ -100,6 +152,12 @@ def test_doubled_braces_are_braces():
         (lesson('text = "{step_height}"'), "needs an indirection buffer"),
         (lesson('text = "{final_end}"'), "needs an access_window case"),
         (lesson('text = "x"\npin = [2, 0]'), "pin [2, 0] is outside the 2×3 output"),
+        (lesson('text = "x"\npin = [0, 0]', CAUSAL), "pin must be [column]"),
+        (lesson('text = "{input(0, 0)}"', VOLUME), "write input(plane, row, column)"),
+        (lesson('text = "{pad_top}"', CAUSAL), "a 1-D case has no height"),
+        (lesson('text = "{stride_x}"', ADAPTIVE), "not an adaptive pool"),
+        (lesson('text = "{pointer(2)}"', ADAPTIVE), "column counts from 0 to 1"),
+        (lesson('text = "x"\npicture = "bounds"', VOLUME), "needs a 2-D pool"),
         (lesson('text = "x"\npicture = "im2col"'), "needs a convolution"),
         (lesson('text = "x"\nquestion = "?"'), "go together"),
         (
@@ -124,11 +182,12 @@ def test_a_mistake_is_named_with_its_place(text, message):
 
 def test_every_fact_on_every_step_gives_text_or_a_message():
     filled_in = set()
-    for example in (step.example for one in course().values() for step in one.steps):
+    others = [read_lesson(lesson(case=case)) for case in (CAUSAL, VOLUME, ADAPTIVE)]
+    for example in (step.example for one in (*course().values(), *others) for step in one.steps):
         variant = type(example)(example.case, example.pin, example)
         for name, fact in FACTS.items():
             for argument in ("0", "99"):
-                arguments = ", ".join([argument] * (len(signature(fact.of).parameters) - 1))
+                arguments = ", ".join([argument] * len(fact.parameters(len(example.pin))))
                 try:
                     assert filled(f"{{v.{name}({arguments})}}", {"v": variant})
                     filled_in.add(name)

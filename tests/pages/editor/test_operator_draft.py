@@ -1,4 +1,5 @@
 import random
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from engine import CaseError, run
 from engine.case import Case
 from engine.case.operators import OPERATORS
 from pages.views.editor.operator_draft import OperatorDraft
-from tests.engine.random_cases import random_cases
+from tests.engine.random_cases import random_adaptive_cases, random_cases
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (1, 12, 10, 3)).astype(np.float32)
 WEIGHTS = np.random.default_rng(1).normal(size=(4, 3, 3, 3)).astype(np.float32)
@@ -54,22 +55,27 @@ def test_undoing_a_change_brings_everything_back(there, back):
     assert parsed(edited(case, there, back)).to_json() == Case.parse(case).to_json()
 
 
-def test_any_chain_of_changes_leaves_a_well_formed_case():
+@pytest.mark.parametrize(("rank", "count"), [(1, 40), (2, 150), (3, 40)])
+def test_any_chain_of_changes_leaves_a_well_formed_case(rank, count):
     draw = random.Random(0)
-    for case in random_cases(0, 150):
+    pixels = np.resize(PIXELS, (1, *(4, 12, 10)[-rank:], 3))
+    weights = np.resize(WEIGHTS, (4, *[3] * rank, 3))
+    for case in random_cases(0, count, rank=rank):
         draft = OperatorDraft(case)
         for _ in range(8):
             changes = [
                 {"op": draw.choice(list(OPERATORS))},
-                {"kernel": [draw.randint(1, 4), draw.randint(1, 4)]},
+                {"kernel": [draw.randint(1, 4) for _ in range(rank)]},
+                {"output_size": draw.choice([None, 1, 3])},
+                {"padding": draw.choice([None, 1, "same_upper"])},
                 {"layout": draw.choice(["NHWC", "NCHW"])},
                 {"groups": draw.randint(1, 4)},
                 {"pad_mode": draw.choice(["zeros", "reflect"])},
                 {"input": {"dtype": draw.choice(["float32", "float16", "uint8", "int8"])}},
-                {"input": {"shape": [draw.randint(1, 6) for _ in range(4)]}},
+                {"input": {"shape": [draw.randint(1, 6) for _ in range(rank + 2)]}},
                 {"input": {"fill": draw.choice(["ones", "impulse"])}},
-                {"input": {"values": PIXELS}},
-                {"weights": {"values": WEIGHTS, "dtype": "float32"}} if draw.random() < 0.2 else {},
+                {"input": {"values": pixels}},
+                {"weights": {"values": weights, "dtype": "float32"}} if draw.random() < 0.2 else {},
             ]
             change = draw.choice(changes)
             draft.update(**change)
@@ -77,7 +83,8 @@ def test_any_chain_of_changes_leaves_a_well_formed_case():
 
 
 def test_an_empty_change_keeps_the_result():
-    for case in random_cases(1, 150):
+    others = chain(random_cases(1, 40, rank=1), random_cases(1, 40, rank=3))
+    for case in chain(random_cases(1, 150), others, random_adaptive_cases(1, 40)):
         draft = OperatorDraft(case)
         draft.update()
         assert run(draft.case).to_json() == run(case).to_json()

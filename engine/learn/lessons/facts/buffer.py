@@ -1,24 +1,29 @@
 """Facts about XNNPACK's indirection buffer, and the im2col matrix that it replaces."""
 
-from math import prod
-
 from ....board.scenes.memory import pixel_bytes
 from ....case.errors import CaseError
+from ....case.schema import Array
 from ....core.indirection import POINTER_BYTES
 from ..example import Example
-from .fact import Secret, facts, pick
+from .fact import Secret, facts, pick, pick_at
 
 
-def _pointer(example: Example, row: int, column: int) -> int:
-    return pick(example.window.taps.pointers, row=row, column=column).item()
+def _of_tap(example: Example, table: Array, position: tuple[int, ...]) -> int:
+    """One entry of the pinned output's `[taps, 1]` table."""
+    window = table.reshape(example.plan.kernel_size)[tuple(map(slice, example.window_size))]
+    return pick_at(window, position).item()
 
 
-def _slot(example: Example, row: int, column: int) -> int:
-    return pick(example.buffer.slots(example.window.taps.outputs), row=row, column=column).item()
+def _pointer(example: Example, *position: int) -> int:
+    return _of_tap(example, example.window.taps.pointers, position)
 
 
-def _address(example: Example, image: int, row: int, column: int) -> int:
-    if (pointer := _pointer(example, row, column)) < 0:
+def _slot(example: Example, *position: int) -> int:
+    return _of_tap(example, example.buffer.slots(example.window.taps.outputs), position)
+
+
+def _address(example: Example, image: int, *position: int) -> int:
+    if (pointer := _pointer(example, *position)) < 0:
         raise CaseError("that tap reads no pixel")
     offset = pick(range(len(example.plan.input)), image=image) * example.plan.input[0].nbytes
     return offset + pointer * _pixel_bytes(example)
@@ -29,7 +34,7 @@ def _pixel_bytes(example: Example) -> int:
 
 
 def _im2col_values(example: Example) -> int:
-    return prod(example.plan.output_size) * example.plan.kernel_taps * example.plan.case.channels
+    return example.tap_count * example.plan.channels
 
 
 def _im2col_bytes(example: Example) -> int:

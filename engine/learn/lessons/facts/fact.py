@@ -2,22 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from typing import Any, NamedTuple
+from inspect import signature
+from typing import Any, NamedTuple, Self
 
 from ....case.errors import CaseError
 from ....case.schema import Array
+from ..example import lines_at
 
 
-class Size(NamedTuple):
-    rows: int
-    columns: int
+class Size(tuple[int, ...]):
+    """An extent along each spatial axis."""
+
+    def __new__(cls, *extents: int) -> Self:
+        return super().__new__(cls, extents)
 
 
 Value = float | Size | str
 
 
 class Secret(IntEnum):
-    """What on the board would give a fact away. Each level takes in those above it."""
+    """What on the board would give a fact away. A higher level also hides what the lower ones do."""
 
     VALUES = 1  # the numbers that were computed
     LAYOUT = 2  # the shape of what was computed, and which cells go together
@@ -27,6 +31,12 @@ class Secret(IntEnum):
 class Fact(NamedTuple):
     of: Callable[..., Value]  # takes the example, then the placeholder's whole numbers
     secret: Secret
+
+    def parameters(self, rank: int) -> list[str]:
+        """The names of those numbers. A `*position` takes one for each spatial axis."""
+        _, *given = signature(self.of).parameters.values()
+        groups = (lines_at(rank) if one.kind is one.VAR_POSITIONAL else [one.name] for one in given)
+        return [name for group in groups for name in group]
 
 
 def facts(secret: Secret, **table: Callable[..., Value]) -> dict[str, Fact]:
@@ -40,3 +50,8 @@ def pick(items: Sequence[Any] | Array, **indices: int) -> Any:
             raise CaseError(f"{name} counts from 0 to {len(items) - 1}, not to {index}")
         items = items[index]
     return items
+
+
+def pick_at(items: Array, position: Sequence[int]) -> Any:
+    """`pick` along the spatial axes, which come first in `items`."""
+    return pick(items, **dict(zip(lines_at(len(position)), position, strict=True)))

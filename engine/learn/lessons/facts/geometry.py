@@ -5,46 +5,60 @@ from math import prod
 
 import numpy as np
 
+from ....case.errors import CaseError
+from ....case.layouts import RANKS, AxisName, axis_names
 from ....case.schema import Array
+from ....case.words import position_text
 from ....core.axis import Axis, NoPixel, axes_of
-from ....core.bounds import count_checks, loop_bounds
+from ....core.bounds import CheckCounts, count_checks, loop_bounds
 from ..example import Example
-from .fact import Fact, Secret, Size, Value, facts, pick
+from .fact import Fact, Secret, Size, Value, facts, pick, pick_at
 
 
-def _axis_facts(index: int, y_or_x: str, extent: str, start: str, end: str) -> dict[str, Fact]:
+def _axis_facts(name: AxisName) -> dict[str, Fact]:
+    def index(example: Example) -> int:
+        names = axis_names(example.plan.rank)
+        if name not in names:
+            raise CaseError(f"a {len(names)}-D case has no {name.size}")
+        return names.index(name)
+
     def axis(example: Example) -> Axis:
         """A separate pad operator leaves the plan's own axes without padding."""
         plan = example.plan
-        return (axes_of(plan.case) if plan.separate_pad else plan.axes)[index]
+        return (axes_of(plan.case) if plan.separate_pad else plan.axes)[index(example)]
+
+    def sliding(example: Example) -> Axis:
+        example.require_sliding()
+        return axis(example)
 
     def aimed(example: Example) -> Array:
-        window = example.window
-        return (window.taps.y, window.taps.x)[index].ravel() - window.ring[index]
+        window, at = example.window, index(example)
+        return window.taps.coordinates[at][: example.window_size[at], 0] - window.ring[at]
 
     def loop_bound(example: Example, which: int) -> int:
-        return loop_bounds(axis(example), aimed(example))[which].item()
+        return loop_bounds(sliding(example), aimed(example))[which].item()
 
+    size, letter = name.size, name.coordinate
     layout: dict[str, Callable[..., Value]] = {
-        f"input_{extent}": lambda example: axis(example).size,
-        f"kernel_{extent}": lambda example: axis(example).kernel,
-        f"output_{extent}": lambda example: example.plan.output_size[index],
-        f"{extent}_formula": lambda example: _size_formula(axis(example)),
-        f"stride_{y_or_x}": lambda example: axis(example).stride,
-        f"dilation_{y_or_x}": lambda example: axis(example).dilation,
-        f"span_{y_or_x}": lambda example: axis(example).span,
-        f"room_{y_or_x}": lambda example: axis(example).room,
-        f"unread_{y_or_x}": lambda example: _unread(axis(example)),
-        f"pin_{y_or_x}": lambda example: example.pin[index],
-        f"tap_{y_or_x}": lambda example, tap: int(pick(aimed(example), tap=tap)),
-        f"unsigned_{y_or_x}": lambda example, tap: int(pick(aimed(example), tap=tap)) % 2**64,
-        f"pool_start_{y_or_x}": lambda example: loop_bound(example, 0),
-        f"pool_end_{y_or_x}": lambda example: loop_bound(example, 1),
+        f"input_{size}": lambda example: axis(example).size,
+        f"kernel_{size}": lambda example: example.window_size[index(example)],
+        f"output_{size}": lambda example: example.plan.output_size[index(example)],
+        f"{size}_formula": lambda example: _size_formula(sliding(example)),
+        f"stride_{letter}": lambda example: sliding(example).stride,
+        f"dilation_{letter}": lambda example: sliding(example).dilation,
+        f"span_{letter}": lambda example: sliding(example).span,
+        f"room_{letter}": lambda example: sliding(example).room,
+        f"unread_{letter}": lambda example: _unread(axis(example)),
+        f"pin_{letter}": lambda example: example.pin[index(example)],
+        f"tap_{letter}": lambda example, tap: int(pick(aimed(example), tap=tap)),
+        f"unsigned_{letter}": lambda example, tap: int(pick(aimed(example), tap=tap)) % 2**64,
+        f"pool_start_{letter}": lambda example: loop_bound(example, 0),
+        f"pool_end_{letter}": lambda example: loop_bound(example, 1),
     }
     padding = {
-        f"pad_{start}": lambda example: axis(example).before,
-        f"pad_{end}": lambda example: axis(example).after,
-        f"pad_total_{y_or_x}": lambda example: axis(example).before + axis(example).after,
+        f"pad_{name.first_side}": lambda example: axis(example).before,
+        f"pad_{name.last_side}": lambda example: axis(example).after,
+        f"pad_total_{letter}": lambda example: axis(example).before + axis(example).after,
     }
     return facts(Secret.LAYOUT, **layout) | facts(Secret.PADDING, **padding)
 
@@ -68,27 +82,31 @@ def _taps_on(example: Example, kind: int) -> int:
     return int(np.count_nonzero(example.window.tap_kinds == kind))
 
 
-def _readers(example: Example, row: int, column: int) -> int:
-    plan, (top, left) = example.plan, example.window.ring
-    pixels = np.arange(plan.y.size * plan.x.size).reshape(plan.y.size, plan.x.size)
-    pixel = pick(pixels[top:, left:], row=row, column=column)
-    return int(np.count_nonzero((example.pointers == int(pixel)).any(axis=(0, 1))))
+def _readers(example: Example, *position: int) -> int:
+    size = example.plan.input_size
+    past_ring = tuple(slice(first, None) for first in example.window.ring)
+    pixel = pick_at(np.arange(prod(size)).reshape(size)[past_ring], position)
+    return int(np.count_nonzero((example.pointers == int(pixel)).any(axis=0)))
+
+
+def _checks(example: Example) -> CheckCounts:
+    example.require_sliding()
+    return count_checks(example.plan.axes)
 
 
 FACTS = {
-    **_axis_facts(0, "y", "height", "top", "bottom"),
-    **_axis_facts(1, "x", "width", "left", "right"),
+    **{key: fact for name in axis_names(max(RANKS)) for key, fact in _axis_facts(name).items()},
     **facts(
         Secret.LAYOUT,
-        pin=lambda example: str(example.pin),
-        channels=lambda example: example.plan.case.channels,
+        pin=lambda example: position_text(example.pin),
+        channels=lambda example: example.plan.channels,
         input_size=lambda example: Size(*example.plan.case.input_size),
-        kernel_size=lambda example: Size(*example.plan.case.kernel_size),
+        kernel_size=lambda example: Size(*example.window_size),
         output_size=lambda example: Size(*example.plan.output_size),
         input_count=lambda example: prod(example.plan.case.input_size),
-        output_count=lambda example: prod(example.plan.output_size),
-        kernel_taps=lambda example: example.plan.kernel_taps,
-        tap_count=lambda example: prod(example.plan.output_size) * example.plan.kernel_taps,
+        output_count=lambda example: example.plan.output_count,
+        kernel_taps=lambda example: prod(example.window_size),
+        tap_count=lambda example: example.tap_count,
         real_taps=lambda example: _taps_on(example, 0),
         padding_taps=lambda example: _taps_on(example, NoPixel.PADDING),
         overhang_taps=lambda example: _taps_on(example, NoPixel.OVERHANG),
@@ -96,7 +114,7 @@ FACTS = {
     ),
     **facts(
         Secret.VALUES,
-        per_tap_checks=lambda example: count_checks(*example.plan.axes).per_tap,
-        hoisted_checks=lambda example: count_checks(*example.plan.axes).hoisted,
+        per_tap_checks=lambda example: _checks(example).per_tap,
+        hoisted_checks=lambda example: _checks(example).hoisted,
     ),
 }

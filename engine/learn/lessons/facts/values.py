@@ -4,17 +4,18 @@ import numpy as np
 
 from ....board.scenes.working import PAD_CLOSE, PAD_OPEN, workings
 from ....case.errors import CaseError, Undefined
+from ....case.words import position_text
 from ....comparison.sample import Sample
 from ....core.axis import NoPixel
-from ....core.requantization import multiplier
+from ....core.requantization import Multiplier
 from ..example import Example
-from .fact import Secret, facts, pick
+from .fact import Secret, facts, pick, pick_at
 
 
 def _stages(example: Example) -> list[float]:
     """From the window's total to the value that is stored."""
     if reason := example.window.undefined[0]:
-        raise Undefined(f"output {example.pin} is undefined, as {reason}")
+        raise Undefined(f"output {position_text(example.pin)} is undefined, as {reason}")
     return [step.value.item() for step in example.window.steps]
 
 
@@ -23,23 +24,23 @@ def _terms(example: Example) -> str:
     return expression.replace(PAD_OPEN, "").replace(PAD_CLOSE, "")
 
 
-def _input(example: Example, row: int, column: int) -> float:
-    return pick(example.plan.case.nhwc_input[0], row=row, column=column).item(0)
+def _input(example: Example, *position: int) -> float:
+    return pick_at(example.plan.case.channels_last_input[0], position).item(0)
 
 
-def _output(example: Example, row: int, column: int) -> float:
-    return pick(example.output[0], row=row, column=column).item(0)
+def _output(example: Example, *position: int) -> float:
+    return pick_at(example.output[0], position).item(0)
 
 
-def _weight(example: Example, row: int, column: int) -> float:
+def _weight(example: Example, *position: int) -> float:
     if example.plan.weights is None:
         raise CaseError("a pool has no weights")
-    return pick(example.plan.weights[0], row=row, column=column).item(0)
+    return pick_at(example.plan.weights[0], position).item(0)
 
 
 def _divisor(example: Example) -> int:
-    if example.plan.case.op not in ("avg_pool", "l2_pool"):
-        raise CaseError(f"{example.plan.case.op} has no divisor")
+    if not example.plan.operator.sums_pixels:
+        raise CaseError(f"{example.plan.operator.name} has no divisor")
     return example.window.divisors.item()
 
 
@@ -76,7 +77,7 @@ FACTS = {
         zero_point=lambda example: example.plan.case.input.zero_point,
         output_scale=lambda example: example.plan.case.output_quantization[0],
         output_zero_point=lambda example: example.plan.case.output_quantization[1],
-        multiplier=lambda example: multiplier(example.plan).item(0),
+        multiplier=lambda example: Multiplier().of(example.plan.scales).item(0),
     ),
     **facts(Secret.PADDING, padding_value=_padding_value),
 }

@@ -1,5 +1,1 @@
-"""The access windows page: its board, its controls and the arithmetic under the board."""
-
-from .board import access_board, study_board
-
-__all__ = ["access_board", "study_board"]
+"""The access windows page: its controls, and the arithmetic under its board."""

@@ -5,6 +5,8 @@ from typing import Any
 import streamlit as st
 
 from engine.access.derive import derived_accesses, max_window, why_underivable
+from engine.board.pictures.access.board import MOST_TENSORS
+from engine.board.pictures.access.words import tensor_names
 from engine.case import Case
 from engine.case.access_case import AccessCase
 from engine.case.errors import CaseError, Refused, Undefined
@@ -13,9 +15,6 @@ from engine.case.schema import Json
 from pages.views.editor import ACCESS_CASE, CASE, link_to_own_page
 from pages.views.editor.draft import Place, spelled_out, value_at, with_value
 from pages.views.shell import bound, plain, required_number, section, two_columns
-
-from .board import MOST_TENSORS
-from .words import tensor_names
 
 # Label, key and default of an access's controls along x, each beside its twin along y.
 _ACCESS_CONTROLS = (

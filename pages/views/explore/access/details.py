@@ -8,12 +8,11 @@ import streamlit as st
 from engine.access.access_window import Adjustment, Configuration, Dimension, given_window
 from engine.access.study import Study
 from engine.api import run
+from engine.board.pictures.access import words
+from engine.board.pictures.access.board import MOST_TENSORS
 from engine.case.tensor import npy_bytes
 from engine.case.words import number
 from pages.views.shell import download, show_table
-
-from . import words
-from .board import MOST_TENSORS
 
 
 def show_details(study: Study) -> None:

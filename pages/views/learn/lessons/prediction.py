@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from engine.learn.lessons.example import lines_at
 from engine.learn.lessons.facts.fact import Size
 from engine.learn.lessons.lesson import Question
 from engine.learn.lessons.placeholders import written
@@ -23,7 +24,9 @@ def ask(question: Question, key: str) -> bool:
                 del predictions[key]
                 st.rerun()
             return True
-        labels = ("Rows", "Columns") if isinstance(question.answer, Size) else ("Your prediction",)
+        labels = ["Your prediction"]
+        if isinstance(question.answer, Size):
+            labels = [f"{line.capitalize()}s" for line in lines_at(len(question.answer))]
 
         def reveal(predicted: bool) -> None:
             fields = labels if predicted else ()

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from engine.learn.lessons.lesson import Step
+from engine.learn.lessons.boards import full_page, step_board
+from engine.learn.lessons.lesson import LessonStep
 from engine.learn.lessons.library import course
 from pages.views.board import current_view, show_board
 from pages.views.editor import open_case
@@ -14,7 +15,6 @@ from pages.views.shell import download, explained, plain, prose
 from pages.views.shell.navigation import PAGES
 
 from .address import Place, leave_lesson
-from .boards import full_page, step_board
 from .prediction import ask
 
 
@@ -60,7 +60,7 @@ def _next_lesson(place: Place) -> Place | None:
     return None if name is None else Place(course()[name], name)
 
 
-def _ways_out(place: Place, step: Step) -> None:
+def _ways_out(place: Place, step: LessonStep) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         page, parameters = full_page(step)
         label = f"Open this case in {PAGES[page].title}"

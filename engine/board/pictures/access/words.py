@@ -3,12 +3,12 @@
 from itertools import product
 from math import prod
 
-from engine.access.access_window import Adjustment
-from engine.access.box_filter import Filtered, Outcome
-from engine.access.stages import PaddedTensor, Stage, Track
-from engine.case.layouts import Pads, side_names
-from engine.case.schema import Array
-from engine.case.words import counted, number
+from ....access.access_window import Adjustment
+from ....access.box_filter import Filtered, Outcome
+from ....access.stages import PaddedTensor, Stage, Track
+from ....case.layouts import Pads, side_names
+from ....case.schema import Array
+from ....case.words import counted, number
 
 OUTCOME_NAMES = {
     Outcome.RIGHT: "right",

@@ -2,38 +2,37 @@
 
 from dataclasses import replace
 
-from engine.board.model import Board, Pin
-from engine.board.pictures import PICTURES, Side, pair_board
-from engine.board.view import View
-from engine.case.access_case import AccessCase
-from engine.learn.lessons.example import Example
-from engine.learn.lessons.lesson import Step
-from engine.runtimes import runtime_named
-from pages.views.explore.access import access_board
-
+from ...board.model import Board, Pin
+from ...board.pictures import PICTURES, Side, pair_board
+from ...board.pictures.access.board import access_board
+from ...board.view import View
+from ...case.access_case import AccessCase
+from ...runtimes import runtime_named
 from .concealment import concealed
+from .example import Example
+from .lesson import LessonStep
 
 _COLUMNS_IN_A_ROW = 20
 _PAGES = {"indirection": "indirection", "zero_pointer": "zero-pointer"}
 
 
-def step_board(step: Step, view: View, answered: bool) -> Board:
+def step_board(step: LessonStep, view: View, answered: bool) -> Board:
     board = _shelved(_whole_board(step, view))
     return concealed(board, step.question.secret) if step.question and not answered else board
 
 
-def full_page(step: Step) -> tuple[str, dict[str, str]]:
+def full_page(step: LessonStep) -> tuple[str, dict[str, str]]:
     """Its path, and the query parameters that go with the step's case."""
     case = step.example.case
     if isinstance(case, AccessCase):
         return "access-windows", {}
     if step.against and step.against.plan.case.runtime != case.runtime:
         return "compare", {"against": step.against.plan.case.runtime}
-    page = _PAGES.get(step.picture, "convolution" if case.weights else "pooling")
-    return page, {"pin": "output,{},{}".format(*step.example.pin)}
+    page = _PAGES.get(step.picture, "convolution" if case.operator.weighted else "pooling")
+    return page, {"pin": ",".join(["output", *map(str, step.example.pin)])}
 
 
-def _whole_board(step: Step, view: View) -> Board:
+def _whole_board(step: LessonStep, view: View) -> Board:
     example = step.example
     if isinstance(example.case, AccessCase):
         return access_board(example.case, view)
@@ -48,8 +47,9 @@ def _whole_board(step: Step, view: View) -> Board:
 def _shelved(board: Board) -> Board:
     """Beside the text there is no room for a wide pair in one row."""
     keys = [panel.key for panel in board.panels]
-    columns = sum(panel.values.shape[1] for panel in board.panels)
-    if "other_input" not in keys or columns <= _COLUMNS_IN_A_ROW:
+    columns = sum(panel.values.shape[-1] for panel in board.panels)
+    grids = all(panel.values.ndim == 2 for panel in board.panels)  # the others come stacked
+    if "other_input" not in keys or not grids or columns <= _COLUMNS_IN_A_ROW:
         return board
     second = keys.index("other_input")
     panels = (replace(panel, below=index >= second) for index, panel in enumerate(board.panels))

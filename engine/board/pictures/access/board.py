@@ -7,18 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from engine.access.access_window import Adjustment
-from engine.access.box_filter import Filtered, Outcome
-from engine.access.frames import Frame, frames_of, iterations_that_fit
-from engine.access.stages import Rectangles, Stage
-from engine.access.study import Study
-from engine.board.encoding import reach_of
-from engine.board.model import Board, Link, Overview, Panel
-from engine.board.scenes.viewport import thumbnail_positions
-from engine.board.view import View
-from engine.case.access_case import AccessCase
-from engine.case.schema import Array
-
+from ....access.access_window import Adjustment
+from ....access.box_filter import Filtered, Outcome
+from ....access.stages import Rectangles, Stage
+from ....access.study import Study
+from ....case.access_case import AccessCase
+from ....case.schema import Array
+from ...encoding import reach_of
+from ...model import Board, Link, Overview, Panel
+from ...scenes.viewport import thumbnail_positions
+from ...view import View
+from .frames import Frame, frames_of, iterations_that_fit
 from .panels import iterations_panel, memory_panel, with_input, with_output
 from .words import tensor_names
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..board.scenes.viewport import Viewport
-from ..case.schema import Array
-from .stages import Rectangles, Stage, Track
+from ....access.stages import Rectangles, Stage, Track
+from ....case.schema import Array
+from ...scenes.viewport import Viewport
 
 # Elements down one tensor, and across all of them.
 _LEGIBLE = 8, 40

@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.access.access_window import Adjustment
-from engine.access.box_filter import Filtered, Outcome, Source
-from engine.access.frames import Frame
-from engine.access.stages import PaddedTensor, Stage
-from engine.board.encoding import texts_where
-from engine.board.model import Flag, Kind, Outline, Panel
-from engine.case.schema import Array
-from engine.case.words import counted, number
-
+from ....access.access_window import Adjustment
+from ....access.box_filter import Filtered, Outcome, Source
+from ....access.stages import PaddedTensor, Stage
+from ....case.schema import Array
+from ....case.words import counted, number
+from ...encoding import texts_where
+from ...model import Flag, Kind, Outline, Panel
 from . import words
+from .frames import Frame
 
 _OUTCOME_KINDS = np.array([Kind.PIXEL, Kind.PIXEL, Kind.UNDEFINED, Kind.UNWRITTEN])
 

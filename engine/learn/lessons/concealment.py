@@ -6,11 +6,11 @@ from itertools import product
 
 import numpy as np
 
-from engine.board.encoding import cell_text
-from engine.board.model import Board, Kind, Panel, Pin
-from engine.case.schema import Array
-from engine.case.words import number
-from engine.learn.lessons.facts.fact import Secret
+from ...board.encoding import cell_text
+from ...board.model import Board, Kind, Panel, Pin
+from ...case.schema import Array
+from ...case.words import position_text
+from .facts.fact import Secret
 
 _GIVEN = ("input", "weights")
 _SECOND_INPUT = "other_input"
@@ -18,7 +18,7 @@ _RESULTS = ("output", "other_output")
 
 
 def concealed(board: Board, secret: Secret) -> Board:
-    """Built up from what is safe to show, so that no caption, mark or export can tell more."""
+    """A new board is built from the safe parts, so that no caption, mark or export tells more."""
     if secret == Secret.VALUES:
         return _without_results(board)
     shown = (Kind.PIXEL,) if secret == Secret.PADDING else (Kind.PIXEL, Kind.PADDING)
@@ -45,13 +45,13 @@ def _without_results(board: Board) -> Board:
 def _bare(panel: Panel) -> Panel:
     """Cells that say only what they hold."""
     kinds = _kinds(panel).ravel()
-    places = product(*(map(number, axis.tolist()) for axis in _coordinates(panel)))
+    places = (position_text(at).replace("-", "−") for at in product(*panel.coordinates))
     captions = [
-        f"{panel.title if kind == Kind.PIXEL else Kind(kind).name.capitalize()} ({row}, {column})"
+        f"{panel.title if kind == Kind.PIXEL else Kind(kind).name.capitalize()} {place}"
         + f" = {text}" * bool(text)
-        for (row, column), text, kind in zip(places, _texts(panel), kinds, strict=True)
+        for place, text, kind in zip(places, _texts(panel), kinds, strict=True)
     ]
-    return replace(panel, captions=captions, subtitle="", flags=None, outlines=())
+    return replace(panel, captions=captions, subtitle="", flags=None, outlines=(), brackets=())
 
 
 def _unknown(panel: Panel) -> Panel:
@@ -67,12 +67,15 @@ def _unknown(panel: Panel) -> Panel:
 
 
 def _cropped(panel: Panel, shown: tuple[Kind, ...]) -> Panel:
-    """Only the rows and columns with such cells. Padding's values would tell which are read."""
+    """Cut the panel down to such cells. Padding is blanked, as its values tell what is read."""
     kept = np.isin(_kinds(panel), shown)
     if not kept.any():
         return _unknown(panel)
-    rows, columns = _coordinates(panel)
-    cut = np.ix_(kept.any(axis=1), kept.any(axis=0))
+    positions = [np.unique(along) for along in kept.nonzero()]
+    along_axes = zip(panel.coordinates, positions, strict=True)
+    coordinates = [np.take(every, at).tolist() for every, at in along_axes]
+    slices, rows, columns = [None] * (3 - kept.ndim) + coordinates
+    cut = np.ix_(*positions)
     kinds = _kinds(panel)[cut]
     values = np.where(kinds == Kind.PIXEL, panel.values[cut], np.nan)
     texts = np.reshape(_texts(panel), kept.shape)[cut]
@@ -82,8 +85,9 @@ def _cropped(panel: Panel, shown: tuple[Kind, ...]) -> Panel:
         text=np.where(kinds == Kind.PIXEL, texts, "").ravel().tolist(),
         tags=panel.tags and np.reshape(panel.tags, kept.shape)[cut].ravel().tolist(),
         kinds=kinds,
-        rows=rows[cut[0].ravel()].tolist(),
-        columns=columns[cut[1].ravel()].tolist(),
+        slices=slices,
+        rows=rows,
+        columns=columns,
         labels=None,
         blocks=None,
     )
@@ -97,9 +101,3 @@ def _texts(panel: Panel) -> Sequence[str]:
 def _kinds(panel: Panel) -> Array:
     shape = panel.values.shape
     return np.full(shape, Kind.PIXEL) if panel.kinds is None else np.reshape(panel.kinds, shape)
-
-
-def _coordinates(panel: Panel) -> tuple[Array, Array]:
-    height, width = panel.values.shape
-    rows = range(height) if panel.rows is None else panel.rows
-    return np.array(rows), np.array(range(width) if panel.columns is None else panel.columns)
