@@ -8,7 +8,11 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..case.case import OPERATORS
+from ..api import run
+from ..case import Case
+from ..case.errors import CaseError
+from ..case.layouts import RANKS, layout_at, layouts_at
+from ..case.operators import OPERATORS
 from ..case.words import printable
 from ..diagnosis.suite import suite
 from ..export.c_files import suite_header
@@ -34,7 +38,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="default: %(default)s",
     )
     parser.add_argument(
-        "--layout", type=str.upper, choices=("NHWC", "NCHW"), default="NHWC", help="default: NHWC"
+        "--rank", type=int, choices=RANKS, default=2, help="the spatial axes (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--adaptive", action="store_true", help="for a pool that takes an output size, not a kernel"
+    )
+    parser.add_argument(
+        "--layout",
+        type=str.upper,
+        choices=[layout for rank in RANKS for layout in layouts_at(rank)],
+        default="NHWC",
+        help="NHWC and NCHW mean channels last and first at any rank (default: %(default)s)",
     )
     parser.add_argument(
         "--output",
@@ -47,8 +61,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    edges = suite(arguments.op, arguments.runtime, arguments.dtype, arguments.layout)
-    lines = "".join(json.dumps(edge.to_json()) + "\n" for edge in edges)
+    try:
+        layout = layout_at(arguments.rank, arguments.layout)
+    except CaseError:
+        raise CaseError(f"--layout {arguments.layout} needs --rank {len(arguments.layout) - 2}.") from None
+    call = arguments.op, arguments.runtime, arguments.dtype, layout
+    edges = suite(*call, arguments.rank, arguments.adaptive)
+    lines = "".join(_line(edge.probe.case) for edge in edges)
     files = {
         arguments.output / f"{arguments.op}_suite.jsonl": lines.encode(),
         arguments.output / f"{arguments.op}_suite.h": suite_header(edges).encode(),
@@ -60,3 +79,8 @@ def main(arguments: Namespace) -> int:
     print('Set each line\'s "observed" to {"shape": [...], "values": [...]}, or let the header')
     print("print the lines, and then run diagnose on that file.")
     return 0
+
+
+def _line(case: Case) -> str:
+    """The case with its right output under `expect`, and `observed` left to be filled in."""
+    return json.dumps({**case.to_json(), "expect": run(case).to_json(), "observed": None}) + "\n"

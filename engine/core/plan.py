@@ -113,19 +113,23 @@ class Plan(Geometry):
 
     def only_channel(self, channel: int) -> Self:
         """The part of the call that makes one output channel, which is all that a picture needs."""
-        chosen = slice(channel, channel + 1)
-        finish = self.finish.but(steps=tuple(s.only_channel(channel) for s in self.finish.steps))
+        return self.only_channels(np.array([channel]))
+
+    def only_channels(self, channels: Array) -> Self:
+        """The part of the call that makes those output channels, which are in rising order."""
+        steps = tuple(step.only_channels(channels) for step in self.finish.steps)
+        part = self.but(finish=self.finish.but(steps=steps))
+        if self.groups > 1:  # each chosen channel becomes a group of its own
+            first_inputs = channels // (self.output_channels // self.groups) * self.group_inputs
+            inputs = first_inputs[:, None] + np.arange(self.group_inputs)
+            part = part.but(input=self.input.take(inputs.ravel(), axis=-1))
         if self.weights is None:
-            return self.but(input=np.ascontiguousarray(self.input[..., chosen]), finish=finish)
-        group = channel // (len(self.weights) // self.groups)
-        inputs = slice(group * self.group_inputs, (group + 1) * self.group_inputs)
+            return part
         weight_scales = np.broadcast_to(self.scales.weight_scales, len(self.weights))
-        return self.but(
-            input=np.ascontiguousarray(self.input[..., inputs]),
-            weights=self.weights[chosen],
-            bias=None if self.bias is None else self.bias[chosen],
-            scales=self.scales.but(weight_scales=weight_scales[chosen]),
-            finish=finish,
+        return part.but(
+            weights=self.weights[channels],
+            bias=None if self.bias is None else self.bias[channels],
+            scales=self.scales.but(weight_scales=weight_scales[channels]),
         )
 
 

@@ -38,8 +38,8 @@ class Step(Rule):
     def is_needed(self, scales: Scales) -> bool:
         return True
 
-    def only_channel(self, channel: int) -> Self:
-        """The step for a call that has been cut down to one output channel."""
+    def only_channels(self, channels: Array) -> Self:
+        """The step for a call that has been cut down to those output channels."""
         return self
 
 

@@ -1,4 +1,8 @@
-"""A fault's many variants that differ only in their input, screened in one run."""
+"""Screening many variants of a fault in one run.
+
+A wrong row pitch has dozens of variants, which differ only in their input. With those inputs
+stacked as channels, one run tries them all.
+"""
 
 from collections.abc import Sequence
 from dataclasses import fields
@@ -18,23 +22,25 @@ class Bundle(NamedTuple):
 
     @classmethod
     def of(cls, members: Sequence[Hypothesis]) -> Self | None:
+        """None if the members differ in more than their input, or have too many weights."""
         first, count = members[0].plan, len(members)
         shared = [field.name for field in fields(first) if field.name != "input"]
         if any(getattr(one.plan, k) is not getattr(first, k) for one in members for k in shared):
             return None
-        plan = first.but(input=np.concatenate([one.plan.input for one in members], axis=3))
+        plan = first.but(input=np.concatenate([one.plan.input for one in members], axis=-1))
         if first.weights is not None:
             if first.weights.size > MANY_WEIGHTS:
                 return None
+            weight_scales = np.resize(first.scales.weight_scales, count * len(first.weights))
             plan = plan.but(
-                weights=np.tile(first.weights, (count, 1, 1, 1)),
+                weights=np.concatenate([first.weights] * count),
                 bias=None if first.bias is None else np.tile(first.bias, count),
-                weight_scales=np.resize(first.weight_scales, count * len(first.weights)),
+                scales=first.scales.but(weight_scales=weight_scales),
             )
         return cls(members, Hypothesis(plan, members[0].causes))
 
     def passing(self, plan: Plan, screen: Evidence, steps: int) -> Array:
-        """For an edit of `together`, whether each member passes a glance."""
+        """Whether each member passes the screen, given a plan that was made from `together`."""
         count = len(self.members)
         repeated = {k: np.tile(getattr(screen, k), count) for k in ("values", "known", "slack")}
         wrong = screen.but(**repeated).glance(plan, steps).wrong

@@ -10,6 +10,7 @@ from ..core.plan import Plan
 from ..runtimes import RUNTIMES
 from .faults import FAULTS
 from .hypothesis import RUNTIME_PREFIX, Hypothesis, Intent
+from .wording import FaultWords
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class Explanation:
 
     @property
     def title(self) -> str:
-        first, *others = (cause.fault.title for cause in self.hypothesis.causes)
+        first, *others = (words.title for words in self._words)
         return ", and ".join([first, *map(_continuing, others)])
 
     @cached_property
@@ -37,10 +38,9 @@ class Explanation:
             theirs, ours = RUNTIMES[self._runtime].title, RUNTIMES[self.intent.runtime].title
             rules = differences(self.plan, self.intent.plan)
             sentences = [f"{theirs} {one.first}, where {ours} {one.second}." for one in rules]
-            return " ".join([*sentences, self.hypothesis.causes[0].fault.symptom])
-        parts = (
-            text for one in self.hypothesis.causes for text in (one.sentence, one.fault.symptom)
-        )
+            return " ".join([*sentences, self._words[0].symptom])
+        told = zip(self.hypothesis.causes, self._words, strict=True)
+        parts = (text for cause, words in told for text in (cause.sentence, words.symptom))
         return " ".join(filter(None, parts))
 
     @cached_property
@@ -50,7 +50,7 @@ class Explanation:
         if self._runtime and (rewrite := find_rewrite(case, self._runtime, self.intent.runtime)):
             rounding = ["Rounding will still differ: allow one step."] * (not rewrite.exact)
             return " ".join([*rewrite.steps, *rounding])
-        return " ".join(cause.fault.fix_for(case) for cause in self.hypothesis.causes)
+        return " ".join(words.fix for words in self._words)
 
     def to_json(self) -> Json:
         return {
@@ -59,6 +59,11 @@ class Explanation:
             "details": self.details,
             "fix": self.fix,
         }
+
+    @cached_property
+    def _words(self) -> list[FaultWords]:
+        case = self.intent.plan.case
+        return [cause.fault.words.filled_for(case) for cause in self.hypothesis.causes]
 
     @property
     def _runtime(self) -> str | None:
@@ -76,9 +81,10 @@ def is_single_named_fault(hypothesis: Hypothesis) -> bool:
 
 
 def worth_telling(found: list[Hypothesis]) -> list[Hypothesis]:
-    """Simplest first, without those that only restate what another says better."""
+    """The simplest come first. Those that are a vaguer form of another are left out."""
     named = [one for one in found if FAULTS.keys() & set(one.ids)]
-    if any(map(is_runtime, found)):  # which is also where a rounding rule alone comes from
+    # If a runtime's rules give the output, naming its rounding rule as well adds nothing.
+    if any(map(is_runtime, found)):
         found = [one for one in found if is_runtime(one) or one in named]
     if not all(map(_is_last_resort, named)):
         found = [one for one in found if not _is_last_resort(one)]
@@ -90,4 +96,5 @@ def _is_last_resort(hypothesis: Hypothesis) -> bool:
 
 
 def _continuing(title: str) -> str:
+    """The title as a later part of a sentence. A word in capitals, such as SAME, keeps them."""
     return title if title[:2].isupper() and title[1] != " " else title[0].lower() + title[1:]

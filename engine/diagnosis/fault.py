@@ -3,18 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from typing import NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
-from ..case import Case
-from ..case.case import OPERATORS, Operator
-from ..core.axis import axes_of, pads_of
+from ..case.operators import OPERATORS
+from ..case.record import Rule
+from ..core.geometry import Geometry
 from ..core.plan import Plan
-from ..runtimes import runtime_named
 from .evidence import Evidence
+from .wording import FaultWords
+
+EVERY_OPERATOR = tuple(OPERATORS)
+
+# Windows either slide by a stride, or divide the input as those of an adaptive pool do.
+WindowKind = Literal["sliding", "adaptive", "any"]
 
 
-class Stage(IntEnum):
-    """Faults apply in this order."""
+class Phase(IntEnum):
+    """The part of a kernel's work that a fault changes. Faults are applied in this order."""
 
     INPUT = auto()
     PADS = auto()
@@ -28,22 +33,29 @@ class Stage(IntEnum):
     STORE = auto()
 
     @property
-    def either_order(self) -> bool:
-        """Can two faults of this stage give another result the other way round?"""
-        return self in (Stage.PADS, Stage.TAPS)
+    def order_matters(self) -> bool:
+        """Whether two faults of this phase can give another result when they change places."""
+        return self in (Phase.PADS, Phase.TAPS)
 
 
 class Solution(NamedTuple):
     values: list[float]  # those that could give what was observed, likeliest first
-    witnesses: int  # the observed cells that bear them out
+    witnesses: int  # how many observed cells support them
 
 
-class Unknown(NamedTuple):
-    """A number that is solved for, once every other fault is in place."""
+class Unknown(Rule):
+    """A number that a fault leaves open, such as the value in the padding.
 
-    put: Callable[[Plan, float], Plan]
-    solve: Callable[[Plan, Evidence], Solution]
-    example: float  # for when nothing was observed
+    It is worked out from the observed cells, once every other fault has been applied.
+    """
+
+    example: ClassVar[float] = 0  # stands in for it when nothing was observed
+
+    def put(self, plan: Plan, value: float) -> Plan:
+        raise NotImplementedError
+
+    def solve(self, plan: Plan, evidence: Evidence) -> Solution:
+        raise NotImplementedError
 
 
 class Variant(NamedTuple):
@@ -60,55 +72,42 @@ Edit = Callable[[Plan], Iterable[Plan | Variant]]
 @dataclass(frozen=True, eq=False)
 class Fault:
     id: str
-    title: str
-    symptom: str
-    fix: str  # a template over the names in `fix_for`
-    stage: Stage
-    operators: tuple[Operator, ...]
+    words: FaultWords
+    phase: Phase
     edit: Edit
+    operators: tuple[str, ...] = EVERY_OPERATOR
+    windows: WindowKind = "any"
     border_only: bool = False  # it never changes a window that holds nothing but pixels
-    last_resort: bool = False  # left out where other faults give the same
+    last_resort: bool = False  # it is not named where other faults give the same output
+
+    def applies_to(self, geometry: Geometry) -> bool:
+        kind = "adaptive" if geometry.adaptive else "sliding"
+        return geometry.operator.name in self.operators and self.windows in (kind, "any")
 
     def variants(self, plan: Plan) -> Iterator[Variant]:
-        """None where the fault cannot happen. They depend on the call, never on its values."""
-        for edited in self.edit(plan) if plan.case.op in self.operators else ():
+        """There are none where the fault cannot happen. They never depend on the input's values."""
+        for edited in self.edit(plan) if self.applies_to(plan) else ():
             yield Variant(edited) if isinstance(edited, Plan) else edited
-
-    def fix_for(self, case: Case) -> str:
-        """The fix, with options written as the case's runtime writes them."""
-        spelling, pads = runtime_named(case.runtime).spelling, pads_of(*axes_of(case))
-        words = {
-            "pads": spelling.padding(pads),
-            "separate_pad": spelling.separate_pad(pads),
-            "ceil_mode": spelling.ceil_mode[case.ceil_mode],
-            "count_padding": spelling.count_padding[case.count_padding],
-        }
-        if case.transposed and pads[:2] != pads[2:]:  # a pad operator cannot crop
-            words["pads"] = "top {}, left {}, bottom {}, right {}".format(*pads)
-        return self.fix.format(
-            case=case,
-            fill=f"{case.real_zero if case.pad_value is None else case.pad_value:g}",
-            **{name: f"`{code}`" for name, code in words.items()},
-        )
 
 
 FAULTS: dict[str, Fault] = {}
 
 
 def fault(
-    stage: Stage,
-    operators: tuple[Operator, ...] = OPERATORS,
+    phase: Phase,
+    operators: tuple[str, ...] = EVERY_OPERATOR,
     *,
     title: str,
     symptom: str,
     fix: str,
+    windows: WindowKind = "sliding",
     **traits: bool,
 ) -> Callable[[Edit], Edit]:
-    """Enter an edit in the catalogue, under its function's name."""
+    """Enter an edit in the catalogue, under its function's name. See wording.py for the words."""
 
     def enter(edit: Edit) -> Edit:
-        name = edit.__name__
-        FAULTS[name] = Fault(name, title, symptom, fix, stage, operators, edit, **traits)
+        name, words = edit.__name__, FaultWords(title, symptom, fix)
+        FAULTS[name] = Fault(name, words, phase, edit, operators, windows, **traits)
         return edit
 
     return enter

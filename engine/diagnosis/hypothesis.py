@@ -9,12 +9,13 @@ from typing import NamedTuple, Self
 
 from .. import runtimes
 from ..case import Case
-from ..case.case import OPERATORS
-from ..case.errors import CaseError, Refused, Undefined
+from ..case.errors import CaseError, NotMirrored, Refused, Undefined
+from ..case.operators import OPERATORS
 from ..core.plan import Plan
-from ..runtimes.common import textbook_plan
-from .fault import Fault, Stage, Unknown
+from ..runtimes.textbook import textbook_plan
+from .fault import Fault, Phase, Unknown
 from .faults.edits import editable
+from .wording import FaultWords
 
 RUNTIME_PREFIX = "runtime:"
 
@@ -25,6 +26,8 @@ class Intent(NamedTuple):
     plan: Plan
     runtime: str
     note: str | None  # why that is not the case's own runtime
+    # True where the library has a rule for this call and Padscope lacks it.
+    guessed: bool = False
 
 
 def intent_of(case: Case) -> Intent:
@@ -33,19 +36,24 @@ def intent_of(case: Case) -> Intent:
     try:
         return Intent(runtimes.plan(case), case.runtime, None)
     except (Refused, Undefined) as error:
-        why = str(error)
-    note = f"{why} The diagnosis starts from the textbook operator instead."
+        why, guessed = str(error), isinstance(error, NotMirrored)
+    note = f"{why} The diagnosis starts from the textbook operator instead"
+    note += ", which is only a guess at what the library computes." if guessed else "."
     with suppress(Refused):
-        return Intent(runtimes.plan(case, runtimes.TEXTBOOK), runtimes.TEXTBOOK, note)
+        return Intent(runtimes.plan(case, runtimes.TEXTBOOK), runtimes.TEXTBOOK, note, guessed)
     empty = textbook_plan(case)
     if 0 in case.kernel_size or 0 not in empty.output_size:
         raise CaseError(f"There is nothing to compare with. {why}")
-    return Intent(empty, runtimes.TEXTBOOK, f"{why} The textbook's output is empty.")
+    note = f"{why} The textbook's output is empty"
+    note += ", which is only a guess at what the library gives." if guessed else "."
+    return Intent(empty, runtimes.TEXTBOOK, note, guessed)
 
 
 class Cause(NamedTuple):
+    """One fault of a hypothesis, with enough to apply it again to another input."""
+
     fault: Fault
-    variant: int
+    variant: int  # its place among the fault's variants
     detail: str
     unknown: Unknown | None
     value: float | None = None  # of the unknown, once it is solved
@@ -86,7 +94,7 @@ class Hypothesis:
         return settled
 
     def replaying(self, causes: tuple[Cause, ...]) -> Self:
-        """Go on with the very variants and values that another hypothesis has."""
+        """Apply another hypothesis's causes, each in the same variant and with the same value."""
         result = self
         for cause in causes:
             result = next(islice(result.with_fault(cause.fault), cause.variant, None))
@@ -97,19 +105,16 @@ class Hypothesis:
 
 @cache
 def another_runtime(name: str) -> Fault:
-    """Another runtime's rules, in the shape of a fault."""
+    """Another runtime's rules, wrapped as a fault so that the search can try them like one."""
     title = runtimes.runtime_named(name).title
 
     def replanned(plan: Plan) -> Iterator[Plan]:
         with suppress(Refused, Undefined, CaseError):
             yield runtimes.plan(plan.case, name)
 
-    return Fault(
-        RUNTIME_PREFIX + name,
+    words = FaultWords(
         f"The kernel follows other rules: {title}",
         "Nothing is broken: the two runtimes define this call differently.",
         "No way of writing the call bridges the two. Use a kernel with the intended rules.",
-        Stage.INPUT,
-        OPERATORS,
-        replanned,
     )
+    return Fault(RUNTIME_PREFIX + name, words, Phase.INPUT, replanned)

@@ -5,17 +5,17 @@ from math import prod
 
 import numpy as np
 
-from ..case.case import SIDES, Layout
+from ..case.layouts import axis_names, other_layout, shape_in_layout, side_names
 from ..case.observed import Observed
 from ..case.schema import Array
 from ..case.words import size_text
-from ..core import steps as arithmetic
 from ..core.axis import Axis, NoPixel
 from ..core.execute import trace
 from ..core.plan import Plan
+from ..core.summands import CENTRED
 from .evidence import Check, Evidence
-from .faults.edits import editable, holding
-from .pad_value import lines
+from .faults.edits import MEANS, editable
+from .pad_value import PadValue, lines
 from .pattern import listed, padded_sides
 
 _MOST_OUTPUTS = 128
@@ -23,7 +23,7 @@ _MOST_OUTPUTS = 128
 
 def shape_findings(plan: Plan, observed: Observed) -> Iterator[str]:
     """For an observation that cannot be the intended output, whatever its values."""
-    shape, layout = observed.full_shape or observed.shape, plan.case.layout
+    shape, layout = observed.full_shape or observed.shape, plan.layout
     expected = f"{size_text(plan.output_shape)} ({layout})"
     if shape is None:
         count = 0 if observed.values is None else observed.values.size
@@ -33,20 +33,21 @@ def shape_findings(plan: Plan, observed: Observed) -> Iterator[str]:
         yield f"The print shows {size_text(shape)} cells, which are no part of {expected}."
         return
     yield f"The shape is {size_text(shape)}, where {expected} is expected."
-    other: Layout = "NCHW" if layout == "NHWC" else "NHWC"
-    sizes, wanted = dict(zip(layout, shape, strict=True)), plan.nhwc_output_shape
-    if tuple(shape[other.index(axis)] for axis in "NHWC") == wanted:
+    other, sizes = other_layout(layout), dict(zip(layout, shape, strict=True))
+    if tuple(shape) == shape_in_layout(plan.channels_last_shape, other):
         yield f"That is the expected shape in {other}: check the layout of the case."
-    elif (sizes["N"], sizes["C"]) != (wanted[0], wanted[3]):
+    elif (sizes["N"], sizes["C"]) != (plan.batch, plan.output_channels):
         yield "The number of images or channels differs, which no padding rule brings about."
-    elif plan.separate_pad is None:
-        for name, axis, size in (("height", plan.y, sizes["H"]), ("width", plan.x, sizes["W"])):
+    elif plan.separate_pad is None and not plan.adaptive:
+        for name, axis in zip(axis_names(plan.rank), plan.axes, strict=True):
+            size = sizes[name.letter]
             if size != axis.output_size and (total := _padding_for(axis, size)):
                 own = axis.before + axis.after
-                yield f"A {name} of {size} takes a total padding of {total} there, not {own}."
+                yield f"A {name.size} of {size} takes a total padding of {total} there, not {own}."
 
 
 def _padding_for(axis: Axis, size: int) -> str | None:
+    """The total padding, or the range of them, that gives this output size."""
     bare = axis.but(before=0, after=0)
     if axis.transposed:
         least = most = bare.output_size - size
@@ -63,7 +64,7 @@ def implications(plan: Plan, evidence: Evidence, check: Check) -> list[str]:
     part, wrong = evidence.part(some), check.wrong[:, some]
     return [
         *_how_much(plan, part.values[wrong], check.computed[:, some][wrong]),
-        *(_implied_divisors(plan, part, wrong) if plan.case.op == "avg_pool" else ()),
+        *(_implied_divisors(plan, part, wrong) if plan.operator.name in MEANS else ()),
         *_implied_pad_values(plan, part, wrong),
     ]
 
@@ -76,7 +77,7 @@ def _how_much(plan: Plan, observed: Array, expected: Array) -> Iterator[str]:
         yield f"The wrong cells are off by {errors[0]:+.4g}."
     elif len(errors) > 1 and _is_constant(observed / expected):
         yield f"The wrong cells are {observed[0] / expected[0]:.4g} times the expected value."
-    elif plan.case.input.quantized and (np.abs(errors) == 1).all():
+    elif plan.quantized and (np.abs(errors) == 1).all():
         yield "The wrong cells are off by one step. A tolerance of 1 accepts that."
     elif np.isfinite(errors).any():
         yield f"The errors are about {_range(errors[np.isfinite(errors)])}."
@@ -86,16 +87,16 @@ def _implied_divisors(plan: Plan, evidence: Evidence, wrong: Array) -> Iterator[
     """The divisor that turns each window's sum into the observed mean."""
     taps = plan.taps(evidence.outputs)
     divisors = np.broadcast_to(plan.divisor.of(taps)[:, None], wrong.shape)
-    sums = np.array([trace(plan, image, taps)[0].value for image in range(len(plan.input))])
+    sums = np.array([trace(plan, image, taps)[0].value for image in range(plan.batch)])
     observed = evidence.values
-    if plan.case.input.quantized:
-        scale, zero_point = plan.case.output_quantization
-        centred = plan.but(summand=arithmetic.centred, accumulator=None)
-        sums = np.array([trace(centred, image, taps)[0].value for image in range(len(plan.input))])
-        observed = (observed - zero_point) * scale / plan.case.input.scale
+    if plan.quantized:
+        scales = plan.scales
+        centred = plan.but(summand=CENTRED, accumulator=None)
+        sums = np.array([trace(centred, image, taps)[0].value for image in range(plan.batch)])
+        observed = (observed - scales.output_zero_point) * scales.output_scale / scales.input_scale
     usable = wrong & (observed != 0) & np.isfinite(observed) & np.isfinite(sums)
     implied = {
-        divisor: _one_ratio(sums[chosen], observed[chosen], plan.case.input.quantized)
+        divisor: _one_ratio(sums[chosen], observed[chosen], plan.quantized)
         for divisor in np.unique(divisors[usable])
         if (chosen := usable & (divisors == divisor)).any()
     }
@@ -113,19 +114,18 @@ def _implied_pad_values(plan: Plan, evidence: Evidence, wrong: Array) -> Iterato
     if not sides.any() or not sides.any(axis=0).all():
         return
     plan = editable(plan)
-    if plan.case.op == "max_pool":
+    if plan.operator.selects:
         implied, weights = evidence.values, np.ones(wrong.shape)
     else:
-        fit = lines(lambda plan, value: holding(plan, (NoPixel.PADDING,), value), plan, evidence)
+        fit = lines(PadValue((NoPixel.PADDING,)), plan, evidence)
         implied, weights = fit.pad_value(fit.abscissa(evidence.values)), np.abs(fit.slope)
     usable = wrong & np.isfinite(implied)
-    # Rounding blurs the value most where padding weighs least.
-    usable &= weights >= (
-        np.median(weights[usable]) if plan.case.input.quantized and usable.any() else 0
-    )
+    if plan.quantized and usable.any():
+        # Where padding has little weight in a cell, rounding hides its value. Leave those out.
+        usable &= weights >= np.median(weights[usable])
     parts = [
         f"{_range(implied[chosen])} at the {name}"
-        for name, side in zip(SIDES, sides, strict=True)
+        for name, side in zip(side_names(plan.rank), sides, strict=True)
         if (chosen := usable & (side & (sides.sum(axis=0) == 1))[:, None]).any()
     ]
     if usable.any():

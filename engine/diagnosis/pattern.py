@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..case.case import SIDES
+from ..case.layouts import axis_names, pad_pairs, side_names
 from ..case.schema import Array
-from ..case.words import with_and
+from ..case.words import position_text, with_and
 from ..core.plan import Plan
 from .evidence import Evidence
 
@@ -14,59 +14,63 @@ _MOST_LISTED = 4
 
 
 def locations(plan: Plan, evidence: Evidence, wrong: Array) -> Iterator[str]:
-    yield from _where(plan, evidence, np.flatnonzero(wrong.any(axis=(0, 2))))
+    places = np.flatnonzero(wrong.any(axis=(0, 2)))
+    yield _where(plan, evidence, places)
+    if not plan.adaptive:
+        yield _whether_at_padding(plan, evidence, places)
     yield from _which(wrong, evidence.known, (0, 1), "channel", evidence.channel_numbers)
     yield from _which(wrong, evidence.known, (1, 2), "image", np.arange(len(wrong)))
 
 
-def _where(plan: Plan, evidence: Evidence, places: Array) -> Iterator[str]:
-    height, width = plan.output_size
-    rows, columns = np.divmod(evidence.outputs[places], width)
-    distances = np.stack([rows, columns, height - 1 - rows, width - 1 - columns])
-    depths = _border_depths(distances)
+def _where(plan: Plan, evidence: Evidence, places: Array) -> str:
     if len(places) == len(evidence.outputs):
-        yield "Every output pixel that is known has a wrong cell."
-    elif len(places) <= _MOST_LISTED and sum(depths) != 1:
-        cells = [f"({row}, {column})" for row, column in zip(rows, columns, strict=True)]
-        yield f"The errors lie at {listed(cells)}."
-    elif _is_border(depths, plan):
-        sides = [
-            f"{side} ({depth} deep)" for side, depth in zip(SIDES, depths, strict=True) if depth
-        ]
-        yield f"The errors lie along the border: {listed(sides)}."
-    else:
-        yield (
-            f"The errors reach inside: rows {rows.min()} to {rows.max()}, "
-            f"columns {columns.min()} to {columns.max()}."
-        )
-    top, left, bottom, right = padded_sides(plan, evidence.outputs)
-    padded = top | left | bottom | right
-    inner = np.count_nonzero(~padded[places])
-    if inner == 0:
-        yield (
-            "Only windows that touch padding are wrong: "
-            f"{len(places):,} of the {np.count_nonzero(padded):,} that do."
-        )
-    else:
-        yield (
+        return "Every output pixel that is known has a wrong cell."
+    positions = np.array(np.unravel_index(evidence.outputs[places], plan.output_size))
+    from_far_sides = np.array(plan.output_size)[:, None] - 1 - positions
+    depths = _border_depths(np.concatenate([positions, from_far_sides]))
+    if len(places) <= _MOST_LISTED and sum(depths) != 1:
+        return f"The errors lie at {listed(list(map(position_text, positions.T)))}."
+    if _is_border(depths, plan):
+        named = zip(side_names(plan.rank), depths, strict=True)
+        sides = [f"{side} ({depth} deep)" for side, depth in named if depth]
+        return f"The errors lie along the border: {with_and(sides)}."
+    ranges = (
+        f"{name.line}s {along.min()} to {along.max()}"
+        for name, along in zip(axis_names(plan.rank), positions, strict=True)
+    )
+    return f"The errors reach inside: {', '.join(ranges)}."
+
+
+def _whether_at_padding(plan: Plan, evidence: Evidence, places: Array) -> str:
+    padded = np.any(padded_sides(plan, evidence.outputs), axis=0)
+    if inner := np.count_nonzero(~padded[places]):
+        return (
             f"Windows that touch no padding are wrong too ({inner:,} of the {len(places):,}), "
             "so what the padding holds cannot be the only cause."
         )
+    return (
+        "Only windows that touch padding are wrong: "
+        f"{len(places):,} of the {np.count_nonzero(padded):,} that do."
+    )
 
 
 def _border_depths(distances: Array) -> list[int]:
-    """How many lines from each side hold every wrong output, with none to spare."""
+    """The thinnest border that holds every wrong output, as a depth for each side.
+
+    `distances` is `[sides, wrong outputs]`.
+    """
     nearest = distances.min(axis=0)
     depths = [int((side[side == nearest] + 1).max(initial=0)) for side in distances]
+    # A corner belongs to several sides. Shrink each side to what the others do not already cover.
     for side in np.argsort([np.count_nonzero(one == nearest) for one in distances]):
-        others = np.array(depths)[:, None] * (np.arange(4) != side)[:, None]
-        uncovered = (distances >= others).all(axis=0)  # a corner belongs to two sides
+        others = np.array(depths)[:, None] * (np.arange(len(depths)) != side)[:, None]
+        uncovered = (distances >= others).all(axis=0)
         depths[side] = int((distances[side, uncovered] + 1).max(initial=0))
     return depths
 
 
 def _is_border(depths: list[int], plan: Plan) -> bool:
-    """Within a window's reach of the edge, and short of the middle."""
+    """A border is no deeper than one window, and does not pass the middle of the output."""
     axes = zip(depths, plan.axes * 2, strict=True)
     return all(depth <= min(axis.span, (axis.output_size + 1) // 2) for depth, axis in axes)
 
@@ -86,17 +90,15 @@ def _which(
 
 
 def padded_sides(plan: Plan, outputs: Array) -> list[Array]:
-    """For top, left, bottom and right, whether each output's window leaves the input there."""
-    ring = plan.separate_pad or (0, 0, 0, 0)
-    sides = []
-    for index, (axis, lines_) in enumerate(
-        zip(plan.axes, np.divmod(outputs, plan.output_size[1]), strict=True)
-    ):
+    """For each side, in the order of the pads: which outputs have a window that leaves it."""
+    rings = pad_pairs(plan.separate_pad or (0, 0) * plan.rank)
+    positions = np.unravel_index(outputs, plan.output_size)
+    leading, trailing = [], []
+    for axis, (before, after), position in zip(plan.axes, rings, positions, strict=True):
         coordinates = axis.coordinates(np.arange(axis.output_size))
-        before = coordinates.min(axis=0) < ring[index]
-        after = coordinates.max(axis=0) >= axis.extent - ring[index + 2]
-        sides.append((before[lines_], after[lines_]))
-    return [sides[0][0], sides[1][0], sides[0][1], sides[1][1]]
+        leading.append((coordinates.min(axis=0) < before)[position])
+        trailing.append((coordinates.max(axis=0) >= axis.extent - after)[position])
+    return leading + trailing
 
 
 def listed(parts: list[str]) -> str:

@@ -14,9 +14,9 @@ from ..comparison import Agreement
 from ..comparison.sample import Sample
 from ..core.execute import execute, in_case_layout
 from ..core.plan import Plan
-from .evidence import only_channels
 from .fault import Fault
 from .faults import FAULTS
+from .faults.edits import flipped
 from .hypothesis import Hypothesis, intent_of
 
 _DECK_SIZE = 1021  # a prime, so that repeats line up with neither rows nor channels
@@ -47,10 +47,10 @@ class Probe:
 
 
 def probes(case: Case) -> Iterator[Probe]:
-    """Signed and shuffled values first; those that need other weights last."""
+    """Those that keep the user's weights come first, since they are the easiest to run."""
     bare = case.replace(observed=None, expect=None, tolerance=None)
     inputs = [_shuffled(case.input, 1, _REACH)]
-    if case.op == "max_pool":  # a maximum shows its padding only where the pixels are negative
+    if case.operator.selects:  # a maximum shows its padding only where the pixels are negative
         inputs += [_shuffled(case.input, seed, _REACH, -0.8 * _REACH) for seed in (1, 2)]
     elif case.input.quantized and case.weights:  # small enough not to saturate
         inputs += [_shuffled(case.input, 1, _REACH / 8)]
@@ -61,6 +61,7 @@ def probes(case: Case) -> Iterator[Probe]:
 
 
 def _shuffled(tensor: Tensor, seed: int, reach: float, centre: float = 0) -> Tensor:
+    """Shuffled whole numbers, up to `reach` on either side of the centre."""
     cards = fills.shuffled((min(prod(tensor.shape), _DECK_SIZE),), "float32", seed)
     cards = np.copysign(np.ceil(np.abs(cards) * reach / cards.max()), cards) + centre
     if tensor.quantized:
@@ -71,7 +72,7 @@ def _shuffled(tensor: Tensor, seed: int, reach: float, centre: float = 0) -> Ten
 
 
 def distinct_results(start: Plan, hypotheses: Iterable[Hypothesis]) -> list[int]:
-    """A number for each hypothesis, the same for those that give the same on `start`'s input."""
+    """Number the hypotheses, so that those with equal outputs on this input share a number."""
     results: list[Sample] = []
     numbers = []
     for hypothesis in hypotheses:
@@ -110,7 +111,7 @@ def _gives(plan: Plan, result: Sample, channels: Array | None) -> bool:
 
 
 def _in_channels(plan: Plan, channels: Array | None) -> Plan:
-    return plan if channels is None else only_channels(plan, channels)
+    return plan if channels is None else plan.only_channels(channels)
 
 
 def most_revealing(case: Case, among: Sequence[Fault] | None = None) -> tuple[Probe, list[Fault]]:
@@ -124,9 +125,9 @@ def what_hides(case: Case) -> str:
     values, traits = case.input.array, []
     if values.min() == values.max():
         traits.append("an input that is the same everywhere")
-    elif values.min() >= case.real_zero and case.op == "max_pool":
+    elif values.min() >= case.real_zero and case.operator.selects:
         traits.append("an input with no negative value")
     weights = case.weights.array if case.weights else None
-    if weights is not None and np.array_equal(weights, weights[:, ::-1, ::-1]):
+    if weights is not None and np.array_equal(weights, flipped(weights)):
         traits += ["a symmetric kernel"] * (prod(case.kernel_size) > 1)
     return " with ".join(traits).capitalize() or "This input"

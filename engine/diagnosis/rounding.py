@@ -1,150 +1,117 @@
-"""Every way to round a quantized result, so that a few cells off by one hide no other fault."""
+"""The ways to round a quantized result.
 
-from collections.abc import Callable, Iterator
+A kernel with a real fault often rounds in its own way too. Unless every way is tried, a few cells
+that are off by one would rule out the true explanation.
+"""
+
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, partial
-
-import numpy as np
+from functools import cache
+from typing import Literal, NamedTuple
 
 from .. import runtimes
 from ..case import Case
-from ..case.case import CONVOLUTIONS, Operator
 from ..case.errors import Refused
-from ..case.schema import Array
-from ..core import steps as arithmetic
-from ..core.axis import NoPixel
-from ..core.divisors import PADDED_TAPS, WHOLE_KERNEL
-from ..core.plan import Finish, Plan, Step, Summand, Totals
-from ..core.requantization import add_zero_point, multiplier, round_half_away
-from ..runtimes.litert_reference import MEAN_TIES_AWAY
-from .fault import Fault, Stage, Variant
+from ..case.operators import Operator
+from ..core.plan import Plan
+from ..core.requantization import EXACT_MULTIPLIER, AddZeroPoint, TimesMultiplier, rescaled
+from ..core.rounding import DOWN, HALF_AWAY, HALF_TO_EVEN, HALF_UP, Rounding
+from ..core.steps import MEAN, Divide, Finish
+from ..core.summands import CENTRED, REAL, STORED, Summand
+from .fault import Fault, Phase
+from .wording import FaultWords
 
-_WHOLE_VALUES = (arithmetic.stored, arithmetic.centred, arithmetic.dequantized)
-_CENTRED_MEAN = arithmetic.rescaled(arithmetic.MEAN)
+
+class RoundingRule(NamedTuple):
+    """What a kernel adds up, and how it turns the total into a stored value."""
+
+    finish: Finish
+    summand: Summand
+    accumulator: Literal["float32", "float16"] | None = None
+
+    def applied_to(self, plan: Plan) -> Iterator[Plan]:
+        """The same taps and divisors under this rule, unless the plan already follows it."""
+        is_own = (plan.finish, plan.summand) == (self.finish, self.summand)
+        # Any other summand is the work of a fault, which this rule must not undo.
+        if plan.quantized and plan.summand in (STORED, CENTRED, REAL) and not is_own:
+            yield summing(plan, self.summand).but(finish=self.finish, accumulator=self.accumulator)
+
+
+def mean_of_stored(rounding: Rounding) -> RoundingRule:
+    words = f"averages stored values ({rounding.words})"
+    return RoundingRule(Finish(words, (Divide(), rounding)), STORED)
+
+
+def mean_of_centred(rounding: Rounding) -> RoundingRule:
+    """For a kernel that takes the zero point off each value, and adds it back to the mean."""
+    words = f"averages around the zero point ({rounding.words})"
+    return RoundingRule(Finish(words, (Divide(), AddZeroPoint(), rounding)), CENTRED)
+
+
+def _requantized_once(rounding: Rounding) -> RoundingRule:
+    steps = TimesMultiplier(EXACT_MULTIPLIER), rounding, AddZeroPoint()
+    return RoundingRule(Finish(f"requantizes in one step ({rounding.words})", steps), CENTRED)
+
+
+_TIES_AWAY, _TEXTBOOK_MEAN = mean_of_stored(HALF_AWAY), RoundingRule(rescaled(MEAN), CENTRED)
 
 
 def summing(plan: Plan, summand: Summand) -> Plan:
-    """Add up other terms, while padding that the divisor counts keeps its meaning."""
-    was_stored = plan.summand is arithmetic.stored
-    if was_stored == (summand is arithmetic.stored):
+    """Add up another kind of term, without changing what counted padding is worth."""
+    was_stored = plan.summand == STORED
+    if was_stored == (summand == STORED):
         return plan.but(summand=summand)
-    # A skipped tap is the stored value 0 in a sum of stored values, and else the zero point.
-    meaning = 0 if was_stored else plan.case.real_zero
-    stand_ins = dict.fromkeys(_counted(plan), meaning)
+    # A skipped tap adds 0. Among stored values that is the integer 0, and otherwise the zero point.
+    worth = 0 if was_stored else plan.real_zero
+    stand_ins = dict.fromkeys(plan.divisor.counted if plan.divisor.padding else (), worth)
     return plan.but(summand=summand, stand_ins={**stand_ins, **plan.stand_ins})
 
 
 def with_other_sum(plan: Plan) -> Iterator[Plan]:
-    """An average on the other kind of term: stored values, or steps from the zero point.
+    """An average of stored values as one of steps from the zero point, or the reverse.
 
-    The two lie further apart than any rounding once the divisor is not the number of terms.
+    The two agree while the divisor is the number of terms. With a faulty divisor they differ by
+    more than a step, so the search has to try both.
     """
-    if plan.case.op == "avg_pool" and plan.case.real_zero:
-        if plan.summand is arithmetic.stored:
-            yield from rounding_as(plan, _CENTRED_MEAN, arithmetic.centred)
-        else:
-            yield from rounding_as(plan, MEAN_TIES_AWAY, arithmetic.stored)
-
-
-def _counted(plan: Plan) -> tuple[NoPixel, ...]:
-    padding = (NoPixel.PADDING,) if plan.divisor.counts == PADDED_TAPS.counts else ()
-    return (
-        (NoPixel.PADDING, NoPixel.OVERHANG)
-        if plan.divisor.counts == WHOLE_KERNEL.counts
-        else padding
-    )
-
-
-def rounding_as(
-    plan: Plan, finish: Finish, summand: Summand, accumulator: str | None = None
-) -> Iterator[Plan]:
-    """The same taps and divisors under another rule, unless it is the plan's own."""
-    own = plan.finish.summary == finish.summary
-    if plan.case.input.quantized and plan.summand in _WHOLE_VALUES and not own:
-        yield summing(plan, summand).but(finish=finish, accumulator=accumulator)
-
-
-def mean_rounded_by(action: str, rounding: Callable[[Array], Array]) -> Finish:
-    def steps(plan: Plan, totals: Totals) -> Iterator[Step]:
-        (mean,) = arithmetic.divide(plan, totals)
-        yield mean
-        yield Step(action, rounding(mean.value))
-
-    return Finish(f"averages stored values ({action})", steps)
-
-
-def centred_mean_rounded_by(
-    plan: Plan, action: str, rounding: Callable[[Array], Array]
-) -> Iterator[Variant]:
-    """The same rounding, for a kernel that takes the zero point off first and adds it back."""
-
-    def steps(plan: Plan, totals: Totals) -> Iterator[Step]:
-        (mean,) = arithmetic.divide(plan, totals)
-        yield mean
-        shifted = add_zero_point(plan, mean.value)
-        yield shifted
-        yield Step(action, rounding(shifted.value))
-
-    if plan.case.real_zero:
-        finish = Finish(f"averages around the zero point ({action})", steps)
-        for edited in rounding_as(plan, finish, arithmetic.centred):
-            yield Variant(edited, "The kernel takes the zero point off before it sums.")
-
-
-def _requantized_by(action: str, rounding: Callable[[Array], Array]) -> Finish:
-    def steps(plan: Plan, totals: Totals) -> Iterator[Step]:
-        factor = multiplier(plan, np.float64)
-        scaled = totals.value * factor
-        yield Step("× multiplier", scaled, factor)
-        rounded = rounding(scaled)
-        yield Step(action, rounded)
-        yield add_zero_point(plan, rounded)
-
-    return Finish(f"requantizes in one step ({action})", steps)
+    if _is_mean(plan.operator) and plan.real_zero:
+        yield from (_TEXTBOOK_MEAN if plan.summand == STORED else _TIES_AWAY).applied_to(plan)
 
 
 @cache
-def rounding_rules(op: Operator) -> tuple[Fault, ...]:
+def rounding_rules(operator: Operator) -> tuple[Fault, ...]:
     """Each runtime's rule for this operator, then those of hand-written kernels."""
-    rules: dict[str, Fault] = {}
-    for name, finish, summand, accumulator in (*_of_runtimes(op), *_hand_written(op)):
-        rule = Fault(
-            f"rounding:{name}",
+    faults: dict[RoundingRule, Fault] = {}
+    for name, rule in (*_of_runtimes(operator), *_hand_written(operator)):
+        words = FaultWords(
             "The result is rounded by another rule",
-            f"The kernel {finish.summary}.",
+            f"The kernel {rule.finish.words}.",
             "Rounding is a convention, not an error. Round as the target does, or allow one step.",
-            Stage.ROUNDING,
-            (op,),
-            partial(rounding_as, finish=finish, summand=summand, accumulator=accumulator),
         )
-        rules.setdefault(finish.summary, rule)
-    rules.pop(MEAN_TIES_AWAY.summary, None)  # in the catalogue, as avg_ties_away
-    return tuple(rules.values())
+        faults.setdefault(rule, Fault(f"rounding:{name}", words, Phase.ROUNDING, rule.applied_to))
+    faults.pop(_TIES_AWAY, None)  # the catalogue has it, as avg_ties_away
+    return tuple(faults.values())
 
 
-_Rule = tuple[str, Finish, Summand, str | None]
-
-
-def _of_runtimes(op: Operator) -> Iterator[_Rule]:
-    """Read off a one-pixel call, so that a new runtime brings its rule along."""
+def _of_runtimes(operator: Operator) -> Iterator[tuple[str, RoundingRule]]:
+    """These are read from the plan of a one-pixel call, so a new runtime needs no entry here."""
     pixel = {"shape": [1, 1, 1, 1], "dtype": "uint8"}
-    operands = {"weights": pixel} if op in CONVOLUTIONS else {"kernel": 1}
-    call = {"op": "conv" if op in CONVOLUTIONS else op, "input": pixel, "output": {"scale": 2}}
+    call = {"op": "conv", "weights": pixel} if operator.weighted else {"op": operator.name}
+    case = Case.parse({**call, "kernel": 1, "input": pixel, "output": {"scale": 2}})
     for name in runtimes.RUNTIMES:
         with suppress(Refused):
-            plan = runtimes.plan(Case.parse(call | operands), name)
-            yield name, plan.finish, plan.summand, plan.accumulator
+            plan = runtimes.plan(case, name)
+            yield name, RoundingRule(plan.finish, plan.summand, plan.accumulator)
 
 
-def _hand_written(op: Operator) -> Iterator[_Rule]:
-    def half_up(values: Array) -> Array:
-        return np.floor(values + 0.5)
+def _hand_written(operator: Operator) -> Iterator[tuple[str, RoundingRule]]:
+    if _is_mean(operator):
+        yield "half_up", mean_of_stored(HALF_UP)
+        yield "half_even", mean_of_stored(HALF_TO_EVEN)
+        yield "floor", mean_of_stored(DOWN)
+    elif operator.weighted:
+        yield "half_up", _requantized_once(HALF_UP)
+        yield "half_away", _requantized_once(HALF_AWAY)
 
-    if op == "avg_pool":
-        yield "half_up", mean_rounded_by("round half up", half_up), arithmetic.stored, None
-        yield "half_even", mean_rounded_by("round half to even", np.rint), arithmetic.stored, None
-        yield "floor", mean_rounded_by("round down", np.floor), arithmetic.stored, None
-    elif op in CONVOLUTIONS:
-        yield "half_up", _requantized_by("round half up", half_up), arithmetic.centred, None
-        away = _requantized_by("round half away", round_half_away)
-        yield "half_away", away, arithmetic.centred, None
+
+def _is_mean(operator: Operator) -> bool:
+    return operator.divides and not operator.squares

@@ -1,17 +1,18 @@
-"""Holding plans against what was observed, on a dozen outputs first.
+"""Comparing plans with what was observed, cheaply.
 
-Few plans survive that screen to be run in full. One that fails there adds its failing outputs to
-the screen, which then stops its like.
+A plan is first run on about a dozen outputs, called the screen. Only the few plans that pass are
+run in full. If one of them fails then, some of its wrong outputs join the screen, so that similar
+plans are stopped early.
 """
 
+from itertools import product
 from math import prod
 
 import numpy as np
 
 from ..case.errors import CaseError
 from ..case.schema import Array
-from ..core.axis import check_limits
-from ..core.plan import Plan
+from ..core.plan import Plan, check_limits
 from .evidence import Check, Evidence
 from .observation import Observation
 from .standing import Standing
@@ -20,7 +21,7 @@ _SPREAD = 5
 
 
 class Screening:
-    """Evidence is kept by output shape. Ask about a plan only once it `fits`."""
+    """Call `fits` on a plan before anything else: it prepares the evidence for that shape."""
 
     def __init__(self, observation: Observation, standing: Standing | None) -> None:
         """`standing` is how the intended output fares, if its shape fits."""
@@ -49,17 +50,18 @@ class Screening:
         if not (inside and len(screen.outputs)):
             return screen
         taps = plan.taps(screen.outputs)
-        all_pixels = np.minimum(taps.pointers, taps.aimed).min(axis=(0, 1)) >= 0
+        all_pixels = np.minimum(taps.pointers, taps.aimed).min(axis=0) >= 0
         return screen.but(known=screen.known & all_pixels[:, None])
 
     def passes(self, plan: Plan, steps: int, inside: bool = False) -> bool:
         return not self.screen(plan, inside).glance(plan, steps).wrong.any()
 
     def matches(self, plan: Plan) -> bool:
-        """No observed cell speaks against it."""
+        """Whether no observed cell contradicts the plan."""
         return self.passes(plan, 0) and not self.whole(plan).check(plan).wrong.any()
 
     def reproduces(self, plan: Plan) -> bool:
+        """Whether the plan matches, and in cells that count as evidence for it."""
         if self.screen(plan).check(plan, together=False).wrong.any():
             return False
         evidence = self.whole(plan)
@@ -86,7 +88,7 @@ class Screening:
 
 def _within_limits(plan: Plan) -> bool:
     try:
-        check_limits(plan.case, *plan.axes)
+        check_limits(plan.case, plan.axes)
     except CaseError:
         return False
     return True
@@ -94,8 +96,9 @@ def _within_limits(plan: Plan) -> bool:
 
 def _telling_places(evidence: Evidence, plan: Plan) -> Array:
     """The corners, where every side's padding shows, and a few outputs between them."""
-    width, count = plan.output_size[1], prod(plan.output_size)
-    corners = np.flatnonzero(np.isin(evidence.outputs, [width - 1, count - width, width + 1]))
+    pitches = [prod(plan.output_size[index + 1 :]) for index in range(plan.rank)]
+    positions = [*product(*((0, size - 1) for size in plan.output_size)), (1,) * plan.rank]
+    corners = np.flatnonzero(np.isin(evidence.outputs, np.dot(positions, pitches)))
     return np.union1d(corners, _spread(np.arange(len(evidence.outputs))))
 
 

@@ -10,11 +10,10 @@ import numpy as np
 from ..core.plan import Plan
 from ..core.progress import Progress
 from ..runtimes import RUNTIMES
-from ..runtimes.common import requantizes
 from .bundle import Bundle
-from .fault import Fault, Stage
+from .fault import Fault, Phase
 from .faults import FAULTS
-from .hypothesis import Hypothesis, another_runtime
+from .hypothesis import Hypothesis, Intent, another_runtime
 from .rounding import rounding_rules, with_other_sum
 from .screening import Screening
 
@@ -28,17 +27,20 @@ class _Variants(NamedTuple):
 
 
 class Search:
-    def __init__(self, intended: Plan, screening: Screening) -> None:
-        self._start, self._screening = Hypothesis(intended), screening
+    def __init__(self, intent: Intent, screening: Screening) -> None:
+        plan = intent.plan
+        self._start, self._screening = Hypothesis(plan), screening
         self._variants: dict[Fault, _Variants] = {}
-        case = intended.case
-        catalogue = sorted(FAULTS.values(), key=lambda fault: fault.stage)
-        self._faults = [f for f in catalogue if case.op in f.operators and not _rounds(f)]
-        rules = [*filter(_rounds, catalogue), *rounding_rules(case.op)]
-        self._roundings = rules if case.input.quantized else []
-        # A pool's rule may also ignore the output's scale, which moves values by any amount.
-        steps = 2**32 if requantizes(case) and not case.weights else 1
-        self._rounding_steps = steps if case.input.quantized else 0
+        catalogue = sorted(FAULTS.values(), key=lambda fault: fault.phase)
+        self._faults = [one for one in catalogue if one.applies_to(plan) and not _rounds(one)]
+        self._roundings: list[Fault] = []
+        self._rounding_steps = 0  # how far another rounding rule could move a stored value
+        # If the intended rounding is only a guess, no other rule can be called a cause.
+        if plan.quantized and not intent.guessed:
+            self._roundings = [*filter(_rounds, catalogue), *rounding_rules(plan.operator)]
+            # Some pools ignore the output's scale, and that moves values by any amount.
+            may_ignore_scale = plan.scales.requantizes and plan.weights is None
+            self._rounding_steps = 2**32 if may_ignore_scale else 1
 
     def explanations(self, progress: Progress, pairs: bool = True) -> list[Hypothesis]:
         """Every hypothesis that reproduces the observation and contains no other that does."""
@@ -55,10 +57,13 @@ class Search:
         for done, group in enumerate(groups):
             stage = "single faults" if len(group) == 1 else "pairs of faults"
             progress(done / len(groups), f"Trying {stage}")
-            # What the others leave wrong inside the image, a fault of the border cannot mend.
+            # A border fault changes only the windows that touch padding. So the group can fit only
+            # if its other faults already give the right values for all the remaining windows.
             others = [fault for fault in group if not fault.border_only]
             if len(others) < len(group) and not is_right_inside(*others):
                 continue
+            # If one fault of a pair explains the output alone, the pair is not needed. If it does
+            # so only with another rounding rule, the pair may still fit without one.
             parts = [one for one in found if _faults_in(one) <= set(group)]
             if not any(len(_faults_in(one)) == len(one.causes) for one in parts):
                 found += self._reproducing(self._hypotheses(*group), may_round=not parts)
@@ -72,16 +77,19 @@ class Search:
         if len(group) < 2:
             yield from self._sifted(group[0]) if group else [self._start]
             return
-        either_order = group[0].stage == group[1].stage and group[0].stage.either_order
-        for first, second in (group, group[::-1]) if either_order else (group,):
+        order_matters = group[0].phase == group[1].phase and group[0].phase.order_matters
+        for first, second in (group, group[::-1]) if order_matters else (group,):
             for single in self._sifted(first, second):
-                if second.stage <= Stage.SIZE or self._screening.fits(single.plan):
+                if second.phase <= Phase.SIZE or self._screening.fits(single.plan):
                     yield from single.with_fault(second)
 
     def _sifted(
         self, first: Fault, second: Fault | None = None, inside: bool = False
     ) -> Iterable[Hypothesis]:
-        """A fault's variants, less those that one run rules out, alone or with a second fault."""
+        """The variants of the first fault that are worth trying, alone or with the second.
+
+        Where they can be bundled, a single run on the screen rules out most of them.
+        """
         singles, bundle = self._variants_of(first)
         if bundle is None:
             return singles
@@ -108,7 +116,10 @@ class Search:
         return self._variants[fault]
 
     def _reproducing(self, hypotheses: Iterable[Hypothesis], may_round: bool) -> list[Hypothesis]:
-        """The first that is exact as it stands, or else those that are under another rounding."""
+        """The first hypothesis that reproduces the observation.
+
+        If none does, those that came close are tried again under each rounding rule.
+        """
         steps = self._rounding_steps if may_round else 0
         near = []
         for hypothesis in hypotheses:
@@ -125,6 +136,7 @@ class Search:
                         near.append(self._start.replaying(solved.causes))
         found: list[Hypothesis] = []
         for rule in self._roundings:
+            # Every rounding fault of the catalogue is named if it fits. Of the rest, one is enough.
             if not found or rule.id in FAULTS:
                 rounded = (one for solved in near for one in self._rounded(solved, rule))
                 exact = (one for one in rounded if self._screening.reproduces(one.plan))
@@ -132,16 +144,19 @@ class Search:
         return found
 
     def _rounded(self, hypothesis: Hypothesis, rule: Fault) -> Iterator[Hypothesis]:
-        later = tuple(cause for cause in hypothesis.causes if cause.fault.stage > rule.stage)
+        """Add a rounding rule in its proper place, before any fault of a later phase."""
+        later = tuple(cause for cause in hypothesis.causes if cause.fault.phase > rule.phase)
         if later:
             hypothesis = self._start.replaying(hypothesis.causes[: -len(later)])
         return (one.replaying(later) for one in hypothesis.with_fault(rule))
 
     def _solved(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
-        """The hypothesis with each set of values that its unknowns could have, the last first."""
+        """The hypothesis with each set of values that its unknowns could have."""
         plan, evidence = hypothesis.plan, self._screening.whole(hypothesis.plan)
+        # The last is solved first: unwritten channels would spoil the fit of a pad value.
         for place, cause in reversed(list(enumerate(hypothesis.causes))):
             if cause.unknown and cause.value is None:
+                # Solving on the screen is cheap, and usually shows that there is no solution.
                 if cause.unknown.solve(plan, self._screening.screen(plan)).values:
                     values, witnesses = cause.unknown.solve(plan, evidence)
                     for value in values if witnesses >= _WITNESSES else ():
@@ -157,7 +172,7 @@ class Search:
 
 
 def _rounds(fault: Fault) -> bool:
-    return fault.stage == Stage.ROUNDING
+    return fault.phase == Phase.ROUNDING
 
 
 def _faults_in(hypothesis: Hypothesis) -> set[Fault]:

@@ -7,15 +7,21 @@ from math import prod
 from string import Template
 from textwrap import fill, indent
 
+from ..case.layouts import axis_letters, axis_names, side_names
 from ..case.schema import Array
 from ..case.tensor import npy_bytes
+from ..core.plan import Plan
 from ..diagnosis.probes import Probe
 from ..diagnosis.suite import Edge
 
 # C has no portable half type, and every float16 is a float.
 _C_TYPES = {"float32": "float", "float16": "float"}
 _NON_FINITE = {"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}
-_SIZE_NAMES = {"N": "c->batch", "H": "height", "W": "width", "C": "c->output_channels"}
+_ADAPTIVE_WINDOWS = """\
+ * Along an axis of n pixels, output o of m covers floor(o * n / m) up to ceil((o + 1) * n / m).
+ * The kernel fields hold the longest such window, and the strides mean nothing.
+ *
+"""
 _LITERAL_WIDTH = 72
 _PER_LINE = 8
 
@@ -32,7 +38,7 @@ def probe_header(probe: Probe) -> str:
     parts = ["/* A probe from Padscope: feed the input to the kernel, and print its output. */"]
     parts.append("#include <math.h>\n#include <stdint.h>")
     for name, values in probe.tensors.items():
-        axes = "OHWI" if name == "weights" else probe.case.layout
+        axes = f"O{axis_letters(probe.case.rank)}I" if name == "weights" else probe.case.layout
         comment = f"/* {values.dtype} {list(values.shape)}, {axes} */"
         parts.append(f"{comment}\n{_array(f'probe_{name}', values)}")
     return "\n\n".join(parts) + "\n"
@@ -40,12 +46,24 @@ def probe_header(probe: Probe) -> str:
 
 def suite_header(edges: Sequence[Edge]) -> str:
     case = edges[0].probe.case
-    quantized = case.input.quantized
+    quantized, names = case.input.quantized, axis_names(case.rank)
+    sizes = [name.size for name in names]
+    shape = ["c->batch", *sizes, "c->output_channels"]
+    letters = ["N", *axis_letters(case.rank), "C"]
+    kind = f"adaptive {case.op}" if case.output_size else case.op
     return Template(files(__package__).joinpath("suite.h.in").read_text("utf-8")).substitute(
-        call=f"{case.op} in {case.input.dtype}, {case.layout}, under the rules of {case.runtime}",
+        call=f"{kind} in {case.input.dtype}, {case.layout}, under the rules of {case.runtime}",
         value_type=_c_type(case.input.dtype),
         bias_type="int32_t" if quantized else "float",
-        shape=", ".join(_SIZE_NAMES[axis] for axis in case.layout),
+        windows=_ADAPTIVE_WINDOWS if case.output_size else "",
+        geometry="\n".join(f"    int {', '.join(row)};" for row in _geometry(edges[0].probe.plan)),
+        kernel="".join(f"[kernel_{name.coordinate}]" for name in names),
+        output_size=", ".join(f"c->output_{size}" for size in sizes),
+        size_parameters=", ".join(f"int {size}" for size in sizes),
+        size_product=" * ".join(sizes),
+        shape=", ".join(shape[letters.index(letter)] for letter in case.layout),
+        shape_format=",".join(["%d"] * len(shape)),
+        headroom=2**case.rank,
         count=len(edges),
         largest=max(prod(edge.probe.plan.output_shape) for edge in edges),
         arrays="\n".join(_arrays(f"padscope_{n}", edge.probe) for n, edge in enumerate(edges)),
@@ -62,20 +80,27 @@ def _arrays(prefix: str, probe: Probe) -> str:
     return "\n".join(_array(f"{prefix}_{name}", one) for name, one in _tensors(probe).items())
 
 
+def _geometry(plan: Plan) -> list[dict[str, int]]:
+    """The struct's sizes and offsets, by name. Each dict is declared on a line of its own."""
+    axes = list(zip(axis_names(plan.rank), plan.axes, strict=True))
+    options = (
+        {f"{option}_{name.coordinate}": getattr(axis, option) for name, axis in axes}
+        for option in ("kernel", "stride", "dilation", "output_padding")
+    )
+    sizes = {name.size: axis.size for name, axis in axes}
+    output_sizes = {f"output_{name.size}": axis.output_size for name, axis in axes}
+    return [
+        {"batch": plan.batch, **sizes, "channels": plan.channels},
+        {**output_sizes, "output_channels": plan.output_channels},
+        *options,
+        {f"pad_{side}": pad for side, pad in zip(side_names(plan.rank), plan.pads, strict=True)},
+    ]
+
+
 def _entry(prefix: str, probe: Probe) -> str:
     case, plan = probe.case, probe.plan
     fields: dict[str, object] = {
-        **dict(zip(("batch", "height", "width", "channels"), case.nhwc_shape, strict=True)),
-        "output_height": plan.output_size[0],
-        "output_width": plan.output_size[1],
-        "output_channels": case.output_channels,
-        **{f"kernel_{axis}": size for axis, size in zip("yx", case.kernel_size, strict=True)},
-        **{
-            f"{option}_{axis}": number
-            for option in ("stride", "dilation", "output_padding")
-            for axis, number in zip("yx", getattr(case, option), strict=True)
-        },
-        **dict(zip(("pad_top", "pad_left", "pad_bottom", "pad_right"), plan.pads, strict=True)),
+        **{name: number for row in _geometry(plan) for name, number in row.items()},
         "padding": _string(case.padding if isinstance(case.padding, str) else "explicit"),
         "pad_mode": _string(case.pad_mode),
         "ceil_mode": int(case.ceil_mode),

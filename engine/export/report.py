@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from .. import runtimes
 from ..case import Case
+from ..case.layouts import axis_names
 from ..case.words import printable, size_text
 from ..diagnosis.verdict import Diagnosis
 from ..version import __version__
@@ -41,16 +42,23 @@ def headline(diagnosis: Diagnosis) -> str:
         return "The shape is right; only the shape was checked"
     if diagnosis.verdict == "agrees" and diagnosis.checked < diagnosis.cells:
         return f"{diagnosis.checked:,} of the {diagnosis.cells:,} cells are checked, and right"
+    if diagnosis.verdict == "agrees" and diagnosis.intent.guessed:
+        return "The output matches the textbook; the library's own rule was not checked"
     return _HEADLINES[diagnosis.verdict]
 
 
 def call_text(case: Case) -> str:
     """The intended call on one line, such as `conv 3×3, stride 2×2, … on float32 1×6×8×1 NHWC`."""
     padding = case.padding if isinstance(case.padding, str) else list(case.padding)
-    options = [f"{case.op} {size_text(case.kernel_size)}", f"stride {size_text(case.stride)}"]
-    options.append(f"padding {padding}")
-    for key, field in Case.model_fields.items():
-        if key in _NAMED_IF_SET and (value := getattr(case, key)) != field.default:
+    if case.output_size:
+        options = [f"adaptive {case.op} to {size_text(case.output_size)}"]
+    else:
+        options = [f"{case.op} {size_text(case.kernel_size)}", f"stride {size_text(case.stride)}"]
+        options.append(f"padding {padding}")
+    given = case.to_json()  # which leaves out every default
+    for key in Case.model_fields:
+        if key in _NAMED_IF_SET and key in given:
+            value = getattr(case, key)
             options.append(key if value is True else f"{key} {json.dumps(value)}")
     tensor = f"{case.input.dtype} {size_text(case.input.shape)} {case.layout}"
     return f"{', '.join(options)} on {tensor}"
@@ -88,13 +96,21 @@ def _first_wrong_cells(diagnosis: Diagnosis) -> Iterator[str]:
     if diagnosis.standing is None or not diagnosis.wrong:
         return
     evidence, check = diagnosis.standing.evidence, diagnosis.standing.check
-    yield "| image | row | column | channel | expected | observed |"
-    yield "| ---: | ---: | ---: | ---: | ---: | ---: |"
+    plan = diagnosis.intent.plan
+    lines = [name.line for name in axis_names(plan.rank)]
+    columns = ["image", *lines, "channel", "expected", "observed"]
+    yield _table_row(columns)
+    yield _table_row(["---:"] * len(columns))
     first = np.unravel_index(np.flatnonzero(check.wrong)[:_MOST_CELLS], check.wrong.shape)
     for cell in zip(*first, strict=True):
-        row, column = divmod(evidence.outputs[cell[1]], diagnosis.intent.plan.output_size[1])
-        values = f"{check.computed[cell]:.7g} | {evidence.values[cell]:.7g}"
-        yield f"| {cell[0]} | {row} | {column} | {evidence.channel_numbers[cell[2]]} | {values} |"
+        image, place, channel = cell
+        position = plan.position(evidence.outputs[place])
+        values = f"{check.computed[cell]:.7g}", f"{evidence.values[cell]:.7g}"
+        yield _table_row([image, *position, evidence.channel_numbers[channel], *values])
+
+
+def _table_row(cells: Iterable[object]) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 def _case_block(case: Case) -> str:

@@ -1,6 +1,6 @@
 """The catalogue of faults. Importing a module enters its faults; docs/diagnosis.md lists them."""
 
 from ..fault import FAULTS
-from . import arithmetic, channels, fills, inputs, pads, sizes, taps
+from . import adaptive, arithmetic, channels, fills, inputs, pads, sizes, taps
 
-__all__ = ["FAULTS", "arithmetic", "channels", "fills", "inputs", "pads", "sizes", "taps"]
+__all__ = ["FAULTS", "adaptive", "arithmetic", "channels", "fills", "inputs", "pads", "sizes", "taps"]

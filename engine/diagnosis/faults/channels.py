@@ -1,81 +1,86 @@
 """A vector loop over channels that has no loop for the remainder."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
 
 from ...case.schema import Array
-from ...core.plan import Finish, Plan, Step, Totals
-from ..evidence import Evidence, only_channels
-from ..fault import Solution, Stage, Unknown, Variant, fault
+from ...core.plan import Plan
+from ...core.scales import Scales
+from ...core.steps import Applied, Step
+from ..evidence import Evidence
+from ..fault import Phase, Solution, Unknown, Variant, fault
 
 _LANES = (4, 8, 16, 32)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _PartlyWritten(Plan):
-    """Only the first `written` channels are stored; the rest keep what the buffer held."""
+class StoreFirstChannels(Step):
+    """Only the first channels are clamped and stored. The rest keep what the buffer held."""
 
     written: int
+    activation: tuple[float, float]
     held: float = 0
 
-    def only_channel(self, channel: int) -> Self:
-        return super().only_channel(channel).but(written=int(channel < self.written))
+    words = "store"
+
+    def apply(self, value: Array, scales: Scales, divisors: Array) -> Applied:
+        is_written = np.arange(value.shape[1]) < self.written
+        return np.where(is_written, np.clip(value, *self.activation), self.held), None
+
+    def only_channels(self, channels: Array) -> Self:
+        return self.but(written=int(np.count_nonzero(channels < self.written)))
 
 
-@only_channels.register
-def _of_partly_written(plan: _PartlyWritten, channels: Array) -> Plan:
-    narrowed = only_channels.dispatch(Plan)(plan, channels)
-    return narrowed.but(written=np.count_nonzero(channels < plan.written))
+class LeftInBuffer(Unknown):
+    """The value in the channels that were never written."""
+
+    written: int
+
+    def put(self, plan: Plan, value: float) -> Plan:
+        steps = tuple(
+            step.but(held=value) if isinstance(step, StoreFirstChannels) else step
+            for step in plan.finish.steps
+        )
+        return plan.but(finish=plan.finish.but(steps=steps))
+
+    def solve(self, plan: Plan, evidence: Evidence) -> Solution:
+        tail = evidence.values[evidence.known & (evidence.channel_numbers >= self.written)]
+        return Solution(tail[:1].tolist(), witnesses=tail.size)
 
 
 @fault(
-    Stage.STORE,
+    Phase.STORE,
     title="The tail of the channels is dropped",
     symptom="The channels past the last whole vector are wrong everywhere; the others are right.",
     fix="Add a loop for the channels that do not fill a vector, or pad the channels to a "
     "multiple of the vector's lanes.",
+    windows="any",
 )
 def channel_tail_dropped(plan: Plan) -> Iterator[Variant]:
-    for lanes, kept in _whole_vectors(plan.case.output_channels):
+    for lanes, kept in _whole_vectors(plan.output_channels):
         yield Variant(
             _writing_only(plan, kept),
             f"With {lanes} lanes, output channels from {kept} on are never written, and hold {{}}.",
-            Unknown(lambda plan, value: plan.but(held=value), _left_in_buffer, example=0),
+            LeftInBuffer(kept),
         )
-    if plan.weights is None or plan.case.weights is None:
+    if plan.weights is None:
         return
-    for lanes, kept in _whole_vectors(plan.weights.shape[3]):
+    for lanes, kept in _whole_vectors(plan.group_inputs):
         weights = plan.weights.copy()
-        weights[..., kept:] = plan.case.weights.zero_point
+        weights[..., kept:] = plan.scales.weight_zero_point
         detail = f"With {lanes} lanes, input channels from {kept} on are left out of the sum."
         yield Variant(plan.but(weights=weights), detail)
 
 
 def _whole_vectors(channels: int) -> list[tuple[int, int]]:
-    """Each vector width that leaves another tail, and the channels in front of that tail."""
+    """For each tail that can be left over: the narrowest such vector, and the tail's start."""
     widths = {channels - channels % lanes: lanes for lanes in reversed(_LANES)}
     return sorted((lanes, kept) for kept, lanes in widths.items() if 0 < kept < channels)
 
 
 def _writing_only(plan: Plan, written: int) -> Plan:
-    def steps(edited: Plan, totals: Totals) -> Iterator[Step]:
-        assert isinstance(edited, _PartlyWritten)
-        earlier = list(plan.finish.steps(edited, totals))
-        yield from earlier
-        value = earlier[-1].value if earlier else totals.value
-        stored = np.arange(value.shape[1]) < edited.written
-        # The fused clamp never sees a channel that is not written.
-        yield Step("store", np.where(stored, np.clip(value, *plan.activation), edited.held))
-
-    parts = {field.name: getattr(plan, field.name) for field in fields(plan)}
-    finish = Finish(f"{plan.finish.summary}, for the first {written} channels only", steps)
-    return _PartlyWritten(**parts, written=written).but(finish=finish, activation=(-np.inf, np.inf))
-
-
-def _left_in_buffer(plan: Plan, evidence: Evidence) -> Solution:
-    assert isinstance(plan, _PartlyWritten)
-    tail = evidence.values[evidence.known & (evidence.channel_numbers >= plan.written)]
-    return Solution(tail[:1].tolist(), witnesses=tail.size)
+    store = StoreFirstChannels(written, plan.activation)
+    finish = plan.finish.then(f"{{}}, for the first {written} channels only", store)
+    # The step clamps what it writes. The plan's own clamp would change the other channels too.
+    return plan.but(finish=finish, activation=(-np.inf, np.inf))

@@ -2,59 +2,65 @@
 
 from collections.abc import Iterator
 
-from ...case.case import POOLS, Operator
-from ...core.axis import Axis, NoPixel
+import numpy as np
+
+from ...case.operators import OPERATORS
+from ...case.schema import Array
+from ...core.axis import Axis, NoPixel, SizeRule, padded_by
 from ...core.divisors import CLIPPED_AREA, PADDED_TAPS, WHOLE_KERNEL, Divisor
 from ...core.plan import Plan
 from ...core.taps import TapRule
 
-SLIDING: tuple[Operator, ...] = ("conv", *POOLS)
-AVERAGES: tuple[Operator, ...] = ("avg_pool", "l2_pool")
+# Faults choose their operators by trait, so that a new operator gets the faults that suit it.
+TRANSPOSED = tuple(name for name, one in OPERATORS.items() if one.transposed)
+SLIDING = tuple(name for name in OPERATORS if name not in TRANSPOSED)
+MAXIMA = tuple(name for name, one in OPERATORS.items() if one.selects)
+AVERAGES = tuple(name for name, one in OPERATORS.items() if one.sums_pixels)
+MEANS = tuple(name for name, one in OPERATORS.items() if one.divides and not one.squares)
+ADAPTIVE_POOLS = tuple(name for name, one in OPERATORS.items() if one.adaptive)
 
 Kinds = tuple[NoPixel, ...]
 
 
 def editable(plan: Plan) -> Plan:
-    """The same computation, in the one form that every fault expects."""
-    case = plan.case
+    """The same computation without a runtime's shortcuts, which a fault's edit would break."""
     if plan.weights is not None:
-        # Neither changes a result by more than the order of a float32 sum, and both are slow.
+        # A pointer buffer and a tap-by-tap float32 sum are slow, and only change the sum's order.
         accumulator = None if plan.accumulator == "float32" else plan.accumulator
         plan = plan.but(buffer_layout=None, accumulator=accumulator)
     if plan.separate_pad is not None:
         return _with_pad_folded_in(plan)
-    if plan.divisor is WHOLE_KERNEL and not case.count_padding and not overhangs(plan):
-        return plan.but(divisor=CLIPPED_AREA)  # the shortcut holds only while nothing is padded
+    if plan.divisor == WHOLE_KERNEL and not plan.case.count_padding and not overhangs(plan):
+        # The runtime divides by the whole kernel only because nothing is padded yet.
+        return plan.but(divisor=CLIPPED_AREA)
     return plan
 
 
+class SizeAfterPad(SizeRule):
+    """A runtime's own rule, applied as if a pad operator had made the padding into pixels."""
+
+    rule: SizeRule
+
+    def of(self, axis: Axis) -> int:
+        return self.rule.of(axis.padded(0, 0).but(size=axis.before + axis.size + axis.after))
+
+
 def _with_pad_folded_in(plan: Plan) -> Plan:
-    """A separate pad operator, as padding that holds its value and counts like pixels."""
-    size_rule = plan.y.size_rule
-
-    def padded_size(axis: Axis) -> int:
-        return size_rule(axis.padded(0, 0).but(size=axis.before + axis.size + axis.after))
-
-    y, x = (
-        axis.padded(*plan.pads[index::2]).but(size=plan.case.input_size[index])
-        for index, axis in enumerate(plan.axes)
-    )
+    """Turn a separate pad operator into padding that holds its value and counts like pixels."""
+    axes = zip(padded_by(plan.axes, plan.pads), plan.case.input_size, strict=True)
     return plan.but(
-        input=plan.case.nhwc_input,
-        y=y,
-        x=x,
+        input=plan.case.channels_last_input,
         separate_pad=None,
         buffer_layout=None,
         traps=(),
         stand_ins={**plan.stand_ins, NoPixel.PADDING: plan.case.pad_value},
-        divisor=WHOLE_KERNEL if plan.divisor is WHOLE_KERNEL else PADDED_TAPS,
-    ).with_size_rule(padded_size)
+        divisor=WHOLE_KERNEL if plan.divisor == WHOLE_KERNEL else PADDED_TAPS,
+    ).with_axes(axis.but(size=size, size_rule=SizeAfterPad(axis.size_rule)) for axis, size in axes)
 
 
 def keeping_size(edited: Plan, plan: Plan) -> Plan:
     """The edited taps, with the output size that `plan` has."""
-    height, width = plan.output_size
-    return edited.but(y=edited.y.sized(height), x=edited.x.sized(width), buffer_layout=None)
+    return edited.with_axes(map(Axis.sized, edited.axes, plan.output_size)).but(buffer_layout=None)
 
 
 def retapped(plan: Plan, rule: TapRule) -> Plan:
@@ -63,7 +69,7 @@ def retapped(plan: Plan, rule: TapRule) -> Plan:
 
 
 def dividing_by(plan: Plan, divisor: Divisor) -> Plan:
-    """A runtime's traps guard its own divisor, so they go with it."""
+    """A runtime's traps are about its own divisor, so they are dropped along with it."""
     return plan.but(divisor=divisor, traps=())
 
 
@@ -71,12 +77,13 @@ def holding(plan: Plan, kinds: Kinds, value: float) -> Plan:
     return plan.but(buffer_layout=None, stand_ins={**plan.stand_ins, **dict.fromkeys(kinds, value)})
 
 
-def counts_padding(plan: Plan) -> bool:
-    return plan.divisor.counts in (PADDED_TAPS.counts, WHOLE_KERNEL.counts)
+def flipped(weights: Array) -> Array:
+    """Reversed along every spatial axis."""
+    return np.flip(weights, tuple(range(1, weights.ndim - 1)))
 
 
 def overhangs(plan: Plan) -> bool:
-    return not plan.case.transposed and any(axis.past_end > axis.after for axis in plan.axes)
+    return not plan.transposed and any(axis.past_end > axis.after for axis in plan.axes)
 
 
 def padding_kinds(plan: Plan) -> Iterator[Kinds]:
@@ -84,7 +91,7 @@ def padding_kinds(plan: Plan) -> Iterator[Kinds]:
     yield (NoPixel.PADDING,)
     if overhangs(plan):
         yield NoPixel.PADDING, NoPixel.OVERHANG
-    if plan.case.transposed and max(plan.case.stride) > 1:
+    if plan.transposed and any(axis.stride > 1 for axis in plan.axes):
         yield NoPixel.PADDING, NoPixel.HOLE
 
 

@@ -1,22 +1,21 @@
 """Taps that read the wrong pixel, or are taken for padding when they are not."""
 
 from collections.abc import Iterator
-from functools import partial
+from math import prod
 
 import numpy as np
 
 from ...case.schema import Array
-from ...core import bounds
 from ...core.axis import Axis, NoPixel
+from ...core.bounds import OldFloat16Guard
 from ...core.divisors import PADDED_TAPS, REAL_TAPS, Divisor
 from ...core.plan import Plan
-from ...core.taps import TapRule, Taps
-from ..fault import Stage, Variant, fault
+from ...core.taps import TapRule, Taps, addresses
+from ..fault import Phase, Variant, fault
 from .edits import (
-    AVERAGES,
+    MAXIMA,
     SLIDING,
     Kinds,
-    counts_padding,
     dividing_by,
     including,
     overhangs,
@@ -25,14 +24,23 @@ from .edits import (
 )
 
 
+class AsAimed(Divisor):
+    """Counts the taps by where they aim, and so is right even if they read something else."""
+
+    divisor: Divisor = REAL_TAPS
+
+    def count(self, taps: Taps) -> Array:
+        return self.divisor.of(taps.reading(taps.aimed))
+
+
 def _with_either_divisor(plan: Plan, rule: TapRule, detail: str = "") -> Iterator[Variant]:
     """An average may count the taps that it read, or work its divisor out from the window."""
     edited = retapped(plan, rule)
-    if plan.case.op not in AVERAGES or (counts_padding(plan) and not overhangs(plan)):
+    if not plan.operator.sums_pixels or (plan.divisor.padding and not overhangs(plan)):
         yield Variant(edited, detail)
         return
-    as_aimed = Divisor(plan.divisor.counts, lambda taps: plan.divisor.of(taps.reading(taps.aimed)))
-    yield Variant(dividing_by(edited, PADDED_TAPS if counts_padding(plan) else REAL_TAPS), detail)
+    as_aimed = AsAimed(plan.divisor.padding, plan.divisor.overhang, divisor=plan.divisor)
+    yield Variant(dividing_by(edited, PADDED_TAPS if plan.divisor.padding else REAL_TAPS), detail)
     yield Variant(edited.but(divisor=as_aimed), f"{detail} The divisor is right.")
 
 
@@ -44,8 +52,20 @@ def _leaves_input(axis: Axis) -> bool:
     return axis.before > 0 or axis.past_end > 0
 
 
+class ClampedToEdge(TapRule):
+    """Taps of these kinds read the nearest pixel."""
+
+    kinds: Kinds
+
+    def apply(self, taps: Taps) -> Taps:
+        kind = np.minimum(taps.pointers, taps.aimed)
+        outside = (kind <= max(self.kinds)) & (kind >= min(self.kinds))
+        nearest = taps.redirected(_nearest_pixel).pointers
+        return taps.reading(np.where(outside, nearest, taps.pointers))
+
+
 @fault(
-    Stage.TAPS,
+    Phase.TAPS,
     SLIDING,
     title="Padding repeats the edge pixel",
     symptom="The border leans towards the value at the edge.",
@@ -55,84 +75,93 @@ def _leaves_input(axis: Axis) -> bool:
 )
 def pad_replicated(plan: Plan) -> Iterator[Variant]:
     for kinds in padding_kinds(plan):
-        edited = retapped(plan, partial(_replicating, kinds))
-        counted = edited if counts_padding(plan) else dividing_by(edited, REAL_TAPS)
+        edited = retapped(plan, ClampedToEdge(kinds))
+        counted = edited if plan.divisor.padding else dividing_by(edited, REAL_TAPS)
         yield Variant(counted, including(kinds))
 
 
-def _replicating(kinds: Kinds, taps: Taps) -> Taps:
-    kind = np.minimum(taps.pointers, taps.aimed)
-    outside = (kind <= max(kinds)) & (kind >= min(kinds))
-    return taps.reading(np.where(outside, taps.redirected(_nearest_pixel).pointers, taps.pointers))
+class UntestedColumns(TapRule):
+    """A tap outside the input reads whichever pixel of the image has its flat address."""
+
+    rows_tested: bool
+
+    def apply(self, taps: Taps) -> Taps:
+        flat = addresses(taps.coordinates, taps.axes)
+        inside = (flat >= 0) & (flat < prod(axis.size for axis in taps.axes))
+        for index, axis in enumerate(taps.axes[:-1] if self.rows_tested else ()):
+            inside &= (taps.along(index) >= 0) & (taps.along(index) < axis.size)
+        wrapped = np.where(inside, flat, np.minimum(taps.pointers, NoPixel.PADDING))
+        return taps.reading(np.where(taps.aimed < 0, wrapped, taps.pointers))
 
 
 @fault(
-    Stage.TAPS,
+    Phase.TAPS,
     SLIDING,
     title="Reads run on into the neighbouring row",
     symptom="Only the side columns are wrong, with data from the next or the previous row.",
-    fix="Test the column as well as the row, or pad all four sides: {separate_pad}.",
+    fix="Test the column as well as the row, or pad all {four} sides: {separate_pad}.",
     border_only=True,
 )
 def row_wraparound(plan: Plan) -> Iterator[Variant]:
-    if _leaves_input(plan.x):
-        yield from _with_either_divisor(plan, partial(_wrapping, False))
-        if _leaves_input(plan.y):
-            yield from _with_either_divisor(plan, partial(_wrapping, True), "Rows are tested.")
+    *outer, columns = map(_leaves_input, plan.axes)
+    if outer and columns:
+        detail = "The first and last rows run on into the neighbouring plane too." * any(outer[1:])
+        yield from _with_either_divisor(plan, UntestedColumns(rows_tested=False), detail)
+        if any(outer):
+            rule = UntestedColumns(rows_tested=True)
+            yield from _with_either_divisor(plan, rule, "Rows are tested.")
 
 
-def _wrapping(rows_tested: bool, taps: Taps) -> Taps:
-    height, width = taps.y_axis.size, taps.x_axis.size
-    flat = taps.y * width + taps.x
-    inside = (flat >= 0) & (flat < height * width)
-    if rows_tested:
-        inside &= (taps.y >= 0) & (taps.y < height)
-    wrapped = np.where(inside, flat, np.minimum(taps.pointers, NoPixel.PADDING))
-    return taps.reading(np.where(taps.aimed < 0, wrapped, taps.pointers))
+class BoundedByOutputSize(TapRule):
+    """A pixel that lies past the output's size is taken for padding."""
+
+    def apply(self, taps: Taps) -> Taps:
+        accepted = taps.on_all_axes(lambda axis, coordinates: coordinates < axis.output_size)
+        lost = ~accepted & (taps.pointers >= 0)
+        return taps.reading(np.where(lost, NoPixel.PADDING, taps.pointers))
 
 
 @fault(
-    Stage.TAPS,
+    Phase.TAPS,
     SLIDING,
     title="Bounds are tested against the output size",
-    symptom="The bottom and the right are wrong, even without padding.",
-    fix="Compare a tap's coordinates with the input's size, "
-    "{case.input_size[0]}×{case.input_size[1]}.",
+    symptom="{the_bottom_and_the_right} {are} wrong, even without padding.",
+    fix="Compare a tap's coordinates with the input's size, {input_size}.",
 )
 def bounds_use_output_size(plan: Plan) -> Iterator[Variant]:
-    height, width = plan.output_size
+    if any(axis.output_size < axis.size for axis in plan.axes):
+        yield from _with_either_divisor(plan, BoundedByOutputSize())
 
-    def tested(taps: Taps) -> Taps:
-        beyond = ((taps.y >= height) | (taps.x >= width)) & (taps.pointers >= 0)
-        return taps.reading(np.where(beyond, NoPixel.PADDING, taps.pointers))
 
-    if height < plan.y.size or width < plan.x.size:
-        yield from _with_either_divisor(plan, tested)
+class ClampedStart(TapRule):
+    """A window that starts in the padding starts at the first pixel instead, but ends as before."""
+
+    def apply(self, taps: Taps) -> Taps:
+        return taps.redirected(self._pixel_at)
+
+    def _pixel_at(self, axis: Axis, coordinates: Array) -> Array:
+        start = coordinates[0]
+        moved = coordinates + np.maximum(-start, 0)
+        visited = moved < np.minimum(start + axis.span, axis.size)
+        return np.where(visited, moved, np.minimum(axis.pixels(coordinates), NoPixel.PADDING))
 
 
 @fault(
-    Stage.TAPS,
-    ("max_pool",),
+    Phase.TAPS,
+    MAXIMA,
     title="A dilated window's start is clamped to the edge",
-    symptom="The first rows and columns of a dilated max pool are wrong.",
+    symptom="The first {rows_and_columns} of a dilated max pool are wrong.",
     fix="Test each tap against the edge. Clamping the start moves every tap off its grid.",
     border_only=True,
 )
 def dilated_start_clamped(plan: Plan) -> Iterator[Plan]:
     if any(axis.dilation > 1 and axis.before > 0 for axis in plan.axes):
-        yield retapped(plan, lambda taps: taps.redirected(_from_clamped_start))
-
-
-def _from_clamped_start(axis: Axis, coordinates: Array) -> Array:
-    start = coordinates[:1, :1]
-    moved = coordinates + np.maximum(-start, 0)
-    visited = moved < np.minimum(start + axis.span, axis.size)
-    return np.where(visited, moved, np.minimum(axis.pixels(coordinates), NoPixel.PADDING))
+        yield retapped(plan, ClampedStart())
 
 
 @fault(
-    Stage.TAPS,
-    ("max_pool",),
+    Phase.TAPS,
+    MAXIMA,
     title="Dilated taps are clamped to the edge, as in old XNNPACK",
     symptom="At the border a dilated max pool takes in a pixel that its window skips.",
     fix="Move a tap that lies outside by whole dilation steps until it is inside, "
@@ -141,17 +170,17 @@ def _from_clamped_start(axis: Axis, coordinates: Array) -> Array:
 )
 def old_dilated_max_clamp(plan: Plan) -> Iterator[Plan]:
     if any(axis.dilation > 1 and _leaves_input(axis) for axis in plan.axes):
-        yield retapped(plan, lambda taps: taps.redirected(_nearest_pixel))
+        yield retapped(plan, ClampedToEdge((NoPixel.PADDING, NoPixel.OVERHANG)))
 
 
 @fault(
-    Stage.TAPS,
-    ("max_pool",),
+    Phase.TAPS,
+    MAXIMA,
     title="The Compute Library's old float16 guard",
-    symptom="The last rows and columns miss a pixel or read one too many, unless the pad is 1.",
+    symptom="The last {rows_and_columns} miss a pixel or read one too many, unless the pad is 1.",
     fix="Drop a tap where output × stride + tap − leading pad ≥ input size. "
     "The Compute Library has done so since commit ced2557d.",
 )
 def old_float16_guard(plan: Plan) -> Iterator[Plan]:
-    if plan.case.input.dtype == "float16":
-        yield retapped(plan, bounds.old_float16_guard(len(plan.input))).but(max_start=-np.inf)
+    if plan.dtype == "float16" and plan.rank < 3:  # its 3-D pools are other kernels
+        yield retapped(plan, OldFloat16Guard(plan.batch)).but(start=-np.inf)
