@@ -64,7 +64,9 @@ def main(arguments: Namespace) -> int:
     try:
         layout = layout_at(arguments.rank, arguments.layout)
     except CaseError:
-        raise CaseError(f"--layout {arguments.layout} needs --rank {len(arguments.layout) - 2}.") from None
+        raise CaseError(
+            f"--layout {arguments.layout} needs --rank {len(arguments.layout) - 2}."
+        ) from None
     call = arguments.op, arguments.runtime, arguments.dtype, layout
     edges = suite(*call, arguments.rank, arguments.adaptive)
     lines = "".join(_line(edge.probe.case) for edge in edges)

@@ -2,6 +2,7 @@
 
 from .explanation import Explanation
 from .faults import FAULTS
-from .verdict import Diagnosis, diagnose, faulty_plan
+from .procedure import diagnose, faulty_plan
+from .verdict import Diagnosis
 
 __all__ = ["FAULTS", "Diagnosis", "Explanation", "diagnose", "faulty_plan"]

@@ -1,13 +1,12 @@
-"""The observed cells, laid on an output of one shape, and how a plan fares against them."""
+"""The observed cells, placed in an output of one shape so that plans can be checked on them."""
 
 from dataclasses import dataclass
-from functools import singledispatch
 from math import prod
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..case.case import to_nhwc
+from ..case.layouts import channels_last
 from ..case.record import Record
 from ..case.schema import Array
 from ..case.tensor import stored_range
@@ -32,22 +31,22 @@ class Check(NamedTuple):
 class Evidence(Record):
     equality: Equality
     outputs: Array  # the flat positions at which any cell is known, in order
-    channels: Array | None  # those that the arrays hold, unless they hold all
+    channels: Array | None  # the channels that the arrays hold, or None if they hold all
     values: Array  # [batch, outputs, channels]
     known: Array
-    slack: Array
+    slack: Array  # how far storing and printing may have moved each value
 
     @classmethod
     def of(cls, observation: Observation, plan: Plan) -> Self:
         """For a plan whose output shape the observed tensor `fits`."""
-        observed, shape, layout = observation.observed, plan.output_shape, plan.case.layout
-        batch, *_, channels = plan.nhwc_output_shape
-        count, equality = prod(plan.output_size), observation.equality
+        observed, shape, layout = observation.observed, plan.output_shape, plan.layout
+        batch, *_, channels = plan.channels_last_shape
+        count, equality = plan.output_count, observation.equality
         flat = _comparable(np.zeros(0) if observed.values is None else observed.values, plan)
         columns = flat, np.ones(flat.shape, bool), observation.slack(flat)
         if flat.size == prod(shape):
             values, known, slack = (
-                to_nhwc(column.reshape(shape), layout).reshape(batch, count, channels)
+                channels_last(column.reshape(shape), layout).reshape(batch, count, channels)
                 for column in columns
             )
             return cls(equality, np.arange(count), None, values, known, slack)
@@ -70,7 +69,7 @@ class Evidence(Record):
         return Cells(self.outputs, self.values, self.known, self.slack)
 
     def without_caveats(self, plan: Plan) -> Self:
-        """Less the cells in which the real library is not bound to the plan's value."""
+        """Leave out the cells in which the real library may give another value than the plan."""
         if not plan.caveats:
             return self
         evidence, plan = self, self.narrowed(plan)
@@ -93,16 +92,17 @@ class Evidence(Record):
         """The part of the call that makes the cells of these arrays."""
         if plan.buffer_layout and len(self.outputs):
             plan = _with_shorter_buffer(plan, int(self.outputs[-1]))
-        if not plan.input.flags.c_contiguous and len(plan.input) == 1 and len(self.outputs):
-            # A fault's view of the input would be copied whole. Keep the rows that are read.
+        if not plan.input.flags.c_contiguous and plan.batch == 1 and len(self.outputs):
+            # A fault made this view of the input. The kernel would copy all of it, so copy only
+            # the rows that are read.
             rows = max(plan.taps(self.outputs).pointers.max(), 0) // prod(plan.input.shape[2:-1])
             plan = plan.but(input=np.ascontiguousarray(plan.input[:, : rows + 1]))
-        if self.channels is None or plan.nhwc_output_shape[3] == len(self.channels):
+        if self.channels is None or plan.output_channels == len(self.channels):
             return plan
-        return only_channels(plan, self.channels)
+        return plan.only_channels(self.channels)
 
     def glance(self, plan: Plan, steps: int = 0) -> Check:
-        """A quick check that gives every doubt to the plan, and `steps` more."""
+        """A quick, lenient check: each cell gets the widest tolerance of any, plus `steps`."""
         computed, undefined, cells = self._computed(self.narrowed(plan))
         return Check(computed, beyond(computed, cells, self.equality.most(plan) + steps), undefined)
 
@@ -111,52 +111,41 @@ class Evidence(Record):
         return Check(computed, self.equality.unequal(plan, computed, cells, together), undefined)
 
     def spread_over(self, plan: Plan, cells: Array) -> Array:
-        """An array shaped like `values` as a whole NHWC output, with zeros where none is known."""
-        batch, *_, channels = plan.nhwc_output_shape
-        shape = batch, prod(plan.output_size), channels
+        """Expand an array shaped like `values` to a whole output, channels last, with zeros."""
+        batch, *_, channels = plan.channels_last_shape
+        shape = batch, plan.output_count, channels
         if cells.shape == shape:
-            return cells.reshape(plan.nhwc_output_shape)
+            return cells.reshape(plan.channels_last_shape)
         whole = np.zeros(shape, cells.dtype)
         whole[:, self.outputs[:, None], self.channel_numbers] = cells
-        return whole.reshape(plan.nhwc_output_shape)
+        return whole.reshape(plan.channels_last_shape)
 
     @property
     def channel_numbers(self) -> Array:
         return np.arange(self.values.shape[2]) if self.channels is None else self.channels
 
     def _computed(self, plan: Plan) -> tuple[Array, Array, Cells]:
-        every_output = len(self.outputs) == prod(plan.output_size)
+        every_output = len(self.outputs) == plan.output_count
         computed, undefined, reason = execute(plan, None if every_output else self.outputs)
         known = self.known & ~undefined[..., None] if reason else self.known
         return computed, undefined, Cells(self.outputs, self.values, known, self.slack)
 
 
-@singledispatch
-def only_channels(plan: Plan, channels: Array) -> Plan:
-    """A dense convolution that makes only those of its output channels."""
-    assert plan.weights is not None
-    return plan.but(
-        weights=plan.weights[channels],
-        bias=None if plan.bias is None else plan.bias[channels],
-        weight_scales=np.broadcast_to(plan.weight_scales, len(plan.weights))[channels],
-    )
-
-
 def _with_shorter_buffer(plan: Plan, last_output: int) -> Plan:
     """A large pointer buffer is slow to build, and its later rows do not change the earlier."""
-    layout, (height, width) = plan.buffer_layout, plan.output_size
+    layout, (height, width), (down, across) = plan.buffer_layout, plan.output_size, plan.axes
     rows = last_output // width + 2
     assert layout
     if layout.kind == "avgpool" or layout.redirects or layout.old_step_height:
         return plan
     if height * width < _MANY_OUTPUTS or 2 * rows > height:
         return plan
-    return plan.but(y=plan.y.sized(rows))
+    return plan.with_axes([down.sized(rows), across])
 
 
 def _comparable(values: Array, plan: Plan) -> Array:
     """Flat, in a type that holds the output's values and their differences."""
-    if plan.case.input.dtype == "int32":
+    if plan.dtype == "int32":
         return values.ravel().astype(np.float64)
     if values.dtype == np.float64:  # a printed −3.403e38 lies just past the lowest float32
         values = np.where(np.isinf(values), values, values.clip(*stored_range("float32")))

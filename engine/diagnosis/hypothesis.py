@@ -13,8 +13,8 @@ from ..case.errors import CaseError, NotMirrored, Refused, Undefined
 from ..case.operators import OPERATORS
 from ..core.plan import Plan
 from ..runtimes.textbook import textbook_plan
+from .edits import editable
 from .fault import Fault, Phase, Unknown
-from .faults.edits import editable
 from .wording import FaultWords
 
 RUNTIME_PREFIX = "runtime:"

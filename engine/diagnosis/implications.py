@@ -13,8 +13,8 @@ from ..core.axis import Axis, NoPixel
 from ..core.execute import trace
 from ..core.plan import Plan
 from ..core.summands import CENTRED
+from .edits import MEANS, editable
 from .evidence import Check, Evidence
-from .faults.edits import MEANS, editable
 from .pad_value import PadValue, lines
 from .pattern import listed, padded_sides
 

@@ -24,7 +24,7 @@ class Observation(Record):
     case: Case
     observed: Observed
     printed: Print
-    equality: Equality  # for now on exact operands; see `printed_operands`
+    equality: Equality  # at first it takes the operands as exact; see `printed_operands`
 
     @classmethod
     def of(cls, case: Case, observed: Observed, intended: Plan) -> Self:
@@ -34,11 +34,20 @@ class Observation(Record):
             printed = evident_print(values, however_few=values.dtype == np.float64)
         return cls(case, observed, printed, Equality(intended, tolerance=case.tolerance))
 
+    def with_any_rounding(self) -> Self:
+        """Let stored integers be off by one step, unless the user already allows more."""
+        tolerance = max(self.equality.tolerance or 0, 1)
+        return self.but(equality=self.equality.but(tolerance=tolerance))
+
+    @property
+    def allows_any_rounding(self) -> bool:
+        return self.equality.tolerance != self.case.tolerance
+
     def slack(self, values: Array) -> Array:
         return self.equality.slack(values, self.printed)
 
     def printed_operands(self) -> Operands:
-        """Those that look as if they were copied from a print."""
+        """The operands that look as if they were copied from a print."""
         case = self.case
         if case.tolerance is not None or case.input.quantized:
             return Operands()
@@ -52,6 +61,8 @@ class Observation(Record):
     def equality_text(self, size: float | None) -> str:
         """What counts as equal. `size` is the most that any checked cell may be off."""
         case, equality = self.case, self.equality
+        if self.allows_any_rounding:
+            return "Integers count as equal within one step, since the rounding is not known."
         if case.tolerance is not None:
             return f"Values count as equal within {case.tolerance:g}, as asked."
         if case.input.quantized:

@@ -1,24 +1,24 @@
 """Solving for the value that padding must have held.
 
-A convolution or an average is linear in it, and the square of an L2 pool in its square. So two
-runs give each output's line, each observed cell an interval, and all of them must overlap.
+The output of a convolution or an average is a linear function of that value, and so is the square
+of an L2 pool's output of its square. Two runs with different values therefore give a line for each
+output. Each observed cell, with its tolerance, then allows an interval of values, and the true
+value lies where all those intervals overlap.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ..case.schema import Array
 from ..case.tensor import stored_range
-from ..core import steps as arithmetic
 from ..core.axis import NoPixel
 from ..core.execute import trace
 from ..core.plan import Plan
+from ..core.summands import STORED
+from .edits import Kinds, holding
 from .evidence import Evidence
-from .fault import Solution
-
-Put = Callable[[Plan, float], Plan]
+from .fault import Solution, Unknown
 
 # One step for the rounding of the two runs, and one for the kernel's, which may follow any rule.
 _ROUNDING_STEPS = 2
@@ -31,10 +31,11 @@ class Lines(NamedTuple):
 
     intercept: Array
     slope: Array
-    power: int  # the line holds between this power of both
+    power: int  # 2 if the line relates the squares of the two, and otherwise 1
     zeros: tuple[float, float]  # of the input and the output
 
     def abscissa(self, outputs: Array) -> Array:
+        """Where on its line each of these outputs lies."""
         centred = outputs.astype(np.float64) - self.zeros[1]
         return (_signed_power(centred, self.power) - self.intercept) / self.slope
 
@@ -44,48 +45,62 @@ class Lines(NamedTuple):
 
 def neutral_fill(plan: Plan) -> float:
     """The value that has the same effect as the plan's own padding."""
-    if plan.case.op == "max_pool":
-        neutral = stored_range(plan.case.input.dtype)[0] if plan.case.input.quantized else -np.inf
+    if plan.operator.selects:
+        neutral = stored_range(plan.dtype)[0] if plan.quantized else -np.inf
     else:
-        neutral = 0 if plan.summand is arithmetic.stored else plan.case.real_zero
+        neutral = 0 if plan.summand == STORED else plan.real_zero
     return plan.stand_ins.get(NoPixel.PADDING, neutral)
 
 
+class PadValue(Unknown):
+    """What the taps of these kinds read."""
+
+    kinds: Kinds
+
+    example = 37
+
+    def put(self, plan: Plan, value: float) -> Plan:
+        return holding(plan, self.kinds, value)
+
+    def solve(self, plan: Plan, evidence: Evidence) -> Solution:
+        return _solution(self, plan, evidence)
+
+
 @np.errstate(all="ignore")
-def solve_fill(put: Put, plan: Plan, evidence: Evidence) -> Solution:
+def _solution(padding: PadValue, plan: Plan, evidence: Evidence) -> Solution:
     if len(evidence.outputs) > _FEW_OUTPUTS:
-        touches_padding = (plan.taps(evidence.outputs).pointers < 0).any(axis=(0, 1))
+        touches_padding = (plan.taps(evidence.outputs).pointers < 0).any(axis=0)
         evidence = evidence.part(np.flatnonzero(touches_padding))
-    # In float32 the glance is nearly as sharp as the check, and much quicker.
-    is_blurred = plan.case.input.dtype == "float16" or any(evidence.equality.operands)
+    # In float32 the quick check finds nearly the same wrong cells as the full one.
+    is_blurred = plan.dtype == "float16" or any(evidence.equality.operands)
     _, wrong, undefined = evidence.check(plan, False) if is_blurred else evidence.glance(plan)
     shown = evidence.values[wrong]
     if not shown.size:
         return Solution([], 0)
-    if plan.case.op == "max_pool":
+    if plan.operator.selects:
         return Solution(_from_maximum(plan, float(shown.max())), shown.size)
     if not np.isfinite(shown).any():
-        return Solution([] if plan.case.input.quantized else [np.nan, np.inf, -np.inf], shown.size)
+        return Solution([] if plan.quantized else [np.nan, np.inf, -np.inf], shown.size)
     usable = evidence.known & ~undefined[..., None]
-    return Solution(_from_lines(lines(put, plan, evidence), plan, evidence, usable), shown.size)
+    return Solution(_from_lines(lines(padding, plan, evidence), plan, evidence, usable), shown.size)
 
 
 @np.errstate(all="ignore")
-def lines(put: Put, plan: Plan, evidence: Evidence) -> Lines:
+def lines(padding: PadValue, plan: Plan, evidence: Evidence) -> Lines:
     case, plan = plan.case, evidence.narrowed(plan)
-    power = 2 if case.op == "l2_pool" else 1
+    power = 2 if plan.operator.squares else 1
     zeros = case.real_zero, case.output_zero
     low, high = stored_range(case.input.dtype)
     if case.input.quantized:
         far = low if zeros[0] - low > high - zeros[0] else high
     else:
-        far = 2.0 ** (np.log2(high) // 2.5)  # dwarfs the other terms, and can still be squared
+        far = 2.0 ** (np.log2(high) // 2.5)  # far above other terms, but its square is finite
     taps, unclamped = plan.taps(evidence.outputs), plan.but(activation=(-np.inf, np.inf))
 
     def outputs_with(value: float) -> Array:
-        filled = put(unclamped, value)
+        filled = padding.put(unclamped, value)
         last = -2 if case.input.quantized else -1  # an integer's last step clamps it to its type
-        images = [trace(filled, image, taps)[last].value for image in range(len(plan.input))]
+        images = [trace(filled, image, taps)[last].value for image in range(plan.batch)]
         return _signed_power(np.array(images, np.float64) - zeros[1], power)
 
     intercept = outputs_with(zeros[0])
@@ -94,6 +109,7 @@ def lines(put: Put, plan: Plan, evidence: Evidence) -> Lines:
 
 
 def _from_lines(fit: Lines, plan: Plan, evidence: Evidence, usable: Array) -> list[float]:
+    """The values that every usable cell allows: the nearest integers, or the roundest floats."""
     tensor = plan.case.input
     usable = usable & np.isfinite(fit.slope) & (fit.slope != 0) & np.isfinite(evidence.values)
     if not usable.any():
@@ -124,7 +140,7 @@ def _from_lines(fit: Lines, plan: Plan, evidence: Evidence, usable: Array) -> li
 def _size_error(evidence: Evidence) -> Array:
     """The pad value is itself a term, so the error of the sum grows with it."""
     largest = np.abs(evidence.values[np.isfinite(evidence.values)]).max(initial=0)
-    return largest * 16 * np.finfo(evidence.equality.plan.case.input.dtype).eps
+    return largest * 16 * np.finfo(evidence.equality.plan.dtype).eps
 
 
 def _from_maximum(plan: Plan, shown: float) -> list[float]:

@@ -14,9 +14,9 @@ from ..comparison import Agreement
 from ..comparison.sample import Sample
 from ..core.execute import execute, in_case_layout
 from ..core.plan import Plan
+from .edits import flipped
 from .fault import Fault
 from .faults import FAULTS
-from .faults.edits import flipped
 from .hypothesis import Hypothesis, intent_of
 
 _DECK_SIZE = 1021  # a prime, so that repeats line up with neither rows nor channels

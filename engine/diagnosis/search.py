@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.plan import Plan
 from ..core.progress import Progress
 from ..runtimes import RUNTIMES
 from .bundle import Bundle

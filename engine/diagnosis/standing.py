@@ -18,7 +18,8 @@ from .observation import Observation
 _SAMPLED_OUTPUTS = 64
 _RUNNERS_UP = 3
 _VARIED_VALUES = 24  # equal sums are rounded alike, so a few may well lean one way
-_PLAINLY_LOW = 0.85  # no honest result is worth much if one this far too low would pass as well
+# If the output times this factor would pass as well, the check is too loose to mean anything.
+_PLAINLY_LOW = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,10 @@ class Standing:
 
     @classmethod
     def of(cls, observation: Observation, plan: Plan) -> Self:
-        """Operands count as exact, unless they look printed and the output bears that out."""
+        """Judge the observation, taking the input and weights as exact if possible.
+
+        If that fails and they look copied from a print, allow for the digits that they lost.
+        """
         exact = cls.judged(observation, plan)
         if not (exact.check.wrong.any() and any(operands := observation.printed_operands())):
             return exact
@@ -73,10 +77,10 @@ class Standing:
             yield f"Not checked for that reason: {cells}. Padscope's own rule {how} there."
 
     def gaps(self) -> Iterator[str]:
-        """Why it proves too little that no cell is wrong."""
+        """Reasons why the output cannot be called right, even though no cell is wrong."""
         if count := int((self.shown.known & ~self.evidence.known & ~self._left_out).sum()):
             yield (
-                f"In {counted(count, 'cell')} a sum kept in {self.plan.case.input.dtype} may have "
+                f"In {counted(count, 'cell')} a sum kept in {self.plan.dtype} may have "
                 "overflowed. Scale the input down, and try again."
             )
         elif not self.checked.any():
@@ -90,7 +94,7 @@ class Standing:
         """Is the output as noisy as Winograd's larger tiles make it in float16?"""
         equality, evidence = self.evidence.equality, self.evidence
         noise, plan = equality.noise, evidence.narrowed(self.plan)
-        if not (noise and noise.has_tiles and plan.case.input.dtype == "float16"):
+        if not (noise and noise.has_tiles and plan.dtype == "float16"):
             return False
         loose = evidence.but(equality=equality.but(large_tiles=True))
         if loose.check(plan).wrong.any():
@@ -100,7 +104,8 @@ class Standing:
         expected = finite(self.check.computed)
         errors = finite(evidence.values) - expected
         sigmas = np.sort((np.abs(errors) / spread.deviation)[self.checked])
-        # Past their drift, its errors have either sign. A common offset or factor is a fault.
+        # Apart from a known drift, Winograd's errors have either sign. Errors that share an offset
+        # or a factor come from a fault.
         excess = (errors - errors.clip(-spread.drift, spread.drift))[self.checked]
         leaning = max(abs(excess.sum()), abs(excess @ np.sign(expected[self.checked])))
         is_varied = len(np.unique(expected[self.checked])) >= _VARIED_VALUES
@@ -136,7 +141,7 @@ class Standing:
 
     @np.errstate(invalid="ignore")
     def _would_pass(self, factor: float, printed: bool = True) -> bool:
-        """Would the intended output times that be given what the observed one needed?"""
+        """Whether the intended output times a factor passes under the same allowances."""
         evidence, expected, zero = self.evidence, self.check.computed, self.plan.case.output_zero
         values = np.nan_to_num((expected - np.float32(zero)) * np.float32(factor)) + zero
         slack = self.observation.slack(values) if printed else evidence.equality.slack(values)
@@ -164,7 +169,10 @@ class Standing:
 
     @np.errstate(all="ignore")
     def _too_close_for(self, printed: Self) -> bool:
-        """Do more cells match these very operands than could, had the kernel had other digits?"""
+        """Whether the kernel must have had exactly these operands, with no digits lost in a print.
+
+        With other digits, only a few cells would match the exact result, and only by chance.
+        """
         places = self._sampled
         expected, values = self.check.computed[:, places], self.evidence.values[:, places]
         limits = self._limits(places)
@@ -189,7 +197,7 @@ def _overflowed(evidence: Evidence, plan: Plan, check: Check) -> Array | None:
     if not (noise and check.wrong.any()):
         return None
     suspects = ~np.isfinite(evidence.values) & np.isfinite(check.computed)
-    largest = float(np.finfo(plan.case.input.dtype).max)
+    largest = float(np.finfo(plan.dtype).max)
     suspects |= np.isinf(check.computed) & (np.abs(evidence.values) > 0.9 * largest)
     suspects &= check.wrong
     if not len(places := np.flatnonzero(suspects.any(axis=(0, 2)))):

@@ -61,11 +61,11 @@ _CONVOLUTION: dict[str, Json] = {
     "an infinite weight over padding": {"padding": 1, "infinite": True},
 }
 _TRANSPOSED: dict[str, Json] = {
-        "output padding": {"size": (3, 4), "stride": 2, "padding": 1, "output_padding": 1},
-        "output padding without cropping": {"size": (3, 4), "stride": 2, "output_padding": 1},
-        "output padding with SAME": {"size": (3, 4), "stride": 2, **_SAME, "output_padding": 1},
-        "SAME written as numbers": {"size": (3, 4), "stride": 2, "padding": (0, 0, 1, 1)},
-        "an infinite weight over padding": {"infinite": True},
+    "output padding": {"size": (3, 4), "stride": 2, "padding": 1, "output_padding": 1},
+    "output padding without cropping": {"size": (3, 4), "stride": 2, "output_padding": 1},
+    "output padding with SAME": {"size": (3, 4), "stride": 2, **_SAME, "output_padding": 1},
+    "SAME written as numbers": {"size": (3, 4), "stride": 2, "padding": (0, 0, 1, 1)},
+    "an infinite weight over padding": {"infinite": True},
 }
 _MAXIMUM: dict[str, Json] = {
     "SAME with dilation": {"dilation": (2, 1), "kernel": (2, 3), "padding": (1, 1, 1, 1)}

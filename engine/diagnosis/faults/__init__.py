@@ -3,4 +3,14 @@
 from ..fault import FAULTS
 from . import adaptive, arithmetic, channels, fills, inputs, pads, sizes, taps
 
-__all__ = ["FAULTS", "adaptive", "arithmetic", "channels", "fills", "inputs", "pads", "sizes", "taps"]
+__all__ = [
+    "FAULTS",
+    "adaptive",
+    "arithmetic",
+    "channels",
+    "fills",
+    "inputs",
+    "pads",
+    "sizes",
+    "taps",
+]

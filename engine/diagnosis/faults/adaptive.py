@@ -8,8 +8,8 @@ from ...case.words import size_text
 from ...core.axis import Axis, NoPixel
 from ...core.plan import Plan
 from ...core.taps import TapRule, Taps, crossed
+from ..edits import ADAPTIVE_POOLS, retapped
 from ..fault import Phase, Variant, fault
-from .edits import ADAPTIVE_POOLS, retapped
 
 _RIGHT_WINDOWS = "Output o of m covers the inputs from `floor(o·n/m)` up to `ceil((o+1)·n/m)`."
 

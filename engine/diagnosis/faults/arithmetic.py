@@ -12,9 +12,9 @@ from ...core.rounding import HALF_AWAY, TOWARD_ZERO, Rounding
 from ...core.scales import Scales
 from ...core.steps import AS_IS
 from ...core.summands import STORED, Summand
+from ..edits import AVERAGES, MEANS, dividing_by, holding, overhangs
 from ..fault import Phase, Variant, fault
 from ..rounding import mean_of_centred, mean_of_stored, summing
-from .edits import AVERAGES, MEANS, dividing_by, holding, overhangs
 
 
 class TruncatedShare(Summand):

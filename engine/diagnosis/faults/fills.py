@@ -9,9 +9,9 @@ from ...case.tensor import stored_range
 from ...core.axis import NoPixel
 from ...core.divisors import PADDED_TAPS, WHOLE_KERNEL
 from ...core.plan import Plan
+from ..edits import MAXIMA, dividing_by, holding, including, padding_kinds
 from ..fault import Phase, Variant, fault
 from ..pad_value import PadValue, neutral_fill
-from .edits import MAXIMA, dividing_by, holding, including, padding_kinds
 
 
 @fault(

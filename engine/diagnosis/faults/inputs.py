@@ -8,8 +8,8 @@ import numpy as np
 from ...case.layouts import channels_last, in_layout, other_layout
 from ...case.operators import CONVOLUTIONS
 from ...core.plan import Plan
+from ..edits import flipped
 from ..fault import Phase, Variant, fault
-from .edits import flipped
 
 _WIDEST_GAP = 32
 _FEW_PIXELS = 2**16

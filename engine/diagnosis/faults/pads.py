@@ -7,8 +7,8 @@ from ...case.case import NamedPadding
 from ...case.layouts import Pads, is_symmetric, pads_text
 from ...core.axis import Axes, axes_of, pads_of
 from ...core.plan import Plan
+from ..edits import SLIDING, keeping_size
 from ..fault import Phase, Variant, fault
-from .edits import SLIDING, keeping_size
 
 _SAME: tuple[NamedPadding, ...] = ("same_upper", "same_lower")
 

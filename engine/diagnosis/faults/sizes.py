@@ -11,8 +11,8 @@ from ...core.axis import EVERY_WINDOW, TEXTBOOK_SIZE, NoPixel
 from ...core.divisors import PADDED_TAPS, REAL_TAPS
 from ...core.plan import Plan
 from ...core.taps import TapRule, Taps
+from ..edits import SLIDING, TRANSPOSED, keeping_size, retapped
 from ..fault import Phase, Variant, fault
-from .edits import SLIDING, TRANSPOSED, keeping_size, retapped
 
 _MOST_STALE_COLUMNS = 3
 

@@ -11,8 +11,7 @@ from ...core.bounds import OldFloat16Guard
 from ...core.divisors import PADDED_TAPS, REAL_TAPS, Divisor
 from ...core.plan import Plan
 from ...core.taps import TapRule, Taps, addresses
-from ..fault import Phase, Variant, fault
-from .edits import (
+from ..edits import (
     MAXIMA,
     SLIDING,
     Kinds,
@@ -22,6 +21,7 @@ from .edits import (
     padding_kinds,
     retapped,
 )
+from ..fault import Phase, Variant, fault
 
 
 class AsAimed(Divisor):

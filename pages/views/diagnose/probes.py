@@ -43,6 +43,9 @@ def show_next_steps(case: Case) -> None:
             "JSONL and as a C header. `diagnose` takes the filled-in file back."
         )
         options = f"--runtime {case.runtime} --dtype {case.input.dtype} --layout {case.layout}"
+        options += f" --rank {case.rank}" * (case.rank != 2) + " --adaptive" * bool(
+            case.output_size
+        )
         st.code(f"padscope suite {case.op} {options}\npadscope diagnose results.jsonl", "bash")
 
 

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from engine.board.pictures import Side
-from engine.case.case import to_nhwc
+from engine.case.layouts import channels_last
 from engine.diagnosis import Diagnosis, Explanation
 from engine.export.report import headline, markdown
 from pages.views.board import show_pair, show_plan
@@ -61,7 +61,7 @@ def show_evidence(diagnosis: Diagnosis, explanation: Explanation | None) -> None
         values, known, wrong = (standing.shown.spread_over(plan, one) for one in cells)
         show_pair(intended, Side("Observed", faulty, values, known), wrong)
     elif observed.shape and observed.values is not None and not (observed.gaps or observed.partial):
-        values = to_nhwc(observed.values.reshape(observed.shape), plan.case.layout)
+        values = channels_last(observed.values.reshape(observed.shape), plan.layout)
         show_pair(intended, Side("Observed", None, values))
     else:
         show_plan(plan, "window")

@@ -35,7 +35,7 @@ DRAWS = list(product(("float32", "float16"), (1, 16, 256), DATA, range(LENGTH)))
 def without_causes(monkeypatch):
     """These tests are about right and wrong. Naming the cause would take most of their time."""
     monkeypatch.setattr(Search, "explanations", lambda *arguments: [])
-    monkeypatch.setattr("engine.diagnosis.verdict._with_doubt", lambda diagnosis, _: diagnosis)
+    monkeypatch.setattr("engine.diagnosis.procedure.with_doubt", lambda diagnosis, _: diagnosis)
 
 
 def operands(dtype, channels, data, seed=0, size=7):

@@ -46,7 +46,7 @@ def random_call(random, op):
 def _has_a_quirk(case, kernel):
     """A rule of the runtime's own, which this call hides and a fault would bring out."""
     plan = runtimes.plan(case)
-    return plan.pads != kernel.intended or (case.count_padding and plan.divisor is WHOLE_KERNEL)
+    return plan.pads != kernel.intended or (case.count_padding and plan.divisor == WHOLE_KERNEL)
 
 
 def _drawn(random, op):

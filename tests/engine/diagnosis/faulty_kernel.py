@@ -39,8 +39,8 @@ class Kernel:
         return (0, 0, 0, 0) if padding == "valid" else (t, left, b, r)
 
     def read_input(self):
-        n, h, w, c = self.case.nhwc_shape
-        x = self.case.nhwc_input.astype(float)
+        n, h, w, c = self.case.channels_last_input.shape
+        x = self.case.channels_last_input.astype(float)
         if "layout_misread" in self.faults:
             flat, nhwc = self.case.input.array.astype(float).ravel(), self.case.layout == "NHWC"
             x = flat.reshape(n, c, h, w).transpose(0, 2, 3, 1) if nhwc else flat.reshape(x.shape)

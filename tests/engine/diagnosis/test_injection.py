@@ -9,7 +9,7 @@ import pytest
 import engine
 from engine.diagnosis import FAULTS
 from engine.diagnosis.bundle import Bundle
-from engine.diagnosis.fault import Stage
+from engine.diagnosis.fault import Phase
 from tests.engine.diagnosis.calls import causes_of, diagnosis_of, random_call
 from tests.engine.diagnosis.faulty_kernel import Kernel
 from tests.engine.random_cases import LENGTH
@@ -17,8 +17,8 @@ from tests.engine.random_cases import LENGTH
 OPERATORS = ("conv", "conv_transpose", "max_pool", "avg_pool")
 # These need a rare call, which test_causes.py gives each of them.
 NOT_DRAWN = {"pad_taps_skipped", "empty_window_value", "old_float16_guard"}
-NOT_ROUNDING = {name for name, fault in FAULTS.items() if fault.stage != Stage.ROUNDING}
-INJECTED = sorted(FAULTS.keys() - NOT_DRAWN, key=lambda name: (FAULTS[name].stage, name))
+NOT_ROUNDING = {name for name, fault in FAULTS.items() if fault.phase != Phase.ROUNDING}
+INJECTED = sorted(FAULTS.keys() - NOT_DRAWN, key=lambda name: (FAULTS[name].phase, name))
 
 
 def same(first, second):
@@ -64,7 +64,7 @@ def test_a_pair_of_faults_is_found_again(seed):
     while not injected:
         pair = [INJECTED[n] for n in sorted(random.choice(len(INJECTED), 2, replace=False))]
         # Two faults that each send the same outside taps elsewhere have no one meaning together.
-        if not all(FAULTS[name].stage == Stage.TAPS and FAULTS[name].border_only for name in pair):
+        if not all(FAULTS[name].phase == Phase.TAPS and FAULTS[name].border_only for name in pair):
             injected = injection(random, pair, attempts=15)
     assert_found(*injected, pair)
 

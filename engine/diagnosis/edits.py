@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...case.operators import OPERATORS
-from ...case.schema import Array
-from ...core.axis import Axis, NoPixel, SizeRule, padded_by
-from ...core.divisors import CLIPPED_AREA, PADDED_TAPS, WHOLE_KERNEL, Divisor
-from ...core.plan import Plan
-from ...core.taps import TapRule
+from ..case.operators import OPERATORS
+from ..case.schema import Array
+from ..core.axis import Axis, NoPixel, SizeRule, padded_by
+from ..core.divisors import CLIPPED_AREA, PADDED_TAPS, WHOLE_KERNEL, Divisor
+from ..core.plan import Plan
+from ..core.taps import TapRule
 
 # Faults choose their operators by trait, so that a new operator gets the faults that suit it.
 TRANSPOSED = tuple(name for name, one in OPERATORS.items() if one.transposed)
