@@ -61,7 +61,7 @@ def _body(rewrite: Rewrite, write_call: CallWriter, layout: str) -> Iterator[str
 def _rescaling(rewrite: Rewrite) -> Iterator[str]:
     """A divisor is a product of one count for each axis, and so is its correction."""
     factors, names = rewrite.factors, axis_names(rewrite.case.rank)
-    largest = np.unravel_index(factors.argmax(), factors.shape)
+    largest = tuple(map(int, np.unravel_index(factors.argmax(), factors.shape)))
     for index, name in enumerate(names):
         line = factors[*largest[:index], :, *largest[index + 1 :]]
         # All the lines cross at the largest factor, which must count only once.
