@@ -1,7 +1,7 @@
 """One case on every runtime: who agrees, which rule parts the rest, and how to bridge it."""
 
 from .equality import Agreement
-from .groups import Comparison, Group, Outcome, compare, outcome_of
+from .groups import Comparison, Group, RuntimeOutcome, compare, outcome_of
 from .pair import Contrast, Disagreement, contrast, disagreements
 from .rewrite import Rewrite
 from .rules import Difference
@@ -14,8 +14,8 @@ __all__ = [
     "Difference",
     "Disagreement",
     "Group",
-    "Outcome",
     "Rewrite",
+    "RuntimeOutcome",
     "compare",
     "contrast",
     "disagreements",

@@ -13,7 +13,7 @@ from .sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class RuntimeOutcome:
     """What one runtime makes of the call: a sample of its result, or why it has none."""
 
     runtime: str
@@ -37,18 +37,18 @@ class Outcome:
 class Group(NamedTuple):
     """Runtimes with one result."""
 
-    members: list[Outcome]
+    members: list[RuntimeOutcome]
     sample: Sample  # the first member's
     against_first: Agreement  # how this result stands to the first group's
 
 
 @dataclass(frozen=True)
 class Comparison:
-    outcomes: dict[str, Outcome]
+    outcomes: dict[str, RuntimeOutcome]
     groups: list[Group]  # in the order of the runtimes, so the textbook's comes first
 
     @property
-    def without_result(self) -> list[Outcome]:
+    def without_result(self) -> list[RuntimeOutcome]:
         return [outcome for outcome in self.outcomes.values() if outcome.sample is None]
 
     @property
@@ -70,19 +70,19 @@ class Comparison:
         return max(others, key=interest)
 
 
-def outcome_of(case: Case, runtime: str, every_output: bool = False) -> Outcome:
+def outcome_of(case: Case, runtime: str, every_output: bool = False) -> RuntimeOutcome:
     prefix = f"{runtimes.runtime_named(runtime).title}: "
     try:
         plan = runtimes.plan(case, runtime)
         sample = Sample.of(plan, every_output)
     except (Refused, CaseError) as error:  # a limit or a buffer's option may stop one runtime only
         reason = str(error).removeprefix(prefix)
-        return Outcome(runtime, refused=reason, mirrored=not isinstance(error, NotMirrored))
+        return RuntimeOutcome(runtime, refused=reason, mirrored=not isinstance(error, NotMirrored))
     except Undefined as error:
-        return Outcome(runtime, undefined=str(error).removeprefix(prefix))
+        return RuntimeOutcome(runtime, undefined=str(error).removeprefix(prefix))
     if sample.undefined:
-        return Outcome(runtime, plan, undefined=sample.undefined)
-    return Outcome(runtime, plan, sample)
+        return RuntimeOutcome(runtime, plan, undefined=sample.undefined)
+    return RuntimeOutcome(runtime, plan, sample)
 
 
 def compare(case: Case, every_output: bool = False) -> Comparison:

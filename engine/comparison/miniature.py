@@ -15,6 +15,7 @@ _KEPT_KEYS = (
 )
 _IMAGES = 3  # signed, all negative and faint
 _CHANNELS = 8
+_MANY_PIXELS = 2**18
 _ADAPTIVE_WINDOWS = 7  # a prime, so that unequal windows stay unequal
 
 
@@ -24,7 +25,9 @@ def miniature(case: Case) -> Case:
     small: Json = {key: getattr(case, key) for key in _KEPT_KEYS}
     if case.output_size:
         small["output_size"] = tuple(axis.output_size for axis in axes)
-    channels = _CHANNELS
+    # A wide window leaves little to cut away, and then more channels could pass a limit.
+    is_large = prod(axis.size for axis in axes) > _MANY_PIXELS
+    channels = min(case.channels, _CHANNELS) if is_large else _CHANNELS
     if case.weights:
         # Dense stays dense and depthwise depthwise, since runtimes pick their kernels by that.
         groups = min(case.groups, 4)

@@ -7,7 +7,7 @@ from .. import runtimes
 from ..case import Case
 from ..case.schema import Array
 from .equality import Agreement
-from .groups import Outcome, outcome_of
+from .groups import RuntimeOutcome, outcome_of
 from .miniature import revealing
 from .rules import Difference, differences
 
@@ -28,7 +28,9 @@ class Disagreement(NamedTuple):
     reason: str
 
 
-def contrast(case: Case, first: Outcome, second: Outcome, every_output: bool = False) -> Contrast:
+def contrast(
+    case: Case, first: RuntimeOutcome, second: RuntimeOutcome, every_output: bool = False
+) -> Contrast:
     if not (first.sample and second.sample):
         accepting = Difference("The call", _reception(first), _reception(second))
         return Contrast(Agreement.DIFFERENT, [accepting])
@@ -50,7 +52,7 @@ def contrast(case: Case, first: Outcome, second: Outcome, every_output: bool = F
     return Contrast(agreement, hidden, bool(hidden), unequal, *basis)
 
 
-def _reception(outcome: Outcome) -> str:
+def _reception(outcome: RuntimeOutcome) -> str:
     if outcome.reason is None:
         return "runs it"
     reason = outcome.reason.replace("At output", "at output").removesuffix(".")

@@ -15,7 +15,7 @@ _MOST_LITERALS = 2_000
 _MOST_PACKED_BYTES = 500_000
 
 
-class Source(NamedTuple):
+class TensorSource(NamedTuple):
     expression: str
     helper: str = ""
     imports: tuple[str, ...] = ()
@@ -50,20 +50,22 @@ def from_case_file(key):
         return np.array(json.load(file)[key]["values"], float)"""
 
 
-def tensor_source(key: str, tensor: Tensor) -> Source:
+def tensor_source(key: str, tensor: Tensor) -> TensorSource:
     sizes, typed = ", ".join(map(str, tensor.shape)), f".astype(np.{tensor.dtype})"
     if tensor.values is not None:
         given = _given(key, tensor.values)
         return given._replace(expression=f"{given.expression}.reshape({sizes}){typed}")
     if tensor.seed is not None:
         cards = f"shuffled({tensor.seed % 2**64}, {sizes})"
-        return Source((f"({cards} + 128)" if tensor.dtype == "uint8" else cards) + typed, _SHUFFLED)
+        return TensorSource(
+            (f"({cards} + 128)" if tensor.dtype == "uint8" else cards) + typed, _SHUFFLED
+        )
     if tensor.fill == "ones":
-        return Source(f"np.ones({tensor.shape}, np.{tensor.dtype})")
+        return TensorSource(f"np.ones({tensor.shape}, np.{tensor.dtype})")
     if tensor.fill == "impulse":
         first, rest = tensor.array.flat[0], tensor.array.flat[-1]
-        return Source(f"impulse({first}, {rest}, {sizes}){typed}", _IMPULSE)
-    return Source(f"np.arange(1, {prod(tensor.shape) + 1}).reshape({sizes}){typed}")
+        return TensorSource(f"impulse({first}, {rest}, {sizes}){typed}", _IMPULSE)
+    return TensorSource(f"np.arange(1, {prod(tensor.shape) + 1}).reshape({sizes}){typed}")
 
 
 def number(value: float | np.number) -> str:
@@ -83,9 +85,9 @@ def listed(values: Array) -> str:
     return "[\n{}\n]".format("\n".join(f"    {line}" for line in lines))
 
 
-def _given(key: str, values: Array) -> Source:
+def _given(key: str, values: Array) -> TensorSource:
     if values.size <= _MOST_LITERALS:
-        return Source(f"np.array({listed(values)})")
+        return TensorSource(f"np.array({listed(values)})")
     with np.errstate(invalid="ignore"):
         as_bytes = values.astype(np.uint8)  # as a picture's values are
     stored = as_bytes if np.array_equal(as_bytes, values) else values
@@ -94,10 +96,10 @@ def _given(key: str, values: Array) -> Source:
         packed = zlib.compress(stored.tobytes())
         if len(packed) <= _MOST_PACKED_BYTES:
             text = base64.b64encode(packed).decode()
-            return Source(
+            return TensorSource(
                 f'unpacked("{stored.dtype.str}", "{text}")', _UNPACKED, ("base64", "zlib")
             )
-    return Source(
+    return TensorSource(
         f'from_case_file("{key}")',
         _FROM_CASE_FILE,
         ("json", "sys"),

@@ -7,7 +7,7 @@ from engine.case.words import counted
 from engine.comparison import (
     Agreement,
     Contrast,
-    Outcome,
+    RuntimeOutcome,
     find_rewrite,
     why_no_rewrite,
     why_not_searched,
@@ -19,7 +19,7 @@ from .choice import remembered
 _TRIED_ON = "on this input and on signed, shuffled values"
 
 
-def show_rules(first: Outcome, second: Outcome, found: Contrast) -> None:
+def show_rules(first: RuntimeOutcome, second: RuntimeOutcome, found: Contrast) -> None:
     st.subheader("Which rule differs", anchor=False)
     if found.hidden:
         st.markdown("Both give the same result on this input, but only because it hides this:")
@@ -49,7 +49,7 @@ def _basis(found: Contrast) -> str:
 
 
 def show_rewrites(
-    case: Case, first: Outcome, second: Outcome, found: Contrast, every_output: bool
+    case: Case, first: RuntimeOutcome, second: RuntimeOutcome, found: Contrast, every_output: bool
 ) -> None:
     ways = [(own, other) for own, other in ((first, second), (second, first)) if other.sample]
     if not ways or (found.agreement == Agreement.EQUAL and not found.hidden):
@@ -60,7 +60,7 @@ def show_rewrites(
         column.markdown(f"{heading}\n\n{remembered(_advice, case, own, other, every_output)}")
 
 
-def _advice(case: Case, own: Outcome, other: Outcome, every_output: bool) -> str:
+def _advice(case: Case, own: RuntimeOutcome, other: RuntimeOutcome, every_output: bool) -> str:
     rewrite = find_rewrite(case, own.runtime, other.runtime, every_output)
     gap = "by at most 1" if case.input.quantized else "in the last digits"
     if rewrite is None:

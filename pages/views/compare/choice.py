@@ -6,7 +6,7 @@ from typing import TypeVar
 import streamlit as st
 
 from engine.case import Case
-from engine.comparison import Comparison, Outcome
+from engine.comparison import Comparison, RuntimeOutcome
 from pages.views.shell import bound, update_address
 
 T = TypeVar("T")
@@ -15,7 +15,7 @@ _AGAINST = "against"
 _REMEMBERED = "comparison_results"
 
 
-def chosen_pair(comparison: Comparison, runtime: str) -> tuple[Outcome, Outcome]:
+def chosen_pair(comparison: Comparison, runtime: str) -> tuple[RuntimeOutcome, RuntimeOutcome]:
     """The case's own runtime, and the one in the address bar or else the most different."""
     against = st.query_params.get(_AGAINST, "")
     if against == runtime or against not in comparison.outcomes:
@@ -23,7 +23,7 @@ def chosen_pair(comparison: Comparison, runtime: str) -> tuple[Outcome, Outcome]
     return comparison.outcomes[runtime], comparison.outcomes[against]
 
 
-def against_control(comparison: Comparison, first: Outcome, second: Outcome) -> None:
+def against_control(comparison: Comparison, first: RuntimeOutcome, second: RuntimeOutcome) -> None:
     others = {name: one.title for name, one in comparison.outcomes.items() if one is not first}
     bound(
         st.selectbox,

@@ -5,13 +5,13 @@ import streamlit as st
 from engine.board.pictures import Side
 from engine.case.errors import Refused
 from engine.case.words import size_text
-from engine.comparison import Agreement, Comparison, Contrast, Group, Outcome
+from engine.comparison import Agreement, Comparison, Contrast, Group, RuntimeOutcome
 from pages.views.board import show_pair, show_plan
 from pages.views.shell import plain, show_problem
 
 
-def show_groups(comparison: Comparison, first: Outcome, second: Outcome) -> None:
-    def card(heading: str, members: list[Outcome]) -> None:
+def show_groups(comparison: Comparison, first: RuntimeOutcome, second: RuntimeOutcome) -> None:
+    def card(heading: str, members: list[RuntimeOutcome]) -> None:
         badges = (
             f":{'blue' if member in (first, second) else 'gray'}-badge[{member.title}]"
             for member in members
@@ -39,7 +39,7 @@ def _heading(index: int, group: Group, first: Group) -> str:
     return f"**Result {index + 1}** · {remark}"
 
 
-def _without_result(comparison: Comparison) -> dict[str, list[Outcome]]:
+def _without_result(comparison: Comparison) -> dict[str, list[RuntimeOutcome]]:
     missing = comparison.without_result
     kinds = {
         "Undefined": [outcome for outcome in missing if outcome.undefined],
@@ -49,7 +49,7 @@ def _without_result(comparison: Comparison) -> dict[str, list[Outcome]]:
     return {kind: outcomes for kind, outcomes in kinds.items() if outcomes}
 
 
-def show_both(first: Outcome, second: Outcome, found: Contrast) -> None:
+def show_both(first: RuntimeOutcome, second: RuntimeOutcome, found: Contrast) -> None:
     """A runtime that refuses has no picture, so the other's stands alone."""
     drawn = [outcome for outcome in (first, second) if outcome.plan]
     for outcome in (first, second):

@@ -220,6 +220,11 @@ def test_a_healthy_layer_has_no_disagreement(dtype):
     assert disagreements(Case.parse(case)) == []
 
 
+def test_a_volume_with_wide_windows_has_a_miniature_within_the_limits():
+    case = {"op": "max_pool", "input": {"shape": [1, 128, 128, 128, 1]}, "kernel": 32, "stride": 32}
+    assert disagreements(Case.parse(case), ["pytorch"]) == []
+
+
 def test_a_disagreement_names_its_rule():
     case = {"op": "avg_pool", "input": {"shape": [1, 224, 224, 64]}, "kernel": 1, "stride": 4}
     (found,) = disagreements(Case.parse(case | {"padding": "same_upper", "runtime": "litert"}))
