@@ -63,7 +63,7 @@ def _rescaling(rewrite: Rewrite) -> Iterator[str]:
     factors, names = rewrite.factors, axis_names(rewrite.case.rank)
     largest = tuple(map(int, np.unravel_index(factors.argmax(), factors.shape)))
     for index, name in enumerate(names):
-        line = factors[*largest[:index], :, *largest[index + 1 :]]
+        line = np.moveaxis(factors, index, -1)[largest[:index] + largest[index + 1 :]]
         # All the lines cross at the largest factor, which must count only once.
         yield f"{name.line}s = {listed(line / factors[largest] if index else line)}"
     letters, lines = [name.coordinate for name in names], ", ".join(f"{n.line}s" for n in names)

@@ -9,6 +9,12 @@ from engine.comparison import Agreement, Comparison, Contrast, Group, RuntimeOut
 from pages.views.board import show_pair, show_plan
 from pages.views.shell import plain, show_problem
 
+_MEANINGS = {
+    "Refused": "it rejects the call, or has no such option.",
+    "Undefined": "it accepts the call, then divides by zero or reads outside the tensor.",
+    "Not mirrored": "the library may run it, but Padscope has no rule for that.",
+}
+
 
 def show_groups(comparison: Comparison, first: RuntimeOutcome, second: RuntimeOutcome) -> None:
     def card(heading: str, members: list[RuntimeOutcome]) -> None:
@@ -70,16 +76,13 @@ def show_both(first: RuntimeOutcome, second: RuntimeOutcome, found: Contrast) ->
 
 
 def show_without_result(comparison: Comparison) -> None:
+    kinds = _without_result(comparison)
     rows = [
         f"- **{outcome.title}**, {kind.lower()}: {plain(outcome.reason)}"
-        for kind, outcomes in _without_result(comparison).items()
+        for kind, outcomes in kinds.items()
         for outcome in outcomes
     ]
     if rows:
         st.subheader("Runtimes without a result", anchor=False)
-        st.caption(
-            "*Refused*: it rejects the call, or has no such option. "
-            "*Undefined*: it accepts the call, then divides by zero or reads outside the tensor. "
-            "*Not mirrored*: the library may run it, but Padscope has no rule for that."
-        )
+        st.caption(" ".join(f"*{kind}*: {_MEANINGS[kind]}" for kind in kinds))
         st.markdown("\n".join(rows))
