@@ -7,25 +7,29 @@ from playwright.sync_api import expect
 # Cells are found from the drawn panel's box, and count as lit where a highlight covers them.
 _CELLS = """(root, key) => {
   const panel = root.querySelector(`[data-panel="${key}"]`);
-  const [rows, columns] = [panel.dataset.rows, panel.dataset.columns].map((at) => at.split(","));
-  const box = panel.querySelector("rect").getBBox();
-  const side = box.width / columns.length;
+  const axes = JSON.parse(panel.dataset.axes);
+  const positions = axes.reduce(
+    (heads, shown) => heads.flatMap((head) => shown.map((at) => [...head, at])), [[]]);
+  const slices = [...panel.querySelectorAll(":scope > rect")].map((slice) => slice.getBBox());
+  const [width, perSlice] = [axes.at(-1).length, positions.length / slices.length];
+  const side = slices[0].width / width;
   const covers = (marks, x, y) => [...marks].filter((mark) => mark.isPointInFill({ x, y }));
   const lit = root.querySelectorAll(`[data-lit="${key}"] > path:first-child`);
-  return rows.flatMap((row, i) => columns.map((column, j) => {
-    const [x, y] = [box.x + (j + 0.5) * side, box.y + (i + 0.5) * side];
+  return positions.map((at, cell) => {
+    const [box, row] = [slices[Math.floor(cell / perSlice)], Math.floor((cell % perSlice) / width)];
+    const [x, y] = [box.x + ((cell % width) + 0.5) * side, box.y + (row + 0.5) * side];
     return {
-      at: [Number(row), Number(column)], x, y,
-      text: panel.querySelector(`[data-cell="${i * columns.length + j}"]`)?.textContent ?? "",
+      at, x, y,
+      text: panel.querySelector(`[data-cell="${cell}"]`)?.textContent ?? "",
       roles: covers(lit, x, y).map((mark) => mark.parentNode.dataset.role),
       kind: covers(panel.querySelectorAll("[data-kind]"), x, y)[0]?.dataset.kind ?? "PIXEL",
     };
-  }));
+  });
 }"""
 
 
 class BoardDriver:
-    """Rows and columns are a panel's own coordinates, so padding starts below 0."""
+    """A position is in a panel's own coordinates, so padding starts below 0."""
 
     def __init__(self, page):
         self.page = page
@@ -37,11 +41,11 @@ class BoardDriver:
     def cells(self, panel):
         return {tuple(cell["at"]): cell for cell in self.root.evaluate(_CELLS, panel)}
 
-    def hover(self, panel, row, column):
-        self.stage.hover(position=self._position(panel, row, column))
+    def hover(self, panel, *position):
+        self.stage.hover(position=self._position(panel, position))
 
-    def click(self, panel, row, column):
-        self.stage.click(position=self._position(panel, row, column))
+    def click(self, panel, *position):
+        self.stage.click(position=self._position(panel, position))
 
     def lit(self, panel, role="read"):
         return {at for at, cell in self.cells(panel).items() if role in cell["roles"]}
@@ -49,11 +53,11 @@ class BoardDriver:
     def of_kind(self, panel, kind):
         return {at for at, cell in self.cells(panel).items() if cell["kind"] == kind}
 
-    def text(self, panel, row, column):
-        return self.cells(panel)[row, column]["text"]
+    def text(self, panel, *position):
+        return self.cells(panel)[position]["text"]
 
-    def expect_pin(self, panel, row, column):
-        expect(self.root).to_have_attribute("data-pin", f"{panel},{row},{column}")
+    def expect_pin(self, panel, *position):
+        expect(self.root).to_have_attribute("data-pin", ",".join(map(str, [panel, *position])))
 
     def expect_line(self, words):
         expect(self.status).to_contain_text(re.compile(re.escape(words)))
@@ -78,6 +82,6 @@ class BoardDriver:
     def draws(self):
         return int(self.root.get_attribute("data-draws"))
 
-    def _position(self, panel, row, column):
-        cell = self.cells(panel)[row, column]
+    def _position(self, panel, position):
+        cell = self.cells(panel)[position]
         return {"x": cell["x"], "y": cell["y"]}

@@ -5,26 +5,28 @@ import { clamp, html, svg } from "./dom.js";
 import { save } from "./exports.js";
 import { drawHeatmaps } from "./heatmaps.js";
 import { drawHighlights } from "./highlights.js";
-import { cellAt, layOut } from "./layout.js";
+import { layOut } from "./layout.js";
 import { SWATCH, legendEntries } from "./legend.js";
 import { copyLettering } from "./lettering.js";
 import { drawNavigator } from "./navigator.js";
+import { cellAt, cellOf, cornerOf, positionOf } from "./places.js";
 import { themeOf } from "./theme.js";
-import { KEYS, exportButtons, planeChooser } from "./toolbar.js";
+import { DEPTH_KEYS, KEYS, depthChooser, exportButtons, planeChooser } from "./toolbar.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const PLAY_MILLISECONDS = 550;
 const REPORT_MILLISECONDS = 200;
 const ROOM_UNDER_PANELS = 140;
+const ROOM_FOR_DEPTH = 10;
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
 export class Board {
-  // Whoever mounts the board may supply `changeView`, `animate` and `standalonePage` here.
-  // An exported page has no server.
-  server = null;
-
-  constructor(root, { autoplay = false } = {}) {
+  // The page that hosts the board may supply any of these. Without them it shows what it has.
+  // `onView(moves)` hears where the user went, and may answer by calling `show` with that view's
+  // board. `animate(frames)` makes a GIF, and `standalonePage()` gives the page to export into.
+  constructor(root, { autoplay = false, ...host } = {}) {
     this.root = root;
+    this.host = host;
     this.autoplay = autoplay && !reducedMotion.matches;
     this.build();
     this.redraw = (event) =>
@@ -63,6 +65,7 @@ export class Board {
       this.lettering,
       this.highlights,
     );
+    this.scroller = html("div", { class: "board-scroller" }, this.stage);
     this.navigator = html("nav", { class: "board-navigator", "aria-label": "Whole tensor" });
     this.line = html("div", { class: "board-line", role: "status", "aria-atomic": true });
     this.playButton = html("button", {
@@ -75,7 +78,7 @@ export class Board {
     this.exports = html("span", { class: "board-exports" });
     this.root.className = "board";
     this.root.append(
-      html("div", { class: "board-top" }, this.stage, this.navigator),
+      html("div", { class: "board-top" }, this.scroller, this.navigator),
       this.line,
       html(
         "div",
@@ -112,8 +115,9 @@ export class Board {
   draw(force = false) {
     const { data, root } = this;
     this.navigator.hidden = !data.overview;
+    root.dataset.rank = this.lead.axes.length;
     const theme = themeOf(root);
-    const [width, height] = [this.stage.clientWidth, this.heightInView()];
+    const [width, height] = [this.scroller.clientWidth, this.heightInView()];
     const looks = [width, height, theme.ink, theme.paper, devicePixelRatio].join();
     if (!force && looks === this.looks) return;
     [this.looks, this.theme] = [looks, theme];
@@ -121,9 +125,12 @@ export class Board {
     drawHeatmaps(this.plot, this.layout, theme); // first: it measures, and nothing has moved yet
     root.style.setProperty("--board-accent", theme.read);
     this.stage.style.height = `${this.layout.height}px`;
-    this.stage.ariaLabel = `${data.title}. ${KEYS}`;
+    this.overflows = this.layout.width > Math.max(width, 200);
+    this.stage.style.width = this.overflows ? `${this.layout.width}px` : "";
+    this.scroller.style.overflow = this.overflows ? "auto hidden" : "";
+    this.stage.ariaLabel = `${data.title}. ${KEYS}${data.depth > 1 ? ` ${DEPTH_KEYS}` : ""}`;
     this.line.style.minHeight = "";
-    this.cells.replaceChildren(...drawCells(this.layout, theme));
+    this.cells.replaceChildren(...drawCells(data, this.layout, theme));
     copyLettering(this.cells, this.lettering, this.layout, theme);
     this.drawControls();
     this.hovered = null;
@@ -140,11 +147,14 @@ export class Board {
     this.legend.replaceChildren(
       ...entries.map(([label, marks]) => html("span", {}, swatch(marks), label)),
     );
-    this.planes.replaceChildren(...data.planes.map((plane) => planeChooser(this, plane)));
-    if (this.server && !this.exports.firstChild) this.exports.append(...exportButtons(this));
+    this.planes.replaceChildren(
+      ...(data.depth > 1 ? [depthChooser(this)] : []),
+      ...data.planes.map((plane) => planeChooser(this, plane)),
+    );
+    if (!this.exports.firstChild) this.exports.append(...exportButtons(this));
     if (data.overview) {
       this.navigator.replaceChildren(...drawNavigator(data, theme, (...to) => this.jump(...to)));
-      this.navigator.inert = !this.server;
+      this.navigator.inert = !this.host.onView;
     }
     if (focused && !focused.isConnected) {
       (this.planes.querySelector(`[name="${focused.name}"]`) ?? this.stage).focus({
@@ -157,7 +167,12 @@ export class Board {
   heightInView() {
     let top = this.root.getBoundingClientRect().top;
     for (let box = this.root; box; box = box.parentElement) top += box.scrollTop;
-    return 20 * Math.floor(clamp(innerHeight - top - ROOM_UNDER_PANELS, 280, 680) / 20);
+    const under = ROOM_UNDER_PANELS + (this.data.depth > 1 ? ROOM_FOR_DEPTH : 0);
+    return 20 * Math.floor(clamp(innerHeight - top - under, 280, 680) / 20);
+  }
+
+  get lead() {
+    return this.data.panels.find(({ key }) => key === this.data.lead);
   }
 
   placeOf(key) {
@@ -175,25 +190,24 @@ export class Board {
 
   // The cell at an address; failing that, the board's own choice, or the first.
   spotAt(address) {
-    for (const [key, y, x] of [address, this.data.pin].filter(Boolean)) {
+    for (const [key, ...position] of [address, this.data.pin].filter(Boolean)) {
       const place = this.placeOf(key);
-      const [row, column] = [place?.panel.rows.indexOf(y), place?.panel.columns.indexOf(x)];
-      if (row >= 0 && column >= 0)
-        return { place, cell: row * place.panel.columns.length + column };
+      const cell = place ? cellOf(place.panel, position) : -1;
+      if (cell >= 0) return { place, cell };
     }
     return this.sweep()[0] ?? { place: this.layout.places[0], cell: 0 };
   }
 
   pinTo(spot) {
-    const { key, rows, columns } = spot.place.panel;
+    const { panel, cell: side } = spot.place;
     this.pin = spot;
-    this.pinAddress = [
-      key,
-      rows[Math.floor(spot.cell / columns.length)],
-      columns[spot.cell % columns.length],
-    ];
+    this.pinAddress = [panel.key, ...positionOf(panel, spot.cell)];
     this.root.dataset.pin = this.pinAddress;
     this.paint();
+    if (!this.overflows) return;
+    // A strip that is wider than the screen follows its pin.
+    const [[x], { scrollLeft, clientWidth }] = [cornerOf(spot.place, spot.cell), this.scroller];
+    this.scroller.scrollLeft = clamp(scrollLeft, x + 4 * side - clientWidth, x - 3 * side);
   }
 
   hover(spot) {
@@ -225,39 +239,53 @@ export class Board {
     this.reportSoon();
   }
 
-  jump(row, column, planes = {}) {
-    const { rows, columns } = this.placeOf(this.data.lead).panel;
-    const address = [this.data.lead, row, column];
+  jump(position, planes = {}) {
+    const address = [this.data.lead, ...position];
     const samePlane = this.data.planes.every(({ key, shown }) => (planes[key] ?? shown) === shown);
-    if (samePlane && rows.includes(row) && columns.includes(column))
-      return this.choose(this.spotAt(address));
-    if (!this.server) return;
+    if (samePlane && cellOf(this.lead, position) >= 0) return this.choose(this.spotAt(address));
+    if (!this.host.onView) return;
     this.stop();
     this.pinAddress = address;
     this.report(planes);
   }
 
+  // The pin keeps its row and column, if it is on an output.
+  goToDepth(depth) {
+    const [key, ...position] = this.pinAddress;
+    const onOutput = String(this.placeOf(key).panel.axes) === String(this.lead.axes);
+    const [, row, column] = onOutput ? position : positionOf(this.lead, 0);
+    this.jump([clamp(depth, 0, this.data.depth - 1), row, column]);
+  }
+
+  // The pin may be ahead of the picture, when the user steps faster than new boards arrive.
+  stepDepth(step) {
+    const [key, depth] = this.pinAddress;
+    this.goToDepth((key === this.data.lead ? depth : this.lead.axes[0][0]) + step);
+  }
+
   reportSoon() {
     clearTimeout(this.reporting);
-    if (this.server) this.reporting = setTimeout(() => this.report(), REPORT_MILLISECONDS);
+    if (this.host.onView) this.reporting = setTimeout(() => this.report(), REPORT_MILLISECONDS);
   }
 
   report(changes = {}) {
     clearTimeout(this.reporting);
     this.reporting = null;
-    const { rows, columns } = this.placeOf(this.data.lead).panel;
     const pin = String(this.pinAddress);
     this.reported.add(pin);
-    const origin = this.data.overview ? `${rows[0]},${columns[0]}` : "0,0";
+    const scrolls = this.data.overview || this.data.depth > 1;
+    const origin = scrolls ? String(positionOf(this.lead, 0)) : "0";
     const planes = Object.fromEntries(this.data.planes.map(({ key, shown }) => [key, shown]));
-    this.server.changeView({ pin, origin, ...planes, ...changes });
+    this.host.onView({ pin, origin, ...planes, ...changes });
   }
 
   press(event) {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     const { places } = this.layout;
     const turn = { PageDown: 1, PageUp: places.length - 1 }[event.key];
-    if (event.key in ARROWS) this.move(...ARROWS[event.key]);
+    const arrow = ARROWS[event.key];
+    if (arrow && event.shiftKey && this.data.depth > 1) this.stepDepth(arrow[0] + arrow[1]);
+    else if (arrow) this.move(...arrow);
     else if (turn)
       this.choose({
         place: places[(places.indexOf(this.pin.place) + turn) % places.length],
@@ -270,19 +298,30 @@ export class Board {
     event.preventDefault();
   }
 
+  // The pin moves as the cells lie on the screen: off a slice's side, it enters the next slice.
   move(down, across) {
     const { place, cell } = this.pin;
-    const { key, rows, columns } = place.panel;
-    const [row, column] = [
-      Math.floor(cell / columns.length) + down,
-      (cell % columns.length) + across,
-    ];
-    if (row in rows && column in columns)
-      return this.choose({ place, cell: row * columns.length + column });
+    const { key, rows, columns, slices, axes } = place.panel;
+    if (axes.length === 1 && down) return this.moveToStrip(down);
+    const [width, line] = [columns.length, Math.floor(cell / columns.length)];
+    const row = (line % rows.length) + down;
+    const x = Math.floor(line / rows.length) * width + (cell % width) + across;
+    const slice = Math.floor(x / width);
+    if (row in rows && slice in slices)
+      return this.choose({ place, cell: (slice * rows.length + row) * width + (x % width) });
     if (key !== this.data.lead || !this.data.overview) return;
-    const [height, width] = this.data.overview.size;
-    const [y, x] = [rows[row - down] + down, columns[column - across] + across];
-    this.jump(clamp(y, 0, height - 1), clamp(x, 0, width - 1));
+    const [steps, { size }] = [[0, down, across].slice(-axes.length), this.data.overview];
+    this.jump(positionOf(this.lead, cell).map((at, i) => clamp(at + steps[i], 0, size[i] - 1)));
+  }
+
+  // To the nearest cell of the strip above or below.
+  moveToStrip(down) {
+    const { places, fans } = this.layout;
+    const place = fans && places[places.indexOf(this.pin.place) + down];
+    if (!place) return;
+    const [x] = cornerOf(this.pin.place, this.pin.cell);
+    const nearest = Math.round((x - place.x) / place.cell);
+    this.choose({ place, cell: clamp(nearest, 0, place.panel.columns.length - 1) });
   }
 
   step() {

@@ -1,7 +1,10 @@
 // Everything that is drawn over the colours and does not move: patterns, numbers and labels.
 
+import { drawBrackets } from "./brackets.js";
 import { clamp, rectangle, svg, textWidth } from "./dom.js";
-import { SUBTITLE_FONT, TITLE_FONT, cornerOf } from "./layout.js";
+import { drawFaintFans } from "./fans.js";
+import { SUBTITLE_FONT, TITLE_FONT } from "./layout.js";
+import { SLICE_GAP, cornerOf } from "./places.js";
 
 // In the order of Kind and Flag in model.py.
 export const KINDS = [
@@ -94,13 +97,16 @@ function squares(corners, side) {
 
 // Lines between cells, heavier between blocks, and widest where coordinates are left out.
 function rules(place, theme) {
-  const { panel, cell, x, y, width, height } = place;
+  const { panel, cell, slices, sliceWidth, sliceHeight } = place;
   const lines = { cell: "", block: "", gap: "" };
   [panel.rows, panel.columns].forEach((coordinates, axis) => {
     for (let i = 1; i < coordinates.length; i++) {
       const atBlock = panel.blocks && i % panel.blocks[axis] === 0;
       const weight = coordinates[i] - coordinates[i - 1] > 1 ? "gap" : atBlock ? "block" : "cell";
-      lines[weight] += axis ? `M${x + i * cell} ${y}v${height}` : `M${x} ${y + i * cell}h${width}`;
+      for (const [x, y] of slices)
+        lines[weight] += axis
+          ? `M${x + i * cell} ${y}v${sliceHeight}`
+          : `M${x} ${y + i * cell}h${sliceWidth}`;
     }
   });
   const thin = cell < 7 ? 0 : cell < 24 ? 1 : 2;
@@ -144,7 +150,7 @@ function numbers(place, theme) {
   ];
 }
 
-function axisLabels({ panel, cell, x, y }, theme) {
+function axisLabels({ panel, cell, x: left, slices, labels: side }, theme) {
   const along = (labels, room, place) => {
     let free = -Infinity;
     return labels.map((label, i) => {
@@ -155,16 +161,33 @@ function axisLabels({ panel, cell, x, y }, theme) {
     });
   };
   const widest = Math.max(...panel.labels[1].map((label) => label.length));
-  return svg(
-    "g",
-    { class: "board-lettering", fill: theme.muted, "font-size": 11 },
-    along(panel.labels[0], 11, (at) => ({ x: x - 6, y: y + at + 4, "text-anchor": "end" })),
-    along(panel.labels[1], 6 * widest + 4, (at) => ({
-      x: x + at,
-      y: y - 6,
-      "text-anchor": "middle",
-    })),
-  );
+  const texts = slices.flatMap(([x, y]) => {
+    const baseline = side === "below" ? y + cell + 15 : y - 6;
+    const rows = x === left ? panel.labels[0] : [];
+    const columns = side === "none" ? [] : panel.labels[1];
+    return [
+      ...along(rows, 11, (at) => ({ x: x - 6, y: y + at + 4, "text-anchor": "end" })),
+      ...along(columns, 6 * widest + 4, (at) => ({
+        x: x + at,
+        y: baseline,
+        "text-anchor": "middle",
+      })),
+    ];
+  });
+  return svg("g", { class: "board-lettering", fill: theme.muted, "font-size": 11 }, texts);
+}
+
+// Each slice's name. Three dots stand between two slices that are not neighbours in the volume.
+function sliceNames({ panel, slices, sliceWidth, sliceHeight }, theme) {
+  const face = `600 12px ${theme.font}`;
+  const words = (x, y, text, more) =>
+    svg("text", { x, y, fill: theme.muted, style: `font:${face}`, ...more }, text);
+  return slices.flatMap(([x, y], i) => [
+    panel.slices[i] && words(x, y - 23, shortened(panel.slices[i], sliceWidth + 12, face)),
+    i > 0 &&
+      panel.axes[0][i] - panel.axes[0][i - 1] > 1 &&
+      words(x - SLICE_GAP / 2, y + sliceHeight / 2, "…", { "text-anchor": "middle" }),
+  ]);
 }
 
 function shortened(text, room, font) {
@@ -174,17 +197,16 @@ function shortened(text, room, font) {
   return cut();
 }
 
-function heading({ panel, x, y, room, heading, height, jointX }, theme) {
+function heading({ panel, y, room, headingAt, oneLine, height, jointX }, theme) {
   const line = (text, font, fill, dx, dy) => {
     const face = `${font} ${theme.font}`;
-    const position = { x: x + dx, y: y - heading + dy };
+    const position = { x: headingAt[0] + dx, y: headingAt[1] + dy };
     return svg(
       "text",
       { ...position, fill, style: `font:${face}` },
       shortened(text, room - dx, face),
     );
   };
-  const oneLine = heading < 50;
   const indent = oneLine ? textWidth(panel.title, `${TITLE_FONT} ${theme.font}`) + 10 : 0;
   const joint = { x: jointX, y: y + Math.min(height / 2, 90) + 7, "text-anchor": "middle" };
   return [
@@ -195,14 +217,12 @@ function heading({ panel, x, y, room, heading, height, jointX }, theme) {
 }
 
 function drawPanel(place, outlines, theme) {
-  const { panel, cell, x, y, width, height } = place;
+  const { panel, cell, x, y, slices, sliceWidth: width, sliceHeight: height } = place;
   const blank = panel.shades.flat().map((shade) => shade === null);
-  const { rows, columns } = panel;
-  const where = { "data-panel": panel.key, "data-rows": rows, "data-columns": columns };
   return svg(
     "g",
-    where,
-    svg("rect", { x, y, width, height, fill: "none" }),
+    { "data-panel": panel.key, "data-axes": JSON.stringify(panel.axes) },
+    slices.map(([x, y]) => svg("rect", { x, y, width, height, fill: "none" })),
     svg("path", { d: squares(cornersWith(place, blank, true), cell), fill: theme.empty }),
     KINDS.map((kind, code) => {
       const corners = kind.tile ? cornersWith(place, panel.kinds, code) : [];
@@ -225,11 +245,14 @@ function drawPanel(place, outlines, theme) {
     }),
     numbers(place, theme),
     axisLabels(place, theme),
+    sliceNames(place, theme),
+    drawBrackets(place, theme),
     heading(place, theme),
   );
 }
 
-export function drawCells(layout, theme) {
+export function drawCells(board, layout, theme) {
   const outlines = outlineLabels(layout.places.map((place) => place.panel));
-  return [patterns(theme), ...layout.places.map((place) => drawPanel(place, outlines, theme))];
+  const panels = layout.places.map((place) => drawPanel(place, outlines, theme));
+  return [patterns(theme), ...drawFaintFans(board, layout, theme), ...panels];
 }

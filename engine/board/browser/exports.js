@@ -94,7 +94,7 @@ export async function savePng(board) {
 }
 
 export async function saveHtml(board) {
-  const page = await board.server.standalonePage();
+  const page = await board.host.standalonePage();
   const exported = JSON.stringify({ source: board.source, pin: board.pinAddress });
   const slot = 'id="exported">';
   const filled = page.replace(slot, () => slot + exported.replaceAll("<", "\\u003c"));
@@ -108,5 +108,5 @@ export async function requestGif(board) {
   for (const markup of stops.map((stop) => picture(board, stop, lineCount))) {
     frames.push((await rasterized(markup, 1)).split(",")[1]);
   }
-  board.server.animate(frames);
+  board.host.animate(frames);
 }

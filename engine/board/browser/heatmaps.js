@@ -1,19 +1,21 @@
 // The colours, as Plotly heatmaps on axes that count pixels. Hovering never touches them.
 
 export function drawHeatmaps(element, layout, theme) {
-  const traces = layout.places.map(({ panel, x, y, cell }) => ({
-    type: "heatmap",
-    name: panel.key,
-    z: panel.shades,
-    zmin: -100,
-    zmax: 100,
-    x0: x + cell / 2,
-    dx: cell,
-    y0: y + cell / 2,
-    dy: cell,
-    colorscale: theme.scales[panel.scale].map((colour, stop) => [stop / 2, colour]),
-    showscale: false,
-  }));
+  const traces = layout.places.flatMap(({ panel, slices, cell }) =>
+    slices.map(([x, y], slice) => ({
+      type: "heatmap",
+      name: panel.key,
+      z: panel.shades.slice(slice * panel.rows.length, (slice + 1) * panel.rows.length),
+      zmin: -100,
+      zmax: 100,
+      x0: x + cell / 2,
+      dx: cell,
+      y0: y + cell / 2,
+      dy: cell,
+      colorscale: theme.scales[panel.scale].map((colour, stop) => [stop / 2, colour]),
+      showscale: false,
+    })),
+  );
   const figure = {
     width: layout.width,
     height: layout.height,

@@ -1,8 +1,9 @@
 // The frames that follow the pointer and the pin. They are the only thing that hovering redraws.
 
 import { rectangle, svg } from "./dom.js";
-import { cornerOf } from "./layout.js";
-import { related } from "./relation.js";
+import { drawLitFans } from "./fans.js";
+import { cornerOf } from "./places.js";
+import { related, rowsOf } from "./relation.js";
 
 const ROLE_ORDER = ["aimed", "read", "stray"];
 
@@ -19,13 +20,13 @@ export function frameMark(role, d, theme, thickness = 2.5) {
 
 // The outer edges of a set of cells.
 function boundary(place, cells) {
-  const [side, width] = [place.cell, place.panel.columns.length];
+  const [side, width, height] = [place.cell, place.panel.columns.length, place.panel.rows.length];
   let d = "";
   for (const cell of cells) {
     const [x, y] = cornerOf(place, cell);
-    const column = cell % width;
-    if (!cells.has(cell - width)) d += `M${x} ${y}h${side}`;
-    if (!cells.has(cell + width)) d += `M${x} ${y + side}h${side}`;
+    const [row, column] = [Math.floor(cell / width) % height, cell % width];
+    if (row === 0 || !cells.has(cell - width)) d += `M${x} ${y}h${side}`;
+    if (row === height - 1 || !cells.has(cell + width)) d += `M${x} ${y + side}h${side}`;
     if (column === 0 || !cells.has(cell - 1)) d += `M${x} ${y}v${side}`;
     if (column === width - 1 || !cells.has(cell + 1)) d += `M${x + side} ${y}v${side}`;
   }
@@ -39,7 +40,8 @@ function area(place, cells) {
 }
 
 export function drawHighlights(board, layout, theme, focus, pin) {
-  const groups = related(board, focus.place.panel, focus.cell)
+  const rows = rowsOf(board, focus.place.panel, focus.cell);
+  const groups = related(board, rows)
     .filter(({ cells }) => cells.size)
     .sort((a, b) => ROLE_ORDER.indexOf(a.link.role) - ROLE_ORDER.indexOf(b.link.role));
   const frames = groups.map(({ link, cells }) => {
@@ -68,6 +70,7 @@ export function drawHighlights(board, layout, theme, focus, pin) {
   };
   const cursor = { fill: "none", stroke: theme.ink, "stroke-width": 3, "stroke-linejoin": "round" };
   return [
+    ...drawLitFans(board, layout, theme, rows),
     ...frames,
     svg("path", { d: area(focus.place, [focus.cell]), ...cursor }),
     svg("circle", pinhead),

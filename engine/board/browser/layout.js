@@ -1,6 +1,9 @@
 // Where each panel goes, and how large its square cells can be.
 
+import { bracketRoom } from "./brackets.js";
 import { clamp, textWidth } from "./dom.js";
+import { SLICE_GAP, placed } from "./places.js";
+import { layOutStrips } from "./strips.js";
 
 export const TITLE_FONT = "600 15px";
 export const SUBTITLE_FONT = "12.5px";
@@ -10,6 +13,9 @@ const LARGEST_CELL = 60;
 const LARGEST_LOW_CELL = 30;
 const HEADING = 56;
 const LOW_HEADING = 44;
+const SLICE_HEADING = 19;
+const SMALLEST_WRAPPED_CELL = 24;
+const WIDEST_STRIP_HEADING = 190;
 const GAP = 26;
 const MARGIN = 4;
 
@@ -25,24 +31,31 @@ function gutter(panel) {
   return 8 + 6.5 * Math.max(...panel.labels[0].map((label) => label.length));
 }
 
-function fitted(panel, largest, width, height) {
-  const cell = Math.min(largest, width / panel.columns.length, height / panel.rows.length);
+function headingWidth({ title, subtitle }, font) {
+  return Math.max(
+    textWidth(title, `${TITLE_FONT} ${font}`),
+    textWidth(subtitle, `${SUBTITLE_FONT} ${font}`),
+  );
+}
+
+function isVolume(panel) {
+  return panel.axes.length === 3;
+}
+
+// The width that a panel needs besides its cells, with that many slices side by side.
+function trimmings(panel, across = panel.slices.length) {
+  return (across - 1) * SLICE_GAP + bracketRoom(panel, 0);
+}
+
+function fitted(panel, largest, width, height, across = panel.slices.length) {
+  const wide = (width - trimmings(panel, across)) / (across * panel.columns.length);
+  const cell = Math.min(largest, wide, (height - bracketRoom(panel, 1)) / panel.rows.length);
   return cell >= 4 ? Math.floor(cell) : Math.max(cell, 1);
 }
 
-function placed(panel, cell, x, y, room, heading) {
-  const [width, height] = [panel.columns.length * cell, panel.rows.length * cell];
-  return { panel, cell, x: Math.round(x), y: Math.round(y), width, height, room, heading };
-}
-
 // Side by side, with the largest cells at which they all fit.
-function shelf(panels, width, height, font) {
-  const headings = panels.map(({ title, subtitle }) =>
-    Math.max(
-      textWidth(title, `${TITLE_FONT} ${font}`),
-      textWidth(subtitle, `${SUBTITLE_FONT} ${font}`),
-    ),
-  );
+function shelf(panels, width, top, height, font) {
+  const headings = panels.map((panel) => headingWidth(panel, font));
   const appetites = panels.map(appetite);
   let cells, spans, spare;
   for (let base = LARGEST_CELL; base >= 1; base -= 0.5) {
@@ -50,71 +63,85 @@ function shelf(panels, width, height, font) {
       fitted(panel, Math.min(base * appetites[i], LARGEST_CELL), width, height),
     );
     const fairShare = (0.7 * width) / panels.length;
-    spans = panels.map(
-      (panel, i) =>
-        gutter(panel) + Math.max(cells[i] * panel.columns.length, Math.min(headings[i], fairShare)),
-    );
+    spans = panels.map((panel, i) => {
+      const drawn = cells[i] * panel.columns.length * panel.slices.length + trimmings(panel);
+      return gutter(panel) + Math.max(drawn, Math.min(headings[i], fairShare));
+    });
     spare = width - spans.reduce((sum, span) => sum + span + GAP, -GAP);
     if (spare >= 0) break;
   }
   const gap = GAP + clamp(spare / (panels.length + 1), 0, 34);
+  const y = top + HEADING + (panels.some(isVolume) ? SLICE_HEADING : 0);
   let x = Math.max(spare - (gap - GAP) * (panels.length - 1), 0) / 2;
   return panels.map((panel, i) => {
-    const left = x + gutter(panel);
+    const left = Math.round(x + gutter(panel));
     x += spans[i] + gap;
     const end = i + 1 < panels.length ? x + gutter(panels[i + 1]) - 12 : width;
-    const place = placed(panel, cells[i], left, HEADING, end - left, HEADING);
-    return { ...place, jointX: left - gutter(panel) - gap / 2 };
+    const jointX = left - gutter(panel) - gap / 2;
+    return placed(panel, cells[i], left, y, { headingAt: [left, top], room: end - left, jointX });
   });
 }
 
+// One under another. Slices that would get too small side by side go on to a further line.
 function stacked(panels, width, top, largest, height, heading) {
   return panels.map((panel) => {
     const room = width - gutter(panel);
-    const cell = fitted(panel, largest, room, height);
-    const left = gutter(panel) + (room - cell * panel.columns.length) / 2;
-    const place = placed(panel, cell, left, top + heading, width - left, heading);
-    top = place.y + place.height + 12;
+    let across = panel.slices.length;
+    while (across > 1 && fitted(panel, largest, room, height, across) < SMALLEST_WRAPPED_CELL)
+      across--;
+    const cell = fitted(panel, largest, room, height, across);
+    const drawn = cell * panel.columns.length * across + trimmings(panel, across);
+    const left = Math.round(gutter(panel) + (room - drawn) / 2);
+    const place = placed(panel, cell, left, top + heading + (isVolume(panel) ? SLICE_HEADING : 0), {
+      across,
+      lineGap: bracketRoom(panel, 1) + SLICE_HEADING + GAP,
+      headingAt: [left, top],
+      oneLine: heading === LOW_HEADING,
+      room: width - left,
+    });
+    top = bottomOf([place]) + 12;
     return place;
   });
 }
 
 function bottomOf(places) {
-  return Math.max(...places.map((place) => place.y + place.height));
+  return Math.max(...places.map(({ panel, y, height }) => y + height + bracketRoom(panel, 1)));
+}
+
+// Two shelves of grids get half the height each. Those of volumes share it by their rows.
+function twoShelves(high, low, width, height, font) {
+  const [above, below] = [high, low].map((one) => Math.max(...one.map(({ rows }) => rows.length)));
+  const volumes = high.some(isVolume);
+  const free = height - 2 * (HEADING + 10 + (volumes ? SLICE_HEADING : 0));
+  const [room, share] = volumes
+    ? [Math.max(free, (above + below) * SMALLEST_WRAPPED_CELL), above / (above + below)]
+    : [free, 0.5];
+  const bars = volumes && high.length === 1 ? bracketRoom(high[0], 1) * (1 - share) : 0;
+  // Two sides of a pair line up: the upper shelf keeps room for what only the lower one has.
+  const spacers = volumes && high.length > 1 ? low.slice(high.length) : [];
+  const upper = shelf([...high, ...spacers], width, 0, room * share + bars, font);
+  const places = upper.slice(0, high.length);
+  return [...places, ...shelf(low, width, bottomOf(places) + 16, room * (1 - share) - bars, font)];
+}
+
+function grids(panels, width, height, font) {
+  const high = panels.filter((panel) => !panel.below);
+  const low = panels.filter((panel) => panel.below);
+  if (width + MARGIN < STACK_BELOW_WIDTH) return stacked(panels, width, 0, 44, 340, HEADING);
+  if (low.length > 1 || low.some(isVolume)) return twoShelves(high, low, width, height, font);
+  const lowAt = (top) => stacked(low, width, top, LARGEST_LOW_CELL, 0.24 * height, LOW_HEADING);
+  const taken = low.length ? bottomOf(lowAt(12)) : 0;
+  const places = shelf(high, width, 0, height - taken - HEADING - MARGIN, font);
+  return [...places, ...lowAt(bottomOf(places) + 12)];
 }
 
 export function layOut(panels, width, height, font) {
-  const inner = width - MARGIN;
-  const high = panels.filter((panel) => !panel.below);
-  const low = panels.filter((panel) => panel.below);
-  let places;
-  if (width < STACK_BELOW_WIDTH) {
-    places = stacked(panels, inner, 0, 44, 340, HEADING);
-  } else if (low.length > 1) {
-    const each = height / 2 - HEADING - 10;
-    places = shelf(high, inner, each, font);
-    const drop = bottomOf(places) + 16;
-    places.push(...shelf(low, inner, each, font).map((place) => ({ ...place, y: place.y + drop })));
-  } else {
-    const lowAt = (top) => stacked(low, inner, top, LARGEST_LOW_CELL, 0.24 * height, LOW_HEADING);
-    const taken = low.length ? bottomOf(lowAt(12)) : 0;
-    places = shelf(high, inner, height - taken - HEADING - MARGIN, font);
-    places.push(...lowAt(bottomOf(places) + 12));
+  if (panels.every(({ axes }) => axes.length === 1)) {
+    const widest = Math.max(...panels.map((panel) => headingWidth(panel, font)));
+    const beside = width < STACK_BELOW_WIDTH ? 0 : Math.min(widest + 1, WIDEST_STRIP_HEADING);
+    const strips = layOutStrips(panels, width - MARGIN, height, beside);
+    return { ...strips, width: strips.width + MARGIN, height: Math.ceil(strips.bottom) + MARGIN };
   }
+  const places = grids(panels, width - MARGIN, height, font);
   return { places, width, height: Math.ceil(bottomOf(places)) + MARGIN };
-}
-
-export function cornerOf(place, cell) {
-  const width = place.panel.columns.length;
-  return [place.x + (cell % width) * place.cell, place.y + Math.floor(cell / width) * place.cell];
-}
-
-export function cellAt(layout, x, y) {
-  for (const place of layout.places) {
-    const [dx, dy] = [x - place.x, y - place.y];
-    if (dx < 0 || dy < 0 || dx >= place.width || dy >= place.height) continue;
-    const row = Math.floor(dy / place.cell);
-    return { place, cell: row * place.panel.columns.length + Math.floor(dx / place.cell) };
-  }
-  return null;
 }

@@ -1,5 +1,6 @@
 // A key to the patterns, glyphs and frames that this board really uses.
 
+import { bracketMark } from "./brackets.js";
 import { FLAGS, KINDS, flagMark, kindMark, outlineLabels, outlineMark } from "./cells.js";
 import { rectangle, svg } from "./dom.js";
 import { frameMark } from "./highlights.js";
@@ -16,7 +17,10 @@ export function legendEntries(board, theme) {
     );
   const worded = ({ name, label }) => board.legend[name] ?? label;
   const frames = board.links.filter((link) => link.label && link.cells.some((cell) => cell >= 0));
+  const [bracket] = board.panels.flatMap((panel) => panel.brackets);
+  const bar = () => [bracketMark(0, 2, SWATCH, SWATCH - 4, bracket.label, theme)];
   return [
+    ...(bracket ? [["a window and its length", bar()]] : []),
     ...used(KINDS, "kinds").map((kind) => [worded(kind), [ground(), kindMark(kind, square)]]),
     ...used(FLAGS, "flags").map((flag) => [
       worded(flag),

@@ -15,7 +15,14 @@ const COMPASS = [
   ["↘", "bottom right corner"],
 ];
 
-function thumbnail({ shades, scale, size }, lead, theme, jump) {
+const STRIP_COMPASS = [
+  ["⇤", "start"],
+  ["•", "middle"],
+  ["⇥", "end"],
+];
+
+// `size` is that of the rows and columns, and `jump` takes a row and a column.
+function thumbnail({ shades, scale }, size, lead, theme, jump) {
   const canvas = html("canvas", { width: shades[0].length, height: shades.length });
   const pen = canvas.getContext("2d");
   for (const [shade, cells] of Map.groupBy(shades.flat().entries(), ([, shade]) => shade)) {
@@ -34,24 +41,29 @@ function thumbnail({ shades, scale, size }, lead, theme, jump) {
     const shares = [(event.clientY - box.top) / box.height, (event.clientX - box.left) / box.width];
     jump(...shares.map((part, axis) => clamp(Math.floor(part * size[axis]), 0, size[axis] - 1)));
   };
-  const style = `aspect-ratio:${clamp(size[1] / size[0], 0.7, 5)}`;
+  const style = `--board-aspect:${clamp(size[1] / size[0], 0.7, 5)}`;
   return html("div", { class: "board-thumbnail", style, onclick }, canvas, frame);
 }
 
+// `jump` takes a position on the lead panel and, if they change, the image and channel.
 export function drawNavigator(board, theme, jump) {
   const { size, jumps } = board.overview;
   const lead = board.panels.find(({ key }) => key === board.lead);
-  const at = (third, axis) => Math.floor(((size[axis] - 1) * third) / 2);
-  const compass = COMPASS.map(([arrow, place], i) => {
-    const onclick = () => jump(at(Math.floor(i / 3), 0), at(i % 3, 1));
+  // A strip has one row, and a volume stays in the slice that is shown.
+  const plane = [1, ...size].slice(-2);
+  const goTo = (row, column) => jump([lead.axes[0][0], row, column].slice(-size.length));
+  const at = (third, axis) => Math.floor(((plane[axis] - 1) * third) / 2);
+  const compass = (size.length > 1 ? COMPASS : STRIP_COMPASS).map(([arrow, place], i) => {
+    const onclick = () => goTo(at(Math.floor(i / 3), 0), at(i % 3, 1));
     return html("button", { "aria-label": `Go to the ${place}`, title: place, onclick }, arrow);
   });
+  const extent = ["length ", "", "a slice of "][size.length - 1] + size.join("×");
   return [
-    html("div", { class: "board-whole" }, html("b", {}, "Overview"), ` ${size[0]}×${size[1]}`),
-    thumbnail(board.overview, lead, theme, jump),
+    html("div", { class: "board-whole" }, html("b", {}, "Overview"), ` ${extent}`),
+    thumbnail(board.overview, plane, lead, theme, goTo),
     html("div", { class: "board-compass" }, compass),
     ...Object.entries(jumps).map(([label, to]) =>
-      html("button", { onclick: () => jump(...to[0], to[1]) }, label),
+      html("button", { onclick: () => jump(...to) }, label),
     ),
   ];
 }

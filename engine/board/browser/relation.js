@@ -13,7 +13,7 @@ function rowsHolding(link, cell, width) {
 }
 
 function cellsIn(link, rows, panel) {
-  const [height, width] = [panel.rows.length, panel.columns.length];
+  const [height, width] = [panel.rows.length * panel.slices.length, panel.columns.length];
   const cells = new Set();
   for (const row of rows) {
     const corner = link.cells[row];
@@ -27,14 +27,18 @@ function cellsIn(link, rows, panel) {
   return cells;
 }
 
-// For each link, the cells that share a row with the given one.
-export function related(board, panel, cell) {
+// The rows of the relation that a cell takes part in.
+export function rowsOf(board, panel, cell) {
   const holding = (wanted) =>
     board.links
       .filter((link) => link.panel === panel.key && (link.role === "aimed") === wanted)
       .flatMap((link) => rowsHolding(link, cell, panel.columns.length));
   const reading = holding(false);
-  const rows = new Set(reading.length ? reading : holding(true));
+  return [...new Set(reading.length ? reading : holding(true))];
+}
+
+// For each link, its cells in those rows.
+export function related(board, rows) {
   return board.links.map((link) => {
     const target = board.panels.find(({ key }) => key === link.panel);
     return { link, cells: cellsIn(link, rows, target) };

@@ -1,5 +1,5 @@
 // Mounts a board or a chart in Streamlit, and carries a board's view back to the server.
-// This is the only script that knows Streamlit. Those in browser/ run in any page.
+// This is the only script that knows Streamlit. Those of engine/board run in any page.
 
 const mounted = new WeakMap();
 let loading;
@@ -37,12 +37,13 @@ function mountOnce(parent, create) {
 }
 
 function showBoard(Board, { data, parentElement, setTriggerValue }) {
-  const board = mountOnce(parentElement, (root) => new Board(root, { autoplay: data.autoplay }));
-  board.server = {
-    changeView: (view) => setTriggerValue("view", view),
+  const host = {
+    onView: (moves) => setTriggerValue("view", moves),
     animate: (frames) => setTriggerValue("frames", frames),
     standalonePage: async () => (await fetch(data.scripts.page)).text(),
   };
+  const board = mountOnce(parentElement, (root) => new Board(root, { autoplay: data.autoplay }));
+  Object.assign(board.host, host); // Each call brings a new `setTriggerValue`.
   board.show(data.board, data.pin);
   if (data.gif) board.saveGif(data.gif);
   return board;
