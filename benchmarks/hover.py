@@ -10,6 +10,14 @@ from tests.browser.serving import Server, address, launch_chromium, settle
 
 _MOVES = 120
 _FRAME_MS = 1000 / 60
+# A page, a rank, and the side of a large input. The small one has a side of 8.
+_BOARDS = (
+    ("convolution", 2, 224),
+    ("indirection", 2, 224),
+    ("zero-pointer", 2, 224),
+    ("convolution", 1, 16000),
+    ("convolution", 3, 48),
+)
 
 # The first task after the next frame runs once that frame has been painted.
 _TIME_EACH_MOVE = """() => {
@@ -23,12 +31,12 @@ _TIME_EACH_MOVE = """() => {
 }"""
 
 
-def _case(size: int) -> dict[str, object]:
+def _case(size: int, rank: int) -> dict[str, object]:
     return {
         "op": "conv",
-        "runtime": "xnnpack",
-        "input": {"shape": [1, size, size, 8], "seed": 1},
-        "weights": {"shape": [8, 3, 3, 8], "seed": 2},
+        "runtime": "xnnpack" if rank == 2 else "pytorch",
+        "input": {"shape": [1, *[size] * rank, 8], "seed": 1},
+        "weights": {"shape": [8, *[3] * rank, 8], "seed": 2},
         "padding": 1,
     }
 
@@ -50,11 +58,16 @@ def main() -> None:
     rows = []
     with Server() as server, sync_playwright() as playwright:
         page = launch_chromium(playwright).new_page(viewport={"width": 1440, "height": 900})
-        for path in ("convolution", "indirection", "zero-pointer"):
-            small, large = (_latencies(page, address(server.url, path, _case(n))) for n in (8, 224))
+        for path, rank, side in _BOARDS:
+            small, large = (
+                _latencies(page, address(server.url, path, _case(n, rank))) for n in (8, side)
+            )
             slowest_tenth = quantiles(small + large, n=10)[-1]
             figures = median(small), median(large), median(large) / median(small)
             rows.append(
-                [f"/{path}", *(f"{one:.2f}" for one in (*figures, slowest_tenth / _FRAME_MS))]
+                [
+                    f"/{path}, {rank}-D",
+                    *(f"{one:.2f}" for one in (*figures, slowest_tenth / _FRAME_MS)),
+                ]
             )
-    print_table(["Page", "8×8, ms", "224×224, ms", "Ratio", "90th percentile, frames"], rows)
+    print_table(["Page", "Small, ms", "Large, ms", "Ratio", "90th percentile, frames"], rows)

@@ -50,6 +50,16 @@ class BoardDriver:
     def lit(self, panel, role="read"):
         return {at for at, cell in self.cells(panel).items() if role in cell["roles"]}
 
+    def fan(self, source, target, role="read"):
+        """The coordinates at the two ends of each lit line between two strips."""
+        lines = self.root.locator(f'[data-fan="{target}"] > [data-role="{role}"]')
+        ends = re.findall(r"M([\d.]+) [^M]* ([\d.]+) [\d.]+(?=M|$)", lines.get_attribute("d"))
+        taps, outputs = (
+            {round(cell["x"], 1): at for (at,), cell in self.cells(panel).items()}
+            for panel in (source, target)
+        )
+        return {(taps[float(start)], outputs[float(end)]) for start, end in ends}
+
     def of_kind(self, panel, kind):
         return {at for at, cell in self.cells(panel).items() if cell["kind"] == kind}
 

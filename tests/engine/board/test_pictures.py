@@ -12,11 +12,12 @@ import engine
 from engine import runtimes
 from engine.board.encoding import encode
 from engine.board.model import Flag, Kind, Pin
-from engine.board.pictures import PICTURES, Side, pair_board
+from engine.board.pictures import PICTURES, Side, board_for, pair_board
 from engine.board.view import View
 from engine.case import Case
 from engine.case.errors import Refused, Undefined
 from engine.case.layouts import channels_last
+from tests.engine.board.reading import assert_well_formed, caption, lit, panel, places
 
 VECTORS = [
     vector
@@ -40,28 +41,8 @@ def planned(case):
     return runtimes.plan(Case.parse(case))
 
 
-def board_for(case, picture, **view):
-    return PICTURES[picture](planned(case), View(**view))
-
-
-def panel(board, key):
-    return next(panel for panel in board.panels if panel.key == key)
-
-
-def places(panel):
-    return list(product(panel.rows, panel.columns))
-
-
-def caption(board, key, row, column):
-    shown = panel(board, key)
-    return shown.captions[places(shown).index((row, column))]
-
-
-def lit(board, key, place, target):
-    """What the browser lights in `target` for a cell of panel `key`."""
-    reading = {link.panel: link.cells for link in board.links if link.role == "read"}
-    rows = reading[key] == places(panel(board, key)).index(place)
-    return {places(panel(board, target))[cell] for cell in reading[target][rows] if cell >= 0}
+def drawn(case, picture):
+    return board_for(Case.parse(case), View(picture=picture))
 
 
 def pictures_of(plan):
@@ -69,19 +50,10 @@ def pictures_of(plan):
     return names + ["indirection", "zero_pointer"] * bool(plan.buffer)
 
 
-def assert_well_formed(board):
-    json.loads(encode(board), parse_constant=pytest.fail)
-    for shown in board.panels:
-        assert len(shown.captions) == shown.values.size
-    assert len({len(link.cells) for link in board.links}) == 1
-    for link in board.links:
-        assert link.cells.max() < panel(board, link.panel).values.size
-
-
 @pytest.mark.parametrize("runtime", runtimes.RUNTIMES)
 def test_every_picture_of_recorded_cases_shows_the_engines_output(runtime):
     own = [vector for vector in VECTORS if runtime in (vector["runtime"], "generic")]
-    chosen, drawn = random.Random(0).sample(own, min(len(own), 60)), 0
+    chosen, boards = random.Random(0).sample(own, min(len(own), 60)), 0
     for vector in chosen:
         case = vector | {"runtime": runtime}
         try:
@@ -94,12 +66,12 @@ def test_every_picture_of_recorded_cases_shows_the_engines_output(runtime):
         for picture in pictures_of(plan) if height * width else ():
             board = PICTURES[picture](plan, view)
             assert_well_formed(board)
-            shown, drawn = panel(board, "output"), drawn + 1
+            shown, boards = panel(board, "output"), boards + 1
             if output is not None:
                 plane = channels_last(output, plan.case.layout)[-1, :, :, -1]
                 expected = plane[np.ix_(shown.rows, shown.columns)]
                 np.testing.assert_allclose(shown.values, expected, rtol=1e-4, atol=1e-4)
-    assert drawn
+    assert boards
 
 
 @pytest.mark.parametrize(
@@ -120,7 +92,7 @@ def test_changing_one_pointer_changes_exactly_the_outputs_drawn_as_reading_it(ca
     if "weights" in case:
         case["weights"] = {"shape": case["weights"]["shape"]}
     before, pointers = engine.run(case).output, planned(case).buffer.pointers
-    board = board_for(case, "indirection")
+    board = drawn(case, "indirection")
     memory, output = panel(board, "memory"), panel(board, "output")
     in_view, pitch = set(places(output)), int(memory.subtitle.split(", ")[1].split()[0])
     checked = 0
@@ -136,34 +108,34 @@ def test_changing_one_pointer_changes_exactly_the_outputs_drawn_as_reading_it(ca
 def test_a_pixel_lights_every_slot_that_points_at_it():
     case = conv(3, channels=2, padding=1, tile=4)
     slots = np.flatnonzero(planned(case).buffer.pointers == 8)
-    board = board_for(case, "indirection")
+    board = drawn(case, "indirection")
     assert lit(board, "input", (2, 2), "memory") == {divmod(int(slot), 36) for slot in slots}
 
 
 def test_the_four_kinds_of_cell():
-    ceil = panel(board_for(pool(6, stride=2, padding=1, ceil_mode=True), "pooling"), "input")
+    ceil = panel(drawn(pool(6, stride=2, padding=1, ceil_mode=True), "pooling"), "input")
     assert list(ceil.columns) == list(range(-1, 8))
     assert ceil.kinds[3].tolist() == [Kind.PADDING, *[Kind.PIXEL] * 6, Kind.PADDING, Kind.OVERHANG]
-    floor = panel(board_for(pool(6, stride=2), "pooling"), "input")
+    floor = panel(drawn(pool(6, stride=2), "pooling"), "input")
     assert floor.flags[0].tolist() == [Flag.NONE] * 5 + [Flag.UNREAD]
 
 
 def test_a_separate_pad_is_drawn_as_padding_that_holds_its_value():
-    shown = panel(board_for(pool(2, padding=1, pad_value=7), "pooling"), "input")
+    shown = panel(drawn(pool(2, padding=1, pad_value=7), "pooling"), "input")
     assert list(shown.rows) == [-1, 0, 1, 2]
     assert shown.values[1].tolist() == [7, 1, 2, 7]
     assert shown.kinds[1].tolist() == [Kind.PADDING, Kind.PIXEL, Kind.PIXEL, Kind.PADDING]
 
 
 def test_reflected_padding_lights_the_pixel_that_it_reads():
-    board = board_for(conv(kernel=1, padding=1, runtime="pytorch", pad_mode="reflect"), "window")
+    board = drawn(conv(kernel=1, padding=1, runtime="pytorch", pad_mode="reflect"), "window")
     assert lit(board, "output", (0, 0), "input") == {(1, 1)}
 
 
 def test_an_undefined_output_still_has_a_picture():
     case = pool(2, runtime="ethosn", kernel=1, padding=[1, 0, 0, 0])
     case["input"] = case["input"] | {"dtype": "uint8"}
-    board = board_for(case, "pooling")
+    board = drawn(case, "pooling")
     assert panel(board, "output").kinds[:, 0].tolist() == [Kind.UNDEFINED, Kind.PIXEL, Kind.PIXEL]
     assert "undefined, as the window holds no pixel" in caption(board, "output", 0, 0)
 
@@ -183,11 +155,11 @@ def test_an_undefined_output_still_has_a_picture():
     ],
 )
 def test_the_line_of_arithmetic(case, line):
-    assert line in caption(board_for(case, "window"), "output", 0, 0)
+    assert line in caption(drawn(case, "window"), "output", 0, 0)
 
 
 def test_a_wrapped_coordinate_is_spelled_out():
-    line = caption(board_for(conv(padding=1), "zero_pointer"), "pointers", 0, 1)
+    line = caption(drawn(conv(padding=1), "zero_pointer"), "pointers", 0, 1)
     assert "y = 0×1 + 0 − 1 = −1; unsigned, 18446744073709551615 < 4 is false" in line
     assert "x = 0×1 + 1 − 1 = 0; unsigned, 0 < 4 is true" in line
 
@@ -195,7 +167,7 @@ def test_a_wrapped_coordinate_is_spelled_out():
 @pytest.mark.parametrize("picture", ["convolution", "indirection", "zero_pointer"])
 def test_what_is_sent_does_not_grow_with_the_tensor(picture):
     small, large = (
-        len(encode(board_for(conv(size, channels=3, kernel=7, stride=2, padding=3), picture)))
+        len(encode(drawn(conv(size, channels=3, kernel=7, stride=2, padding=3), picture)))
         for size in (100, 320)
     )
     assert large < 1.05 * small
