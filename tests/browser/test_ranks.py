@@ -106,7 +106,7 @@ def test_adaptive_windows_are_unequal_and_overlap(visit):
 
 @pytest.mark.parametrize(
     ("path", "case", "pin", "heatmaps", "frames"),
-    [("convolution", CAUSAL, "output,6", 3, 8), ("pooling", VOLUME, "output,2,0,1", 6, 9)],
+    [("convolution", CAUSAL, "output,6", 3, 8), ("pooling", VOLUME, "output,1,0,1", 6, 9)],
     ids=["strip", "volume"],
 )
 def test_exports_keep_a_links_pin(visit, tmp_path, path, case, pin, heatmaps, frames):

@@ -4,11 +4,13 @@ from collections.abc import Callable
 
 from ... import runtimes
 from ...case import Case
+from ...case.access_case import AccessCase
 from ...case.errors import CaseError
 from ...core.plan import Plan
 from ..model import Board
 from ..scenes.pairing import Side
 from ..view import View
+from .access.board import access_board
 from .im2col import im2col_board
 from .pair import bounds_board, pair_board
 from .parts import pinned_scene
@@ -28,8 +30,10 @@ PICTURES: dict[str, Callable[[Plan, View], Board]] = {
 __all__ = ["PICTURES", "Side", "board_for", "pair_board", "pinned_scene", "plan_board"]
 
 
-def board_for(case: Case, view: View) -> Board:
+def board_for(case: Case | AccessCase, view: View) -> Board:
     """The same case and view always give the same board. To scroll, ask with another view."""
+    if isinstance(case, AccessCase):
+        return access_board(case, view)
     if view.against is None:
         return plan_board(runtimes.plan(case), view)
     first, second = (

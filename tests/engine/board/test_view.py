@@ -11,6 +11,7 @@ from engine.board.model import Pin
 from engine.board.pictures import board_for
 from engine.board.view import View
 from engine.case import Case
+from engine.case.access_case import AccessCase
 from engine.case.errors import CaseError
 from engine.core import geometry
 from engine.core.indirection import IndirectionBuffer
@@ -52,6 +53,13 @@ def test_a_process_without_streamlit_builds_the_same_board():
 )
 def test_a_links_texts_become_a_view(texts, view):
     assert View.from_moves(texts) == view
+
+
+def test_an_access_window_scrolls_through_the_same_entry_point():
+    access = {"tensor": {"size": [1, 4000]}, "width": 8}
+    window = {"op": "access_window", "window": {"x": [0, 4000, 8]}, "accesses": [access] * 2}
+    board = board_for(AccessCase.parse(window), View(origin=(0, 100)))
+    assert panel(board, board.lead).coordinates[1][0] == 100
 
 
 def test_a_position_of_another_rank_is_ignored():
