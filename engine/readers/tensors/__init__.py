@@ -78,6 +78,7 @@ def read_observed(
     )
     scale, zero_point = case.output_quantization
     dump = read_dump(data, name, request)
+    request.confirm_output()
     stated = dump.dtype or request.choices.get("dtype", "").strip().lower()
     dump = as_stored(dump, request, (np.array(scale), zero_point))
     dump, order = arranged(dump, request)
@@ -91,19 +92,14 @@ def read_observed(
     elif dump.full_shape:
         dump = dump.but(full_shape=tuple(dump.shape[order.index(axis)] for axis in case.layout))
     flat = len(dump.shown) == 1
-    fields = {
-        "shape": dump.full_shape if flat else dump.shown,
-        "dtype": dump.dtype if dump.dtype == stated else None,
-        "values": dump.values,
-        "gaps": dump.gaps,
-        "full_shape": dump.full_shape if dump.gaps else None,
-        "partial": dump.partial or None,
-        "decimals": dump.decimals,
-        "digits": dump.digits,
-        "scale": dump.scale,
-        "zero_point": dump.zero_point,
-    }
-    tensor = _given(fields)
+    tensor = _given(
+        {key: getattr(dump, key) for key in ("gaps", "decimals", "digits", "scale", "zero_point")},
+        shape=dump.full_shape if flat else dump.shown,
+        dtype=dump.dtype if dump.dtype == stated else None,
+        values=None if dump.shape_only else dump.values,
+        full_shape=dump.full_shape if dump.gaps else None,
+        partial=dump.partial or None,
+    )
     Observed.parse(tensor)
     return Reading(tensor, case.layout, tuple(request.assumed), request.settings)
 
@@ -131,12 +127,13 @@ def _read_complete(
         dump, order = dump.with_axes(order, axes), axes
 
     tensor: Json = {"shape": dump.shape, "dtype": dump.dtype}
-    if dump.values is None:
+    if dump.shape_only:
         request.assume("Only a shape is given, so the values are filled in.")
         tensor |= {key: like[key] for key in ("seed", "fill") if key in like}
-    tensor |= _quantization(dump, own, request)
-    parsed = Tensor.parse(_given(tensor | {"values": dump.values}))
-    return _given(tensor | {"values": parsed.values}), order, request
+    else:
+        tensor["values"] = dump.values
+    tensor = _given(tensor | _quantization(dump, own, request))
+    return _given(tensor, values=Tensor.parse(tensor).values), order, request
 
 
 def _quantization(dump: Dump, own: Tensor, request: Request) -> Json:
@@ -153,11 +150,11 @@ def _quantization(dump: Dump, own: Tensor, request: Request) -> Json:
     return {"scale": own.scale, "zero_point": own.zero_point + moved}
 
 
-def _given(fields: Json) -> Json:
+def _given(fields: Json, **more: object) -> Json:
     """As a case file has them: lists for tuples, and no key without a value."""
     return {
         key: list(value) if isinstance(value, tuple) else value
-        for key, value in fields.items()
+        for key, value in (fields | more).items()
         if value is not None
     }
 

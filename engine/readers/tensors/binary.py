@@ -3,6 +3,8 @@
 import re
 import warnings
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from math import prod
 from tokenize import TokenError
@@ -27,6 +29,18 @@ _SAFETENSORS_TYPES = {"F": "float", "BF": "bfloat", "I": "int", "U": "uint"}
 _ZIP_ENTRY = b"PK\x01\x02"
 
 
+@contextmanager
+def _or_else(message: str, *errors: type[Exception]) -> Iterator[None]:
+    """Turn what a library raises for a damaged file into one message, and keep it quiet."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except CaseError:
+        raise
+    except (ValueError, TypeError, LookupError, SyntaxError, RuntimeError, *errors):
+        raise CaseError(message) from None
+
+
 def read_npy(file: IO[bytes]) -> Dump:
     head = BytesIO(file.read(_LONGEST_HEADER))
     shape, fortran_order, dtype = _npy_header(head)
@@ -44,21 +58,10 @@ def read_npy(file: IO[bytes]) -> Dump:
 
 
 def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
-    try:
+    with _or_else("The .npy file has a damaged header.", TokenError, MemoryError):
         first_version = npy.read_magic(file) == (1, 0)
         read = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
-        with warnings.catch_warnings(action="ignore"):
-            shape, fortran_order, dtype = read(file)
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        SyntaxError,
-        TokenError,
-        RecursionError,
-        MemoryError,
-    ):
-        raise CaseError("The .npy file has a damaged header.") from None
+        shape, fortran_order, dtype = read(file)
     if dtype.kind not in "biuf":
         kind = "Python objects, which are never unpickled" if dtype.hasobject else dtype.name
         raise CaseError(f"The .npy file holds {kind}; save an array of plain numbers.")
@@ -66,30 +69,21 @@ def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
 
 
 def read_npz(data: bytes, request: Request) -> Dump:
-    if data.count(_ZIP_ENTRY) > limits.ARRAYS.most:
-        limits.ARRAYS.check(data.count(_ZIP_ENTRY), "The archive")
-    try:
-        with ZipFile(BytesIO(data)) as archive:
-            members = {
-                member.filename.removesuffix(".npy"): member
-                for member in archive.infolist()
-                if member.filename.endswith(".npy")
-            }
-            if not members:
-                raise CaseError(
-                    "This archive holds no .npy array. Save a PyTorch tensor with "
-                    "np.save(path, x.detach().numpy()), and a spreadsheet as CSV."
-                )
-            name = request.pick({name: name for name in members})
-            # Other methods expand a whole block at once, however little is asked for.
-            if members[name].compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-                raise CaseError(f"{shortened(name)} is not compressed as np.savez does it.")
-            with archive.open(members[name]) as file:
-                return read_npy(file)
-    except CaseError:
-        raise
-    except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError):
-        raise CaseError("The .npz file is damaged or cut short.") from None
+    limits.ARRAYS.check(data.count(_ZIP_ENTRY), "The archive")
+    errors = BadZipFile, zlib.error, EOFError, OverflowError
+    with _or_else("The .npz file is damaged or cut short.", *errors), ZipFile(BytesIO(data)) as npz:
+        names = [name.removesuffix(".npy") for name in npz.namelist() if name.endswith(".npy")]
+        if not names:
+            raise CaseError(
+                "This archive holds no .npy array. Save a PyTorch tensor with "
+                "np.save(path, x.detach().numpy()), and a spreadsheet as CSV."
+            )
+        name = request.pick({name: name for name in names})
+        # Other methods expand a whole block at once, however little is asked for.
+        if npz.getinfo(f"{name}.npy").compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise CaseError(f"{shortened(name)} is not compressed as np.savez does it.")
+        with npz.open(f"{name}.npy") as file:
+            return read_npy(file)
 
 
 def read_safetensors(data: bytes, request: Request) -> Dump:
@@ -117,16 +111,12 @@ def read_tensor_proto(data: bytes) -> Dump:
     from google.protobuf.message import DecodeError
     from onnx import TensorProto, numpy_helper
 
-    try:
+    with _or_else("This is not an ONNX TensorProto, or it is damaged.", DecodeError):
         tensor = TensorProto.FromString(data)
         if tensor.data_location == TensorProto.EXTERNAL:
             raise CaseError("The tensor keeps its values in another file. Save it with them.")
         checked_shape(tuple(tensor.dims))
         return _saved(numpy_helper.to_array(tensor))
-    except CaseError:
-        raise
-    except (DecodeError, TypeError, ValueError, KeyError):
-        raise CaseError("This is not an ONNX TensorProto, or it is damaged.") from None
 
 
 def _saved(values: Array) -> Dump:
@@ -165,24 +155,17 @@ def read_raw(data: bytes, request: Request, surely_raw: bool = True) -> Dump:
 def read_picture(data: bytes, request: Request) -> Dump:
     from PIL import Image, ImageOps  # only pictures wait for this import
 
-    try:
-        with warnings.catch_warnings(action="ignore"):  # Pillow's own size limit is above ours
+    with _or_else("The picture is damaged or cut short.", OSError):
+        try:
             picture = Image.open(BytesIO(data), formats=("PNG", "JPEG"))
-            if picture.format == "PNG" and data[_PNG_DEPTH] == 16:
-                raise CaseError(
-                    "A 16-bit PNG would lose half of its bits. Save its pixels as .npy."
-                )
-            grey = Image.getmodebase(picture.mode) == "L"
-            checked_shape((picture.height, picture.width, 1 if grey else 3))
-            if picture.has_transparency_data:
-                request.assume("The picture's transparency was left out.")
-            upright = ImageOps.exif_transpose(picture)
-            pixels = np.asarray(upright.convert("L" if grey else "RGB"))
-    except CaseError:
-        raise
-    except Image.DecompressionBombError:
-        most, unit = limits.ELEMENTS
-        raise CaseError(f"The picture is far past the limit of {most:,} {unit}.") from None
-    except (OSError, ValueError, SyntaxError, TypeError):
-        raise CaseError("The picture is damaged or cut short.") from None
+        except Image.DecompressionBombError:
+            most, unit = limits.ELEMENTS
+            raise CaseError(f"The picture is far past the limit of {most:,} {unit}.") from None
+        if picture.format == "PNG" and data[_PNG_DEPTH] == 16:
+            raise CaseError("A 16-bit PNG would lose half of its bits. Save its pixels as .npy.")
+        grey = Image.getmodebase(picture.mode) == "L"
+        checked_shape((picture.height, picture.width, 1 if grey else 3))
+        if picture.has_transparency_data:
+            request.assume("The picture's transparency was left out.")
+        pixels = np.asarray(ImageOps.exif_transpose(picture).convert("L" if grey else "RGB"))
     return Dump(pixels.reshape(*pixels.shape[:2], -1), origin="picture", saved=True)

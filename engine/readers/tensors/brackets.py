@@ -23,6 +23,8 @@ _OPENING = re.compile(
 _ARGUMENTS = re.compile(
     r"(?:\s*+,\s*+\w+=(?:\w*+\([^()]*+\)|<[^<>]*+>|\[[^][]*+\]|[^,()\s]++))*+\)?>?"
 )
+# What stands before an array is its label, unless that is only numbers or has a row of them.
+_VALUES_IN_LABEL = re.compile(r"^[-+.\d\s,;]*+$|^[^(\[{]*?(?<!\S)(?:[-+]?[.\d]++[ ,;]++){3}")
 _PUNCTUATION = ",;\"'\\"
 _AS_SPACES = str.maketrans(dict.fromkeys(_PUNCTUATION + "[]{}", " "))
 _WORDS_BEFORE = 400  # characters in which a declaration is looked for
@@ -36,25 +38,30 @@ class _Array(NamedTuple):
     rank: int
 
 
-def arrays_in_brackets(
-    text: str, request: Request
-) -> tuple[dict[str, tuple[str, Callable[[], Dump]]], str]:
-    """By name, how each array begins and a reader for it; then the text that is left over."""
+class Found(NamedTuple):
+    """An array in a text. Only the one that is meant gets read."""
+
+    summary: str
+    read: Callable[[], Dump]
+
+
+def arrays_in_brackets(text: str, request: Request) -> tuple[dict[str, Found], str]:
+    """The arrays by name, and the text that is left over."""
     text = _without_member_indices(text)
     arrays = list(_arrays(text))
-    readers: dict[str, tuple[str, Callable[[], Dump]]] = {}
+    readers: dict[str, Found] = {}
     for _, alike in groupby(arrays, lambda one: re.sub(r"\d", "", declared_name(one.before))):
         group = list(alike)
         for parts in [group] if _are_parts(group, request) else [[one] for one in group]:
             name = declared_name(parts[0].before)
             name = name if name and name not in readers else f"{name} {len(readers) + 1}".strip()
             start = " ".join(parts[0].body[:60].split())[:30]
-            readers[name] = (start, partial(_read, parts, text, request))
+            readers[name] = Found(f"{start}…", partial(_read, parts, text, request))
             limits.ARRAYS.check(len(readers), "The text")
     rest, end = [], 0
     for array in arrays:
         above, newline, label = text[end : array.start].rpartition("\n")
-        label = label if re.fullmatch(r"[-+.\d\s,;]*", label) else ""
+        label = label if _VALUES_IN_LABEL.search(STATED_SHAPE.sub("", label)) else ""
         rest += [above, newline, label, "\n" * array.body.count("\n")]
         end = array.start + len(array.body) + len(array.after)
     return readers, "".join(rest) + text[end:]

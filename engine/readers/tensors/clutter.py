@@ -45,6 +45,8 @@ _REWRITES = [
         # Julia and Fortran have letters of their own for an exponent.
         ("f", r"(\.\d++)f(?=[-+]?\d)", r"\1e"),
         ("D", r"(\.\d++)D(?=[-+]?\d)", r"\1e"),
+        # Lists that touch each other are the rows of one array.
+        ("][", r"(?<=\w=)(?=\[[^=\n]*?\]\[)[-+.\w \[\]]++$", r"[\g<0>]"),
         # R heads its columns and planes as MATLAB does, in other words.
         ("[,", r"^ *+\[,(\d++)\](?: *+\[,(\d++)\])*+ *+$", r"Columns \1 to \2"),
         (", , ", r"^, , ([\d, ]++)$", r"(:,:,\1) ="),

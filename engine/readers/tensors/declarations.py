@@ -50,12 +50,12 @@ def bare_shape(text: str, request: Request) -> Dump | None:
         return None
     text = text.strip()
     if (shape := stated_shape(text)) and not re.search(r"(?<![\w:])\d", STATED_SHAPE.sub("", text)):
-        return Dump(full_shape=shape, origin=origin_of(text))
+        return Dump.of_shape(shape).but(origin=origin_of(text))
     if not (bare := _BARE_SHAPE.fullmatch(text)) or re.search(r"(?<!\d)0|-1(?!,)", bare[2]):
         return None
     sizes = [int(size) for size in re.findall(r"-?\d+", bare[2])]
     if re.search(r"[x×X*N?]", bare[2]):
-        return Dump(full_shape=stated_sizes(bare[2]))
+        return Dump.of_shape(stated_sizes(bare[2]))
     likely: str | None = "whole"
     if len(sizes) == len(request.axes) and min(sizes) > 0:
         batch, channels = request.shape_in("OI" if request.role == "weights" else "NC")
@@ -63,12 +63,14 @@ def bare_shape(text: str, request: Request) -> Dump | None:
         if request.count == len(sizes):
             likely = None if fits else "whole"
         elif fits or bare[1] == "(" or (bare[1] and sizes[0] == batch):
-            likely = "shape"
+            # Three numbers in a list are as likely a short signal or filter.
+            is_short_signal = len(sizes) == 3 and bare[1] != "(" and request.role != "observed"
+            likely = None if is_short_signal else "shape"
     extent = request.choose("extent", EXTENTS, likely, "Are these numbers a shape, or values?")
     if extent != "shape":
         return None
     request.assume(f"The numbers were read as the shape {size_text(sizes)}.")
-    return Dump(full_shape=stated_sizes(bare[2]))
+    return Dump.of_shape(stated_sizes(bare[2]))
 
 
 def origin_of(words: str) -> Origin | None:
@@ -107,14 +109,10 @@ def _with_stated_shape(dump: Dump, shape: tuple[int, ...], request: Request) -> 
         return dump if len(shape) == 1 or dump.origin == "column_major" else dump.reshaped(shape)
     if len(shape) == 1 or (len(dump.shown) > 1 and not dump.loose):
         return dump  # a buffer's capacity, or the shape of the tensor that this is a slice of
-    if dump.count < prod(shape) and (dump.partial or request.choices.get("extent") == "first"):
-        return dump.reshaped((dump.count,)).but(full_shape=shape, partial=True)
-    if dump.count < prod(shape) == request.count:
-        return dump.reshaped((dump.count,))
-    raise CaseError(
-        f"The stated shape {size_text(shape)} holds {prod(shape):,} values, "
-        f"but there are {dump.count:,}."
-    )
+    may_be_first = dump.partial or request.choices.get("extent") == "first"
+    if dump.count < prod(shape) == request.count and not may_be_first:
+        return dump.flat()
+    return dump.with_stated_shape(shape, may_be_first)
 
 
 def _last_statement(before: str) -> str:
@@ -144,7 +142,6 @@ def _dtype(before: str, after: str) -> str | None:
 
 def _stored_integers(dump: Dump, arguments: str, request: Request) -> Dump:
     """PyTorch prints a quantized tensor's real values, from which the stored ones follow."""
-    assert dump.values is not None
     scales, zero_points = (_argument(name, arguments) for name in ("scale", "zero_point"))
     per_channel = len(scales) > 1
     if len(set(zero_points)) != 1 or not abs(zero_points[0]) < 2**31:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any, Literal, Self
 
+import numpy as np
+
 from ...case import limits
 from ...case.errors import CaseError
 from ...case.record import Record
@@ -18,8 +20,9 @@ _MOST_DIMENSIONS = 8
 
 @dataclass(frozen=True, eq=False)
 class Dump(Record):
-    values: Array | None = None
-    full_shape: tuple[int, ...] | None = None  # of a bare shape, or of values with gaps
+    values: Array
+    shape_only: bool = False  # no values were given, and zeros stand in for them
+    full_shape: tuple[int, ...] | None = None  # stated beside values that are only a part
     gaps: tuple[int | None, ...] | None = None  # per axis, the index at which `...` stood
     partial: bool = False  # it says that more values follow
     loose: bool = False  # its shape comes from line breaks, which may mean nothing
@@ -33,9 +36,13 @@ class Dump(Record):
     decimals: int | None = None
     digits: int | None = None
 
+    @classmethod
+    def of_shape(cls, shape: tuple[int, ...]) -> Self:
+        return cls(np.broadcast_to(0, shape), shape_only=True)
+
     @property
     def shown(self) -> tuple[int, ...]:
-        return (self.full_shape or ()) if self.values is None else self.values.shape
+        return self.values.shape
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -44,25 +51,35 @@ class Dump(Record):
 
     @property
     def count(self) -> int:
-        return prod(self.shown)
+        return self.values.size
 
     def reshaped(self, shape: tuple[int, ...]) -> Self:
-        if self.values is None:
-            return self.but(full_shape=shape)
         return self.but(values=self.values.reshape(shape), full_shape=None, loose=False)
 
+    def flat(self) -> Self:
+        return self.reshaped((self.count,))
+
+    def with_stated_shape(self, shape: tuple[int, ...], may_be_first: bool) -> Self:
+        """The values must fill that shape, unless they are said to be only its first ones."""
+        if self.count == prod(shape):
+            return self.reshaped(shape).but(partial=False)
+        if self.count < prod(shape) and may_be_first:
+            return self.flat().but(full_shape=shape, partial=True)
+        raise CaseError(
+            f"The shape {size_text(shape)} holds {prod(shape):,} values, "
+            f"but there are {self.count:,}."
+        )
+
     def with_axes(self, named: str, wanted: str) -> Self:
-        """Reorder its `named` axes as `wanted`, with a size of 1 for each that it lacks."""
+        """Reorder its `named` axes as `wanted`. Axes of size 1 may be added or left out."""
 
         def reordered(items: tuple[Any, ...], missing: Any) -> tuple[Any, ...]:
             return tuple(items[named.index(axis)] if axis in named else missing for axis in wanted)
 
-        values = self.values
-        if values is not None:
-            values = values.transpose([named.index(axis) for axis in wanted if axis in named])
-            values = values.reshape(reordered(self.shown, 1))
         return self.but(
-            values=values,
+            values=self.values.transpose(
+                sorted(range(len(named)), key=lambda n: wanted.find(named[n]))
+            ).reshape(reordered(self.shown, 1)),
             full_shape=self.full_shape and reordered(self.full_shape, 1),
             gaps=self.gaps and reordered(self.gaps, None),
         )

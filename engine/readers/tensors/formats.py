@@ -2,6 +2,7 @@
 
 import re
 from io import BytesIO
+from math import prod
 from pathlib import PurePath
 from typing import Any
 
@@ -75,11 +76,10 @@ def _read_text(text: str, request: Request) -> Dump:
 
 def _read_json(fields: Any, request: Request) -> Dump:
     """A tensor of the case format, or a case, result or other object that holds one."""
-    if not isinstance(fields, dict) or all(key.isdigit() for key in fields):
-        raise CaseError(
-            "This JSON does not say which of its keys are rows and which are columns. "
-            'Save nested lists instead, as pandas does with to_json(orient="values").'
-        )
+    if table := _as_table(fields, request):
+        return read_print(table, request).but(saved=True)
+    if not isinstance(fields, dict):
+        raise CaseError("A JSON list must hold numbers, lists, or rows with the same keys.")
     keys = {key.strip().lower(): value for key, value in fields.items()}
     if "data" in keys and "values" not in keys:
         keys["values"] = keys.pop("data")
@@ -108,22 +108,38 @@ def _read_json(fields: Any, request: Request) -> Dump:
         return _seen(Observed.parse(keys))
     tensor = Tensor.parse(keys | {"dtype": keys.get("dtype", "float32")})
     filled = keys.keys() & {"values", "seed", "fill"}
-    return Dump(
-        tensor.array if filled else None,
-        full_shape=None if filled else tensor.shape,
-        dtype=tensor.dtype if "dtype" in keys else None,
-        scale=tensor.scale if "scale" in keys else None,
-        zero_point=tensor.zero_point if "zero_point" in keys else None,
-        saved=True,
-    )
+    dump = Dump(tensor.array) if filled else Dump.of_shape(tensor.shape)
+    stated = {key: getattr(tensor, key) for key in keys.keys() & {"dtype", "scale", "zero_point"}}
+    return dump.but(saved=True, **stated)
 
 
 def _seen(seen: Observed) -> Dump:
-    dump = Dump(seen.values, seen.full_shape, seen.gaps, seen.partial, dtype=seen.dtype)
-    dump = dump.but(decimals=seen.decimals, digits=seen.digits)
-    dump = dump.but(scale=seen.scale, zero_point=seen.zero_point)
-    if seen.shape is None:
-        return dump
-    if seen.values is None or seen.values.size < Dump(full_shape=seen.shape).count:
-        return dump.but(full_shape=seen.shape, gaps=None)
-    return dump.but(values=seen.values.reshape(seen.shape), partial=False)
+    stated = {key: getattr(seen, key) for key in (*_SEEN, "dtype", "scale", "zero_point")}
+    if seen.values is None:
+        return Dump.of_shape(seen.shape or ()).but(**stated | {"gaps": None})
+    dump = Dump(seen.values, **stated)
+    if seen.shape and seen.values.size < prod(seen.shape):
+        return dump.with_stated_shape(seen.shape, may_be_first=True).but(gaps=None)
+    dump = dump.with_stated_shape(seen.shape, may_be_first=False) if seen.shape else dump
+    return dump.but(full_shape=seen.full_shape)
+
+
+def _as_table(fields: Any, request: Request) -> str | None:
+    """A table as pandas writes it, by records, columns or rows, turned into CSV."""
+    outer = fields if isinstance(fields, dict) else {str(n): one for n, one in enumerate(fields)}
+    inner: Any = next(iter(outer.values()), None)
+    if not all(isinstance(one, dict) and one.keys() == inner.keys() for one in outer.values()):
+        return None
+    numbered = [all(key.isdigit() for key in keys) for keys in (outer, inner or {})]
+    if not inner or not any(numbered):
+        return None
+    likely = "rows" if isinstance(fields, list) or not numbered[1] else "columns"
+    if all(numbered) and isinstance(fields, dict):
+        question = "Are the outer keys of this JSON columns, as pandas has by default, or rows?"
+        likely = request.choose("keys", {"columns": "Columns", "rows": "Rows"}, None, question)
+    if likely == "columns":
+        outer, inner = {row: {name: outer[name][row] for name in outer} for row in inner}, outer
+    rows = [[index, *(cells[name] for name in inner)] for index, cells in outer.items()]
+    if not all(isinstance(cell, int | float) for row in rows for cell in row[1:]):
+        raise CaseError("The JSON table has a cell that is not a number.")
+    return "\n".join(", ".join(map(str, row)) for row in [["", *inner], *rows])

@@ -7,7 +7,7 @@ from .request import Request, shortened
 
 _HEX_ROW = re.compile(r"(?i)(?:^|(?<=[:=>\]\[]))(?:[ \t,;|]*+[0-9a-f]{1,8}+\b)++(?=[ \t,;|\].]*+$)")
 _DUMP_LINE = re.compile(
-    r"(?m)^[0-9a-f]{8}(?:: ((?:(?:[0-9a-f]{2}){1,2} )++) +\S|  ((?:[0-9a-f]{2} ++)++)\|)"
+    r"(?m)^([0-9a-f]{8})(?:: ((?:(?:[0-9a-f]{2}){1,2} )++) +\S|  ((?:[0-9a-f]{2} ++)++)\|)"
 )
 _SAMPLE = 500  # lines that decide the base
 
@@ -17,7 +17,12 @@ def dumped_bytes(text: str) -> bytes | None:
         return None
     if re.search(r"(?m)^\*$", text):
         raise CaseError("The * stands for repeated lines. Dump again with hexdump -Cv, or xxd.")
-    return bytes.fromhex("".join(line[1] or line[2] for line in _DUMP_LINE.finditer(text)))
+    data, lines = bytearray(), _DUMP_LINE.findall(text)
+    for offset, *columns in lines:
+        if int(offset, 16) != int(lines[0][0], 16) + len(data):
+            raise CaseError(f"The line at offset {offset} does not follow on from the one above.")
+        data += bytes.fromhex("".join(columns))
+    return bytes(data)
 
 
 def with_hex_marked(lines: list[str], request: Request) -> list[str]:

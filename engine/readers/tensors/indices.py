@@ -13,21 +13,24 @@ from .request import Request
 
 _AXIS_NAMES = {
     "": r"|#|i?dx|id|index|no\.?|unnamed: 0|\w+ ?[\\/] ?\w+",
-    "N": "n|batch",
-    "D": "o?z|depth",
+    "N": "n|batch|image",
+    "D": "o?z|od|depth|slice",
     "H": "o?[yh]|[ir]|rows?",
-    "W": "o?[xw]|j|col|column",
-    "C": "o?c|ch|channel|plane",
+    "W": "o?[xw]|[jt]|col|column",
+    "C": "o?c|ch|channel",
 }
 
 
-def _axis_named(name: str) -> str | None:
-    return next((axis for axis, names in _AXIS_NAMES.items() if re.fullmatch(names, name)), None)
+def _axis_named(name: str, request: Request) -> str | None:
+    if name == "plane":
+        return "D" if "D" in request.axes else "C"
+    axis = next((axis for axis, names in _AXIS_NAMES.items() if re.fullmatch(names, name)), None)
+    return "W" if axis == "H" and axis not in request.axes else axis
 
 
 def index_columns(names: list[str], request: Request) -> list[int]:
     """The columns that a header such as `x,y,value` names as indices, outermost axis first."""
-    named = enumerate(_axis_named(name.lower()) for name in names)
+    named = enumerate(_axis_named(name.lower(), request) for name in names)
     axes = {column: axis for column, axis in named if axis is not None}
     if len(axes) == len(names):
         return [0] if len(names) > 1 and axes[0] == "" else []
@@ -38,9 +41,13 @@ def index_columns(names: list[str], request: Request) -> list[int]:
 
 def by_labels(dump: Dump, rows: list[Row], widths: list[int], request: Request) -> Dump:
     """Arrange the values by the indices that stood before their rows and in headings above."""
+    blocks = [list(block) for _, block in groupby(rows, lambda row: id(row.plane))]
+    # In `(:,:,2)` the rows and columns are the first axes, and the heading counts the last.
+    column_major = rows[0].plane[:1] == (("[", ":"),)
+    counted = column_major or len(blocks) < len(rows)
     places = [
-        (*row.plane, *(row.place or (("row", str(number)),)))
-        for _, block in groupby(rows, lambda row: id(row.plane))
+        row.plane + (row.place or (("row", str(number)),) * counted)
+        for block in blocks
         for number, row in enumerate(block)
     ]
     if len(set(map(len, places))) > 1:
@@ -56,18 +63,19 @@ def by_labels(dump: Dump, rows: list[Row], widths: list[int], request: Request) 
         return dump
     axes, indices = [axis for axis, _ in columns], np.array([one for _, one in columns]).T
     if len(axes) == 1 and _are_offsets(indices[:, 0], widths, "x" in places[0][-1][1]):
-        return dump if widths[0] > 1 else dump.reshaped((dump.count,))
+        return dump if widths[0] > 1 else dump.flat()
     if len(dump.shown) < 2:
         raise CaseError("The rows have indices, but differ in length.")
-    if widths[0] == 1 and len(order := index_columns([*axes, "value"], request)) == len(axes):
-        indices = indices[:, order]
+    # Where every index names its axis, they may come in any order.
+    letters = [_axis_named(axis, request) or "" for axis in axes]
+    in_planes = "C" in letters and bool(rows[0].plane or widths[0] > 1)
+    if all(letters):
+        order = f"NC{request.spatial}" if in_planes else request.axes
+        indices = indices[:, np.argsort([order.find(axis) for axis in letters], kind="stable")]
     placed = in_index_order(dump, indices, request, may_start_at_one=widths[0] > 1)
-    if rows[0].plane[:1] == (("[", ":"),) and placed.count == dump.count and len(placed.shown) > 1:
-        # In `(:,:,2)` the rows and columns are the first axes, and the heading counts the last.
-        assert placed.values is not None
+    if column_major and placed.count == dump.count and len(placed.shown) > 1:
         planes = placed.values.reshape(*placed.shown[: len(axes)], widths[0])
         return dump.but(values=np.moveaxis(planes, (-2, -1), (0, 1)), origin="column_major")
-    in_planes = _axis_named(axes[0]) == "C" and bool(rows[0].plane or widths[0] > 1)
     return placed.but(origin="planes" if in_planes else None)
 
 
@@ -81,9 +89,10 @@ def _are_offsets(indices: Array, widths: list[int], are_addresses: bool) -> bool
 
 def in_index_order(dump: Dump, indices: Array, request: Request, may_start_at_one: bool) -> Dump:
     """Put each row of the dump where its row of `indices` says."""
-    assert dump.values is not None
-    if may_start_at_one or dump.count == request.count:
-        indices = indices - (indices.min(axis=0) == 1)
+    from_one = indices.min(axis=0) == 1
+    if from_one.any() and (may_start_at_one or dump.count == request.count):
+        request.assume("The indices were taken to count from 1.")
+        indices = indices - from_one
     if indices.max() >= len(indices) + 2**20:
         raise CaseError(f"The number {indices.max()} stands like an index, but counts nothing.")
     sizes = checked_shape(tuple(int(last) + 1 for last in indices.max(axis=0)))

@@ -25,10 +25,12 @@ def orders_for(request: Request, dump: Dump) -> list[str]:
     orders = by_columns if dump.origin == "column_major" else usual
     options = {order: order for order in orders}
     answer = request.choices.get("layout", "").strip().upper()
-    if sorted(answer.replace("1", "I")) == sorted(request.axes):
+    # As in a case, HW stands for the spatial axes at any rank.
+    spelt = (answer if "D" in answer else answer.replace("HW", space)).replace("1", "I")
+    if sorted(spelt) == sorted(request.axes):
         options[answer] = answer
-    chosen = request.choose("layout", options, orders[0])
-    return [chosen.replace("1", "I")] if answer else orders
+    request.choose("layout", options, orders[0])
+    return [spelt] if answer else list(options)
 
 
 def fitted(dump: Dump, request: Request) -> list[tuple[Dump, str]]:
@@ -96,9 +98,7 @@ def settled(readings: list[tuple[Dump, str]], request: Request) -> tuple[Dump, s
 
 def _are_same(one: Dump, order: str, other: Dump, its: str, request: Request) -> bool:
     one, other = one.with_axes(order, request.axes), other.with_axes(its, request.axes)
-    if one.shape != other.shape or one.values is None or other.values is None:
-        return one.shape == other.shape
-    return np.array_equal(one.values, other.values, equal_nan=True)
+    return one.shape == other.shape and np.array_equal(one.values, other.values, equal_nan=True)
 
 
 def _is_hinted(dump: Dump, order: str) -> bool:
@@ -112,7 +112,10 @@ def _size(dump: Dump, order: str, axis: str) -> int:
 
 
 def _elongation(dump: Dump, order: str, request: Request) -> float:
+    """Pictures and volumes tend to be square, and a signal to have more samples than channels."""
     sizes = [max(_size(dump, order, axis), 1) for axis in request.spatial]
+    if len(sizes) == 1:
+        return _size(dump, order, "C") / sizes[0]
     return max(sizes) / min(sizes)
 
 

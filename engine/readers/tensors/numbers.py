@@ -8,6 +8,7 @@ import numpy as np
 
 from ...case import limits
 from ...case.errors import CaseError
+from ...case.observed import MOST_DIGITS
 from ...case.schema import Array
 from .dump import Dump
 from .request import shortened
@@ -37,7 +38,6 @@ _PRINTED_DIGITS = re.compile(
 
 _SAMPLE = 20_000  # numbers that decide the printed precision
 _PERCENT_G_DIGITS = 6
-_MOST_DIGITS = 60
 _CHARACTERS_PER_PASS = 2**22
 
 
@@ -99,11 +99,10 @@ def _precision(text: str) -> tuple[int | None, int | None]:
             if len(digits) == _SAMPLE:
                 break
     if not digits:  # Zeros such as 0.00 have been rounded too.
-        return min(len(zero[1]), _MOST_DIGITS) if (
-            zero := re.search(r"\.(0+)", text)
-        ) else None, None
+        zero = re.search(r"\.(0+)", text)
+        return (min(len(zero[1]), MOST_DIGITS) if zero else None), None
     most_decimals, most_digits = max(decimals), max(digits)
-    kept_decimals, kept_digits = min(most_decimals, _MOST_DIGITS), min(most_digits, _MOST_DIGITS)
+    kept_decimals, kept_digits = min(most_decimals, MOST_DIGITS), min(most_digits, MOST_DIGITS)
     if scientific == len(digits) or most_decimals <= 0:
         # NumPy writes 1.e+03 only when the digits that it drops are zeros.
         return None, kept_digits if most_digits > 2 or min(digits) > 1 else None

@@ -15,15 +15,18 @@ Choices = Mapping[str, str]
 # Everything that a reader may ask. An answer can also be given unasked.
 CHOICES = {
     "shape": "its shape, such as 1x8x8x3",
-    "layout": "the order of its axes: NHWC or NCHW; for weights OHWI, OIHW, HWIO and so on",
+    "layout": "the order of its axes, such as NHWC or NCW, or for weights OIHW or HWIO",
     "dtype": "its element type",
     "array": "which one, where the file holds several",
     "column": "which column or row, where each is a tensor, as in a comparison",
     "decimal": "its decimal mark: point or comma",
     "base": "hex or decimal, for numbers without 0x",
     "labels": "whether a first row or column of 0, 1, 2, … is to skip or keep",
+    "totals": "whether a row or column named Total or Mean is to skip or keep",
+    "keys": "whether the outer keys of a JSON table are its columns or its rows",
     "extent": "what it shows: the whole tensor, the first values, or only the shape",
 }
+UNNAMED = "unnamed"
 EXTENTS = {"whole": "All the values", "first": "Only the first values", "shape": "Only a shape"}
 
 _ROLE_NAMES = {
@@ -59,6 +62,7 @@ class Request:
     slack: int = 0  # by how much a padding fault can change the size of a spatial axis
     assumed: list[str] = field(default_factory=list)
     settings: dict[str, Setting] = field(default_factory=dict)
+    only_array: dict[str, str] = field(default_factory=dict)  # its label, if the file has no other
 
     @property
     def count(self) -> int | None:
@@ -96,16 +100,28 @@ class Request:
     def pick(self, labels: Mapping[str, str], key: str = "array") -> str:
         """The name of the array that is meant, among those of one file."""
         limits.ARRAYS.check(len(labels), "The file")
-        if len(labels) == 1 and self.choices.get(key, "").lower() != next(iter(labels)).lower():
-            return next(iter(labels))
+        if len(labels) == 1:
+            (name,) = labels
+            self.only_array.update(labels)
+            answered = self.choices.get(key, "").lower() == name.lower()
+            return self.choose(key, labels, name) if answered else name
         named = [name for name in labels if roles_named(name) == {self.role}]
         if not named and len(labels) == 2:
             named = [name for name in labels if not roles_named(name)]
+        # Numbers without a name may be the rest of the array that has the right one.
+        settled = len(named) == 1 and UNNAMED not in labels.keys() - named
         question = f"There are {len(labels)} arrays. Which is meant?"
-        name = self.choose(key, labels, named[0] if len(named) == 1 else None, question)
+        name = self.choose(key, labels, named[0] if settled else None, question)
         if key not in self.choices:
             self.assume(f"Of {len(labels)} arrays, the one named {shortened(name)} was read.")
         return name
+
+    def confirm_output(self) -> None:
+        """A file that holds only what was expected would agree, whatever the kernel gave."""
+        for name in self.only_array if "column" not in self.settings else ():
+            if roles_named(name) in ({"expected"}, {"difference"}):
+                question = f"These values are named {shortened(name)}. Did the kernel give them?"
+                self.choose("array", self.only_array, None, question)
 
 
 def roles_named(text: str) -> set[str]:

@@ -18,9 +18,11 @@ _WHOLE_OR_FIRST = {extent: EXTENTS[extent] for extent in ("whole", "first")}
 def arranged(dump: Dump, request: Request) -> tuple[Dump, str]:
     """A dump with all of the case's axes, and their order. An observed one may stay flat."""
     if dump.origin == "picture":
-        axes = request.spatial[-2:] + ("I" if request.role == "weights" else "C")
+        if "H" not in request.axes and dump.shape[0] > 1:
+            raise CaseError(f"The case is 1-D, but the picture has {dump.shape[0]:,} rows.")
+        axes = "HWI" if request.role == "weights" else "HWC"
         return dump.with_axes(axes, request.axes), request.axes
-    extent = "shape" if dump.values is None else "first" if dump.partial else "whole"
+    extent = "shape" if dump.shape_only else "first" if dump.partial else "whole"
     if request.role == "observed" and not dump.gaps and "extent" not in request.settings:
         options = _WHOLE_OR_FIRST if extent == "whole" else {extent: EXTENTS[extent]}
         extent = request.choose("extent", options, extent)
@@ -38,16 +40,16 @@ def arranged(dump: Dump, request: Request) -> tuple[Dump, str]:
 def _arranged(dump: Dump, extent: str, request: Request) -> tuple[Dump, str]:
     rank = len(request.axes)
     if dump.partial and dump.full_shape:
-        sized, order = _arranged(Dump(full_shape=dump.full_shape), "shape", request)
-        return dump.but(full_shape=sized.full_shape), order
+        sized, order = _arranged(Dump.of_shape(dump.full_shape), "shape", request)
+        return dump.but(full_shape=sized.shape), order
     while len(dump.shape) > rank and 1 in dump.shape:
-        dump = _without_axis(dump, dump.shape.index(1))
+        dump = _without_spare_axis(dump, request)
     if len(dump.shape) > rank:
         raise CaseError(f"A tensor here has up to {rank} dimensions, not {size_text(dump.shape)}.")
     if dump.loose and (extent == "first" or sum(size > 1 for size in dump.shape) < 2):
-        dump = dump.reshaped((dump.count,))
+        dump = dump.flat()
     if len(dump.shape) < rank and dump.count == request.count and not dump.gaps:
-        readings = fitted(dump, request) if dump.values is not None else []
+        readings = fitted(dump, request) if not dump.shape_only else []
         if dump.loose and len(dump.shape) == 2 and not dump.origin:
             readings = _in_lines(dump, readings, request)
         if readings:
@@ -57,17 +59,21 @@ def _arranged(dump: Dump, extent: str, request: Request) -> tuple[Dump, str]:
         dump = _observed_rows(dump, request) if request.role == "observed" else _rows(dump, request)
     if len(dump.shape) < 2:
         return _flat(dump, extent, request)
-    lacking = len(dump.shape) < rank
+    # The axes that a slice of the tensor may have lost. Two dimensions are one plane of a volume.
+    lacking = "" if len(dump.shape) == rank else "NCD" if len(dump.shape) == 2 else "NC"
     dump, order = settled(named(dump, request), request)
     return _as_part(dump, order, lacking, extent, request), order
 
 
-def _without_axis(dump: Dump, index: int) -> Dump:
-    def rest(items: tuple[int | None, ...] | None) -> tuple[int | None, ...] | None:
-        return items and items[:index] + items[index + 1 :]
-
-    values = None if dump.values is None else dump.values.squeeze(index)
-    return dump.but(values=values, full_shape=rest(dump.full_shape), gaps=rest(dump.gaps))
+def _without_spare_axis(dump: Dump, request: Request) -> Dump:
+    """Drop an axis of size 1, such as the height of a signal that was run as a picture."""
+    axes = "abcdefgh"[: len(dump.shape)]
+    spare = [axis for axis, size in zip(axes, dump.shape, strict=True) if size == 1]
+    own = [request.shape_in(order) for order in orders_for(request, dump)]
+    return min(
+        (dump.with_axes(axes, axes.replace(axis, "")) for axis in spare),
+        key=lambda rest: (rest.shape not in own, rest.shape[0] != own[0][0]),
+    )
 
 
 def _as_answered(dump: Dump, answer: str, extent: str, request: Request) -> Dump:
@@ -78,36 +84,27 @@ def _as_answered(dump: Dump, answer: str, extent: str, request: Request) -> Dump
     if dump.gaps:
         raise CaseError("A print with `...` keeps the shape that its brackets give.")
     shape = stated_sizes(answer)
-    if dump.values is None or dump.count == prod(shape):
-        return dump.reshaped(shape).but(partial=False)
-    if dump.count < prod(shape) and extent == "first":
-        return dump.reshaped((dump.count,)).but(full_shape=shape, partial=True)
-    raise CaseError(f"{size_text(shape)} holds {prod(shape):,} values, not {dump.count:,}.")
+    if dump.shape_only:
+        return Dump.of_shape(shape)
+    return dump.with_stated_shape(shape, may_be_first=extent == "first")
 
 
-def _as_part(dump: Dump, order: str, lacking: bool, extent: str, request: Request) -> Dump:
+def _as_part(dump: Dump, order: str, lacking: str, extent: str, request: Request) -> Dump:
     """An output with fewer axes or sizes than the case's is a part only if the user says so."""
-    short = [
-        size < wanted for size, wanted in zip(dump.shape, request.shape_in(order), strict=True)
-    ]
-    if request.role != "observed" or not any(short):
+    sizes = dict(zip(order, dump.shape, strict=True))
+    short = [axis for axis in order if sizes[axis] < request.size(axis)]
+    if request.role != "observed" or not short:
         return dump
-    if lacking and dump.values is None:
-        sizes = zip(order, dump.shape, strict=True)
-        return dump.reshaped(
-            tuple(request.size(a) if a in "NC" and n == 1 else n for a, n in sizes)
-        )
-    sliced = lacking and any(
-        axis in "NC" and size == 1 < request.size(axis)
-        for axis, size in zip(order, dump.shape, strict=True)
-    )
+    sliced = {axis: request.size(axis) for axis in short if axis in lacking and sizes[axis] == 1}
+    if dump.shape_only:
+        return dump.but(values=Dump.of_shape(tuple((sizes | sliced).values())).values)
     if sliced:
-        question = "It lacks the case's images or channels. Is that all of the output?"
+        question = "It lacks the case's images, planes or channels. Is that all of the output?"
         extent = request.choose("extent", _WHOLE_OR_FIRST, None, question)
     if extent != "first":
         return dump
-    axes = zip(short, dump.shown, dump.gaps or (None,) * len(order), strict=True)
-    gaps = tuple(size if is_short and gap is None else gap for is_short, size, gap in axes)
+    axes = zip(order, dump.shown, dump.gaps or (None,) * len(order), strict=True)
+    gaps = tuple(size if axis in short and gap is None else gap for axis, size, gap in axes)
     return dump.but(gaps=gaps, full_shape=None)
 
 
@@ -117,33 +114,34 @@ def _in_lines(
     """As many values as the case has, on lines that need not be its rows."""
     if not readings and dump.shape == request.shape_in(request.spatial)[::-1]:
         return []  # Rows and columns have changed places, which is the size that it has.
-    flat = dump.reshaped((dump.count,))
-    if readings and dump.shape[1] not in _USUAL_WRAPS:
+    flat = dump.flat()
+    if readings:  # The length of the lines speaks for an order.
         flat = flat.but(origin="channels_first" if readings[0][1][1] == "C" else "channels_last")
     return fitted(flat, request)
 
 
 def _grids(dump: Dump, request: Request) -> list[tuple[tuple[int, ...], str]]:
-    """Rows and columns with the case's channels among them, if they divide, and as one plane."""
+    """The sizes and axes that a table may have. The case's channels are among them if they fit."""
     (rows, columns), plane = dump.shape, request.spatial[-2:]
     channels = request.size("C") if request.role != "weights" else 1
-    if request.axes[-1] == "C":
-        merged = (rows, columns // channels, channels), f"{plane}C"
-    else:
-        merged = (channels, rows // channels, columns), f"C{plane}"
     if len(plane) == 1:
-        return [(dump.shape, request.axes[1:])]
+        return [
+            (dump.shape, axes) for axes in ("WC", "CW") if dump.shape[axes.find("C")] == channels
+        ]
+    if request.axes[-1] == "C":
+        merged = (rows, columns // channels, channels), "HWC"
+    else:
+        merged = (channels, rows // channels, columns), "CHW"
     return [merged] * (channels > 1 and prod(merged[0]) == dump.count) + [(dump.shape, plane)]
 
 
 def _rows(dump: Dump, request: Request) -> Dump:
     """Rows of an input of another size than the case's are one channel, unless they may be more."""
-    grids = [
-        dump.reshaped(shape).with_axes(axes, request.axes) for shape, axes in _grids(dump, request)
-    ]
+    grids = _grids(dump, request)[::-1]
     if len(grids) > 1:
+        shapes = [dump.reshaped(shape).with_axes(axes, request.axes).shape for shape, axes in grids]
         finding = f"There are {dump.shape[0]} rows of {dump.shape[1]} values."
-        raise _which_shape(finding, [grid.shape for grid in reversed(grids)], request.axes)
+        raise _which_shape(finding, shapes, request.axes)
     return dump
 
 
@@ -154,21 +152,27 @@ def _observed_rows(dump: Dump, request: Request) -> Dump:
         sizes = zip(*grid, strict=True)
         return [abs(size - request.size(axis)) for size, axis in sizes if axis in request.spatial]
 
-    grid = min(_grids(dump, request), key=lambda one: max(off_by(one)))
+    if not (grids := _grids(dump, request)):
+        return dump.flat()
+    grid = min(grids, key=lambda one: max(off_by(one)))
     off, columns = off_by(grid), dump.shape[1]
     far = max(off) > request.slack
     fewer = dump.count < (request.count or 0) and any(off)
     if fewer and not dump.saved and "extent" not in request.choices:
-        wrapped = far or not off[-1] or columns in _USUAL_WRAPS
+        whole_rows = not off[-1] or grid[1] == "WC"
+        wrapped = grid[1] != "CW" and (far or whole_rows or columns in _USUAL_WRAPS)
     else:
-        wrapped = far and columns == request.size("C")  # There is a line for each pixel.
+        # There is a line for each pixel, which tells no size unless the pixels lie along one axis.
+        wrapped = far and columns == request.size("C") and len(request.spatial) > 1
     return dump.reshaped((dump.count,) if wrapped else grid[0])
 
 
 def _flat(dump: Dump, extent: str, request: Request) -> tuple[Dump, str]:
     order, count = orders_for(request, dump)[0], dump.count
-    if dump.values is None:
+    if dump.shape_only:
         raise CaseError(f"A shape has 2 to {len(order)} sizes, not {len(dump.shape)}.")
+    if request.role == "input" and len(order) == 3 and request.shape_in("NC") == (1, 1):
+        return settled([(dump.flat().with_axes("W", order), order)], request)
     if request.role != "observed":
         expected = f", but the case has {request.count:,}" if request.count else ""
         shapes = _shapes_of(count, order, request)

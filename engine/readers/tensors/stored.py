@@ -18,7 +18,7 @@ def as_stored(dump: Dump, request: Request, quantization: tuple[Array, int]) -> 
     else:
         likely = None if "dtype" in request.choices else _dtype(dump, request)
         dtype = request.choose("dtype", {name: name for name in DTYPES}, likely)
-    if dump.values is None:
+    if dump.shape_only:
         return dump.but(dtype=dtype)
     values = dump.values
     if dump.origin == "picture":
@@ -40,7 +40,7 @@ def as_stored(dump: Dump, request: Request, quantization: tuple[Array, int]) -> 
 
 def _dtype(dump: Dump, request: Request) -> str:
     values, stated, own = dump.values, dump.dtype, request.dtype
-    if values is None:
+    if dump.shape_only:
         return stated if stated in DTYPES else own
     if stated == own or dump.origin == "picture":
         return own
@@ -57,12 +57,8 @@ def _dtype(dump: Dump, request: Request) -> str:
         question = f"The case is {own}, but these are not whole numbers. What should they become?"
         options = {"float32": "float32, as they are", own: f"{own}, by the case's scale"}
         return request.choose("dtype", options, None, question)
-    if (
-        not is_quantized(own)
-        and stated in DTYPES
-        and stated != "int32"
-        and not _are_bytes_of(dump, own, request)
-    ):
+    keeps_its_type = stated in DTYPES and stated != "int32" and not is_quantized(own)
+    if stated and keeps_its_type and not _are_bytes_of(dump, own, request):
         return stated
     reason = f"The {stated} values were converted" if stated else "No type is given, so it was set"
     request.assume(f"{reason} to the case's {own}.")
@@ -70,9 +66,7 @@ def _dtype(dump: Dump, request: Request) -> str:
 
 
 def _whole(values: Array) -> bool:
-    return values.dtype.kind != "f" or bool(
-        np.all(np.isfinite(values) & (values == np.rint(values)))
-    )
+    return bool(np.all(np.isfinite(values) & (values == np.rint(values))))
 
 
 def _within(values: Array, low: float, high: float) -> bool:
@@ -81,7 +75,6 @@ def _within(values: Array, low: float, high: float) -> bool:
 
 def _are_bytes_of(dump: Dump, dtype: str, request: Request) -> bool:
     """As `xxd -i` writes a float tensor."""
-    assert dump.values is not None
     size = np.dtype(dtype).itemsize
     return (
         dump.hexadecimal
@@ -94,12 +87,9 @@ def _are_bytes_of(dump: Dump, dtype: str, request: Request) -> bool:
 
 def _floats(dump: Dump, dtype: str, request: Request) -> Dump:
     """Hex is how a float is printed exactly where printf has no %f."""
-    assert dump.values is not None
-    bits = 8 * np.dtype(dtype).itemsize
-    patterns = _within(dump.values, 0, 2**bits - 1) and not _within(
-        dump.values, 0, 2 ** (bits // 2) - 1
-    )
-    if not patterns or not _whole(dump.values):
+    bits, values = 8 * np.dtype(dtype).itemsize, dump.values
+    are_small = _within(values, 0, 2 ** (bits // 2) - 1)
+    if are_small or not _within(values, 0, 2**bits - 1) or not _whole(values):
         return dump.but(dtype=dtype)
     request.assume(f"The hex numbers were read as the bits of {dtype} values.")
     return dump.but(values=dump.values.astype(f"uint{bits}").view(dtype), dtype=dtype)
@@ -123,7 +113,6 @@ def _with_sign_mended(values: Array, dtype: str, request: Request) -> Array:
 
 
 def _quantized(dump: Dump, dtype: str, request: Request, scale: Array, zero_point: int) -> Array:
-    assert dump.values is not None
     if scale.size > 1:
         raise CaseError("Real weights cannot be quantized with scales per channel here.")
     steps = dump.values.astype(np.float64) / scale.item()

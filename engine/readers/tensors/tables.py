@@ -2,11 +2,12 @@
 
 import re
 from itertools import groupby
-from math import ceil, log10
+from math import ceil, log10, prod
 
 import numpy as np
 
 from ...case.errors import CaseError
+from ...case.observed import MOST_DIGITS
 from ...case.schema import Array
 from .dump import Dump
 from .indices import by_labels, in_index_order, index_columns
@@ -15,6 +16,8 @@ from .numbers import is_number, read_numbers
 from .request import Request, roles_named, shortened
 from .separators import delimiter_of, with_plain_numbers
 
+_MEANS = ("mean", "average", "avg")
+_SUMMARY = re.compile(rf"(?i)(?:grand )?totals?|sum|{'|'.join(_MEANS)}")
 _AS_SPACES = str.maketrans(dict.fromkeys(",;|\t\"'[]{}\\", " "))
 
 
@@ -32,7 +35,7 @@ def read_table(array: Rows, request: Request) -> Dump:
         raise CaseError(
             f"{array.interruption} stands among the rows, but could not be read as one."
         )
-    return dump.reshaped((dump.count,)).but(partial=True) if partial else dump.but(loose=True)
+    return dump.flat().but(partial=True) if partial else dump.but(loose=True)
 
 
 def _column_names(header: str, first_line: str) -> list[str]:
@@ -76,12 +79,13 @@ def _arranged(rows: list[Row], header: str, names: list[str], request: Request) 
         numbered = zip(rows, spaced.split("\n"), strict=True)
         spoilt = (row for row, line in numbered if not all(map(is_number, line.split())))
         raise CaseError(f"Line {next(spoilt, rows[0]).number}: {error}") from None
-    assert dump.values is not None
+    dump, kept = _without_totals(dump, [row.label for row in rows], widths, request)
+    rows, lines, widths = rows[:kept], lines[:kept], widths[:kept]
 
     # As pandas writes a table, the first row counts the columns, and the corner is empty.
     beside_index = set(widths[1:]) == {widths[0] + 1}
     above_names = lines[0].lstrip(' "')[:1] == delimiter and all(
-        row.named or row.place for row in rows[1:]
+        row.label or row.place for row in rows[1:]
     )
     if len(rows) > 1 and (beside_index or above_names) and _counts_up(dump.values[: widths[0]]):
         request.assume("The first row only counts the columns.")
@@ -104,14 +108,43 @@ def _arranged(rows: list[Row], header: str, names: list[str], request: Request) 
 def _scaled(dump: Dump, rows: list[Row], widths: list[int]) -> Dump:
     """A common factor multiplies the values, and with them what the print has rounded away."""
     factors = [row.factor for row in rows]
-    if set(factors) == {1} or dump.values is None:
+    if set(factors) == {1}:
         return dump
     decimals = (dump.decimals or 0) - ceil(log10(max(factors)) - 1e-9)
-    if decimals < 0:
-        raise CaseError(
-            f"The factor {max(factors):g} hides whole digits. Print the values in full."
-        )
+    decimals = max(-MOST_DIGITS, min(decimals, MOST_DIGITS))
     return dump.but(values=dump.values * np.repeat(factors, widths), decimals=decimals, digits=None)
+
+
+def _without_totals(
+    dump: Dump, labels: list[str], widths: list[int], request: Request
+) -> tuple[Dump, int]:
+    """Leave out last rows or columns such as Total, if they are that. Say how many remain."""
+    kept = len(labels)
+    while kept > 1 and _SUMMARY.fullmatch(labels[kept - 1]):
+        kept -= 1
+    if kept == len(labels) or _SUMMARY.fullmatch(labels[0]):
+        return dump, len(labels)
+    values, *totals = np.split(dump.values, np.cumsum(widths)[kept - 1 : -1])
+    named = zip(labels[kept:], totals, strict=True)
+    wrong = [label for label, total in named if not _sums_up(label, total, values, dump.decimals)]
+    question = f"{shortened((wrong or labels)[-1])} does not follow from the values before it."
+    options = {"skip": "Leave it out", "keep": "It holds values"}
+    likely = None if wrong else "skip"
+    if request.choose("totals", options, likely, f"{question} What is it?") == "keep":
+        return dump, len(labels)
+    if not wrong:
+        request.assume(f"{shortened(labels[-1])} was left out, as it does sum up the other values.")
+    return dump.but(values=values), kept
+
+
+def _sums_up(label: str, total: Array, values: Array, decimals: int | None) -> bool:
+    """Is it the sum or mean of each column, or of all values, as far as the digits can tell?"""
+    if not total.size or values.size % total.size:
+        return False
+    columns, is_mean = values.reshape(-1, total.size), label.lower() in _MEANS
+    rounding = 0 if decimals is None else 0.5 * 10.0**-decimals * (2 if is_mean else len(columns))
+    true = columns.mean(axis=0) if is_mean else columns.sum(axis=0)
+    return np.allclose(total, true, rtol=1e-9, atol=rounding)
 
 
 def _counts_up(values: Array) -> bool:
@@ -131,14 +164,17 @@ def _check_no_empty_cell(rows: list[Row], lines: list[str], delimiter: str) -> N
         wraps = row is rows[-1] and all(ending) and all(cells[:-1])
         empty = [column for column, full in enumerate(cells) if not full and column in used]
         if empty and not wraps:
-            raise CaseError(f"Line {row.number} has no value in column {empty[0] + 1 + row.named}.")
+            raise CaseError(
+                f"Line {row.number} has no value in column {empty[0] + 1 + bool(row.label)}."
+            )
 
 
 def _check_wrapped(dump: Dump, rows: list[Row], widths: list[int], request: Request) -> None:
     """Rows of unequal length are one long list, if only the last is short or the count fits."""
     usual = max(set(widths), key=lambda width: (widths.count(width), width))
     odd = [index for index, width in enumerate(widths) if width != usual]
-    short_end = odd == [len(rows) - 1] and widths[-1] < usual and rows[-1].named <= rows[0].named
+    labelled_alike = rows[0].label or not rows[-1].label
+    short_end = odd == [len(rows) - 1] and widths[-1] < usual and labelled_alike
     if not short_end and dump.count != request.count and "shape" not in request.choices:
         row = rows[odd[0]]
         raise CaseError(
@@ -148,11 +184,16 @@ def _check_wrapped(dump: Dump, rows: list[Row], widths: list[int], request: Requ
 
 
 def _by_header(table: Dump, names: list[str], request: Request) -> Dump:
-    assert table.values is not None
     width = table.shown[1]
     if len(names) == width - 1 > 1 and _counts_up(table.values[:, 0]):
         names = ["", *names]
     names = names if len(names) == width and all(names[1:]) else []
+    if names and _SUMMARY.fullmatch(names[-1]):
+        first = len(index_columns(names, request))
+        by_column = table.but(values=table.values.T[first:].ravel())
+        heights = [table.shown[0]] * (width - first)
+        width = first + _without_totals(by_column, names[first:], heights, request)[1]
+        table, names = table.but(values=table.values[:, :width]), names[:width]
     columns = index_columns(names, request)
     indices = table.values[:, columns]
     whole = np.all((indices == np.rint(indices)) & (indices >= 0) & (indices < 2**31))
@@ -173,7 +214,7 @@ def _by_header(table: Dump, names: list[str], request: Request) -> Dump:
 def _one_of_several(table: Dump, names: list[str], request: Request) -> Dump:
     """Each column may be a tensor of its own, as in a comparison, and so may each row."""
     values = table.values
-    if values is None or values.ndim != 2 or min(values.shape) < 2:
+    if values.ndim != 2 or min(values.shape) < 2:
         return table
     height, width = values.shape
     named = len(set(names)) == width and any(len(name) > 1 and roles_named(name) for name in names)
@@ -193,7 +234,6 @@ def _one_of_several(table: Dump, names: list[str], request: Request) -> Dump:
 def _without_numbering(table: Dump, request: Request) -> Dump:
     """A first row or column that only counts may be labels, although no header says so."""
     values = table.values
-    assert values is not None
     if min(values.shape) < 2:
         return table
     top = _counts_up(values[0]) and values[1, 0] != values[0, -1] + 1
@@ -219,11 +259,13 @@ def _without_numbering(table: Dump, request: Request) -> Dump:
 
 
 def _in_blocks(table: Dump, rows: list[Row], request: Request) -> Dump:
-    """Blocks of rows with empty lines between them, one for each channel."""
+    """Blocks of rows with empty lines between them, one for each plane of each channel."""
     starts = [n for n, row in enumerate(rows) if not n or row.number > rows[n - 1].number + 1]
-    planes = request.size("N") * request.size("C") if request.role != "weights" else 0
-    height = len(rows) // len(starts)
-    even = starts == list(range(0, len(rows), height)) and table.shown[0] == planes * height
-    if len(starts) != planes or min(planes, height) < 2 or not even or len(table.shown) != 2:
+    if request.role == "weights" or "H" not in request.axes or len(table.shown) != 2:
         return table
-    return table.reshaped((planes, height, table.shown[1])).but(origin="channels_first")
+    planes = (request.size("N") * request.size("C"), *request.shape_in(request.spatial[:-2]))
+    height = len(rows) // len(starts)
+    even = starts == list(range(0, len(rows), height)) and table.shown[0] == prod(planes) * height
+    if len(starts) != prod(planes) or min(len(starts), height) < 2 or not even:
+        return table
+    return table.reshaped((*planes, height, table.shown[1])).but(origin="channels_first")

@@ -23,6 +23,8 @@ _SETTING_LABELS = {
     "dtype": "Element type",
     "extent": "It shows",
     "labels": "First row or column",
+    "totals": "Totals",
+    "keys": "Outer keys",
     "decimal": "Decimal mark",
     "base": "Base",
 }

@@ -25,6 +25,10 @@ def numbered(rows, label):
     return "".join(f"{label.format(n)} {row}\n" for n, row in enumerate(rows.splitlines(), 1))
 
 
+def keyed(rows):
+    return {n: dict(enumerate(row)) for n, row in enumerate(rows.tolist())}
+
+
 def assertion():
     with pytest.raises(AssertionError) as failed:
         np.testing.assert_allclose(GRID, GRID + 50)
@@ -86,6 +90,9 @@ READ = {
     "in a frame": lines(GRID, prefix="│ ").replace("\n", " │\n"),
     "r source": f"y = c({LIST})",
     "then a traceback": f"{ROWS}Traceback (most recent call last):\n  f(1, 2)\nValueError: (3, 4)",
+    "pandas records": json.dumps([dict(zip("abef", row, strict=True)) for row in GRID.tolist()]),
+    "pandas named columns": json.dumps(dict(zip("abef", keyed(GRID.T).values(), strict=True))),
+    "iree": "result[0]: hal.buffer_view\n3x4xf32=" + lines(GRID, prefix="[").replace("\n", "]"),
     "a list and rows": f"expected: {GRID + 50}\noutput:\n{ROWS}",
 }  # fmt: skip
 
@@ -106,6 +113,12 @@ ASKED = {
     "rows beside a list": (f"{GRID + 50}\n{ROWS}", "array", "unnamed"),
     "no output": (each("i={i} in={want} diff={got}"), "array", "diff"),
     "only what was wanted": (each("want={got}"), "array", "want"),
+    "pandas by columns": (json.dumps(keyed(GRID.T)), "keys", "columns"),
+    "pandas by rows": (json.dumps(keyed(GRID)), "keys", "rows"),
+    "only expected in json": (json.dumps({"expected": GRID.tolist()}), "array", "expected"),
+    "only differences": (f"diff:\n{ROWS}", "array", "diff"),
+    "numbers before a list": (f"1 2 3 4 then {GRID.tolist()}", "array", "then"),
+    "numbers after an output": (f"output = {GRID.tolist()}\n1 2 3 4", "array", "output"),
     "a first column of 1, 2, 3": (numbered(ROWS, "{}"), "labels", "skip"),
 }
 
@@ -131,8 +144,7 @@ REFUSED = {
     "complex numbers": (f"5+0i 6+1i 7+0i 8+0i\n{ROWS}", "Line 1: .* is not"),
     "a first value beside its label": ("y: 5\n6\n7", "'y: 5' stands among"),
     "one number": ("139", "One number alone"),
-    "pandas json": (json.dumps({"0": {"0": 1, "1": 2}, "1": {"0": 3, "1": 4}}), "orient"),
-    "pandas records": (json.dumps([{"a": 1, "b": 2}, {"a": 3, "b": 4}]), "orient"),
+    "a null in a table": (json.dumps([{"a": 1, "b": 2}, {"a": 3, "b": None}]), "not a number"),
     "a column missing": (f"Columns 1 to 2\n{lines(GRID[:, :2])}Column 4\n{RIGHT}", "column 4"),
     "a row missing": ("row 0: 1 2 3 4\nrow 2: 1 2 3 4\nrow 3: 1 2 3 4", r"\[1\] is missing"),
     "only the mismatches": ("i=2 got=1 want=2\ni=7 got=1 want=2", r"\[0\] is missing"),
@@ -148,6 +160,21 @@ REFUSED = {
 def test_refused(text, cause):
     with pytest.raises(CaseError, match=cause):
         as_observed(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        # gdb 13 printed these for 1 to 11 and then -16, and for 1 to 11 and then 0.
+        (r'$1 = "\001\002\003\004\005\006\a\b\t\n", <incomplete sequence \360>', 10),
+        (r'$1 = "\001\002\003\004\005\006\a\b\t\n\v"', 11),
+    ],
+)
+def test_the_start_of_a_string_that_gdb_shortened(text, first):
+    with pytest.raises(Ambiguous, match=f"first {first} values"):
+        as_observed(text, dtype="int8")
+    observed = as_observed(text, dtype="int8", choices={"extent": "first"})
+    assert (observed.partial, observed.values.tolist()) == (True, list(range(1, first + 1)))
 
 
 def test_numpy_assertion():
@@ -192,6 +219,7 @@ def test_what_debuggers_abbreviate(text, values):
     ("text", "errors"),
     [
         ("1.0e+03 *\n0.0012 1.2346", [0.05, 0.05]),
+        ("1.0e+05 *\n0.0012 1.2346", [5, 5]),
         ("0.01 *\n1.2346 0.5000", [5e-7, 5e-7]),
         ("1.2e+03 4.0e-01", [50, 0.005]),
         ("0.00 0.00", [0.005, 0.005]),

@@ -71,6 +71,7 @@ SAME_GRID = {
     "named rows": ",0,1,2,3\n" + lines(GRID, between=",", prefix="Row {},"),
     "lettered rows": "".join(f"{a},{row}\n" for a, row in zip("abc", CSV.split(), strict=True)),
     "total": f"{CSV}Total,-7,21,10,8\n",
+    "total column": "a,b,e,f,Sum\n" + lines(np.c_[GRID, GRID.sum(axis=1)], between=","),
     "long": "y,x,value\n" + "".join(f"{y},{x},{v}\n" for (x, y), v in np.ndenumerate(GRID.T)),
     "value first": "value,x,y\n" + "".join(f"{v},{x},{y}\n" for (y, x), v in np.ndenumerate(GRID)),
     "x before y": "".join(f"x={x}, y={y}: {v}\n" for (y, x), v in np.ndenumerate(GRID)),
@@ -250,6 +251,22 @@ def test_a_block_for_each_channel(title):
     )
 
 
+@pytest.mark.parametrize(
+    "rows", ["Sum,32", "Mean,-2.33,7.00,3.33,2.67", "Total,-7,21,10,8\nAverage,2.67"]
+)
+def test_totals_that_add_up_are_left_out(rows):
+    np.testing.assert_array_equal(as_observed(CSV + rows).values.squeeze(), GRID)
+
+
+@pytest.mark.parametrize("label", ["Total", "sum", "Mean"])
+def test_totals_that_do_not_add_up_are_asked_about(label):
+    text = f"{CSV}{label},-7,21,10,9\n"
+    with pytest.raises(Ambiguous, match="does not follow"):
+        as_observed(text)
+    assert as_observed(text, choices={"totals": "skip"}).shape == (1, 3, 4, 1)
+    assert as_observed(text, choices={"totals": "keep"}).shape == (1, 4, 4, 1)
+
+
 def test_rows_with_channels_side_by_side():
     assert as_observed(lines(GRID), (1, 3, 2, 2)).shape == (1, 3, 2, 2)
     assert as_observed(lines(GRID), (1, 4, 3, 2)).shape == (1, 3, 2, 2)
@@ -276,7 +293,7 @@ def test_flat_input_of_another_size_is_asked_about():
         ("1 2 3\n...\n7 8 9", "only within brackets"),
         ("o[0] = 1\no[1] = 2\no[3] = 4", r"Index \[2\] is missing"),
         ("o[0] = 1\no[1] = 2\no[1] = 4", r"Index \[1\] is given twice"),
-        ("1.0e+06 *\n 1.5 2.5\n 3.5 4.5", "hides whole digits"),
+        ("00000000: 05fd 0c07  ....\n00000008: 080f fa02  ....\n", "offset 00000008"),
         ("a,b,c\n", "no numbers"),
         ("y,x,value\n0,0,5\nnan,1,6\n", "not all are whole"),
         ("a,b\n" + "1,5\n" * 12, "decimal mark"),
