@@ -32,12 +32,13 @@ _ZIP_ENTRY = b"PK\x01\x02"
 @contextmanager
 def _or_else(message: str, *errors: type[Exception]) -> Iterator[None]:
     """Turn what a library raises for a damaged file into one message, and keep it quiet."""
+    errors += (ValueError, TypeError, LookupError, SyntaxError, RuntimeError)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     except CaseError:
         raise
-    except (ValueError, TypeError, LookupError, SyntaxError, RuntimeError, *errors):
+    except errors:
         raise CaseError(message) from None
 
 

@@ -99,7 +99,8 @@ def arrays_of_rows(lines: list[str], request: Request) -> dict[str, Rows]:
     entries = list(_entries(lines))
     repeats = Counter(one.words for _, _, form in entries for one in form.fields)
     arrays: dict[str, Rows] = {}
-    title, above, heading, last = "", [], Row(0, ""), ""
+    above: list[str] = []
+    title, heading, last = "", Row(0, ""), ""
     for number, text, form in entries:
         if factor := _FACTOR.fullmatch(text):
             heading = heading._replace(factor=float(factor[1]))
@@ -132,7 +133,17 @@ def arrays_of_rows(lines: list[str], request: Request) -> dict[str, Rows]:
                 heading, last = Row(0, "") if last else heading, ""
             else:
                 arrays[last].interruption = f"Line {number}, {shortened(text)},"
+    if len(arrays) > 2 and UNNAMED in arrays and _counts_lines(arrays[UNNAMED].rows):
+        del arrays[UNNAMED]
     return arrays
+
+
+def _counts_lines(rows: list[Row]) -> bool:
+    """As the first numbers do in `0 ref 5 out 5` and `1 ref 7 out 6`."""
+    return any(
+        all(row.label and row.text.strip() == str(n) for n, row in enumerate(rows, first))
+        for first in (0, 1)
+    )
 
 
 def _entries(lines: list[str]) -> Iterator[tuple[int, str, _Form]]:
