@@ -31,6 +31,11 @@ def _axis_words(rank: int) -> dict[str, str]:
         "are": "is" if rank == 1 else "are",
         "four": ("two", "four", "six")[rank - 1],
         "height_and_width": with_and([name.size for name in names]),
+        "row": "row or plane" if rank == 3 else "row",
+        "side_columns": "edges of each plane" if rank == 3 else "side columns",
+        "the_column_as_well_as_the_row": " as well as ".join(
+            [with_and([f"the {line}" for line in lines[:0:-1]]), f"the {lines[0]}"]
+        ),
         "row_and_column": with_and(lines),
         "row_or_column": with_and(lines).replace(" and ", " or "),
         "rows_and_columns": with_and([f"{line}s" for line in lines]),

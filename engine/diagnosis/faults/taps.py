@@ -5,7 +5,9 @@ from math import prod
 
 import numpy as np
 
+from ...case.layouts import axis_names
 from ...case.schema import Array
+from ...case.words import with_and
 from ...core.axis import Axis, NoPixel
 from ...core.bounds import OldFloat16Guard
 from ...core.divisors import PADDED_TAPS, REAL_TAPS, Divisor
@@ -80,15 +82,15 @@ def pad_replicated(plan: Plan) -> Iterator[Variant]:
         yield Variant(counted, including(kinds))
 
 
-class UntestedColumns(TapRule):
+class UntestedInnerAxes(TapRule):
     """A tap outside the input reads whichever pixel of the image has its flat address."""
 
-    rows_tested: bool
+    tested: int  # how many of the outer axes the kernel does test
 
     def apply(self, taps: Taps) -> Taps:
         flat = addresses(taps.coordinates, taps.axes)
         inside = (flat >= 0) & (flat < prod(axis.size for axis in taps.axes))
-        for index, axis in enumerate(taps.axes[:-1] if self.rows_tested else ()):
+        for index, axis in enumerate(taps.axes[: self.tested]):
             inside &= (taps.along(index) >= 0) & (taps.along(index) < axis.size)
         wrapped = np.where(inside, flat, np.minimum(taps.pointers, NoPixel.PADDING))
         return taps.reading(np.where(taps.aimed < 0, wrapped, taps.pointers))
@@ -97,19 +99,21 @@ class UntestedColumns(TapRule):
 @fault(
     Phase.TAPS,
     SLIDING,
-    title="Reads run on into the neighbouring row",
-    symptom="Only the side columns are wrong, with data from the next or the previous row.",
-    fix="Test the column as well as the row, or pad all {four} sides: {separate_pad}.",
+    title="Reads run on into the neighbouring {row}",
+    symptom="Only the {side_columns} are wrong, with data from the next or the previous {row}.",
+    fix="Test {the_column_as_well_as_the_row}, or pad all {four} sides: {separate_pad}.",
     border_only=True,
 )
 def row_wraparound(plan: Plan) -> Iterator[Variant]:
-    *outer, columns = map(_leaves_input, plan.axes)
-    if outer and columns:
-        detail = "The first and last rows run on into the neighbouring plane too." * any(outer[1:])
-        yield from _with_either_divisor(plan, UntestedColumns(rows_tested=False), detail)
-        if any(outer):
-            rule = UntestedColumns(rows_tested=True)
-            yield from _with_either_divisor(plan, rule, "Rows are tested.")
+    leaves = list(map(_leaves_input, plan.axes))
+    for tested in range(plan.rank):
+        # Leaving the first axis leaves the image, so only a later axis can run on.
+        runs_on = any(leaves[max(tested, 1) :])
+        last_test_matters = tested == 0 or leaves[tested - 1]
+        if runs_on and last_test_matters:
+            lines = with_and([f"{name.line}s" for name in axis_names(plan.rank)[:tested]])
+            detail = f"{lines.capitalize()} are tested." if tested else ""
+            yield from _with_either_divisor(plan, UntestedInnerAxes(tested), detail)
 
 
 class BoundedByOutputSize(TapRule):

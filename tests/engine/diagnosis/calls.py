@@ -30,10 +30,10 @@ def causes_of(case, observed):
     return [list(one.causes) for one in diagnosis_of(case, observed).explanations]
 
 
-def random_call(random, op):
+def random_call(random, op, rank=2, adaptive=False):
     """A call on which its runtime and the plain kernel agree, but for rounding."""
     while True:
-        case = _drawn(random, op)
+        case = _drawn(random, op, rank, adaptive)
         output, kernel = engine.run(case).output, Kernel(case)
         if output is None or _has_a_quirk(case, kernel):
             continue
@@ -49,12 +49,12 @@ def _has_a_quirk(case, kernel):
     return plan.pads != kernel.intended or (case.count_padding and plan.divisor == WHOLE_KERNEL)
 
 
-def _drawn(random, op):
+def _drawn(random, op, rank, adaptive):
     def pick(*options):
         return options[random.integers(len(options))]
 
-    def pair(*options):
-        return [pick(*options), pick(*options)]
+    def each(*options):
+        return [pick(*options) for _ in range(rank)]
 
     def tensor(shape, **quantization):
         if dtype == "float32":
@@ -63,17 +63,28 @@ def _drawn(random, op):
         return {"values": values.astype(dtype), **quantization}
 
     dtype, layout = pick("float32", "float32", "int8", "uint8"), pick("NHWC", "NCHW")
-    middle, channels, kernel = 128 * (dtype == "uint8"), pick(1, 1, 2, 5), pair(2, 3, 3, 4)
-    sizes = {"N": pick(1, 1, 2), "H": pick(5, 6, 7, 8), "W": pick(5, 6, 7, 9), "C": channels}
+    middle, channels, kernel = 128 * (dtype == "uint8"), pick(1, 1, 2, 5), each(2, 3, 3, 4)
+    batch = pick(1, 1, 2)
+    if rank == 2:
+        size = [pick(5, 6, 7, 8), pick(5, 6, 7, 9)]
+    else:  # a long line has enough cells, and a small volume is quick
+        size = each(15, 16, 17, 18) if rank == 1 else each(3, 4, 5)
+        kernel = kernel if rank == 1 else each(2, 2, 3)
+    shape = [batch, *size, channels] if layout == "NHWC" else [batch, channels, *size]
+    having_rank = [name for name, one in RUNTIMES.items() if rank in one.ranks]
     case = {
         "op": op,
-        "runtime": pick(*RUNTIMES),
+        "runtime": pick(*having_rank),
         "layout": layout,
-        "input": tensor([sizes[a] for a in layout], scale=0.5, zero_point=middle + pick(0, -20, 9)),
+        "input": tensor(shape, scale=0.5, zero_point=middle + pick(0, -20, 9)),
+    }
+    if adaptive:
+        return Case.parse(case | {"output_size": [pick(2, 3, n // 2 + 1) for n in size]})
+    case |= {
         "kernel": kernel,
-        "stride": pick([2, 2], pair(1, 2, 3)),
-        "dilation": pick([1, 1], [1, 1], pair(1, 2)),
-        "padding": pick("same_upper", "same_lower", pair(0, 1) * 2, pair(0, 1, 2) + pair(0, 1)),
+        "stride": pick([2] * rank, each(1, 2, 3)),
+        "dilation": pick([1] * rank, [1] * rank, each(1, 2)),
+        "padding": pick("same_upper", "same_lower", each(0, 1) * 2, each(0, 1, 2) + each(0, 1)),
     }
     if op.endswith("pool"):
         counted = op == "avg_pool" and pick(True, False)

@@ -1,6 +1,7 @@
 """A slow, plain kernel that can have any of the faults. It shares no code with the engine's."""
 
 from itertools import product
+from math import ceil, floor, prod
 
 import numpy as np
 
@@ -14,9 +15,15 @@ def same(size, span, stride, extra, transposed, lower):
     return (total - total // 2, total // 2) if lower else (total // 2, total - total // 2)
 
 
+def reflected(at, size):
+    period = max(2 * (size - 1), 1)
+    return min(at % period, -at % period)
+
+
 class Kernel:
     def __init__(self, case, faults=()):
         self.case, self.faults, self.transposed = case, faults, case.transposed
+        self.rank = len(case.input_size)
         self.zero = case.input.zero_point if case.input.quantized else 0
         self.spans = self.spans_at(case.dilation)
         self.x = self.read_input()
@@ -35,55 +42,63 @@ class Kernel:
         axes = zip(
             case.input_size, self.spans_at(dilation), case.stride, case.output_padding, strict=True
         )
-        (t, b), (left, r) = (same(*a, self.transposed, padding == "same_lower") for a in axes)
-        return (0, 0, 0, 0) if padding == "valid" else (t, left, b, r)
+        pairs = [same(*axis, self.transposed, padding == "same_lower") for axis in axes]
+        before, after = zip(*pairs, strict=True)
+        return (0, 0) * self.rank if padding == "valid" else before + after
 
     def read_input(self):
-        n, h, w, c = self.case.channels_last_input.shape
         x = self.case.channels_last_input.astype(float)
+        n, *size, c = x.shape
         if "layout_misread" in self.faults:
-            flat, nhwc = self.case.input.array.astype(float).ravel(), self.case.layout == "NHWC"
-            x = flat.reshape(n, c, h, w).transpose(0, 2, 3, 1) if nhwc else flat.reshape(x.shape)
+            flat, last = self.case.input.array.astype(float).ravel(), self.case.layout[-1] == "C"
+            x = np.moveaxis(flat.reshape(n, c, *size), 1, -1) if last else flat.reshape(x.shape)
         if "row_pitch_ignored" in self.faults and c == 1:
-            memory = np.pad(x.reshape(n, -1), ((0, 0), (0, h * GAP)))
-            x = memory.reshape(n, h, w + GAP, 1)[:, :, :w]
+            memory = np.pad(x.reshape(n, -1), ((0, 0), (0, prod(size[:-1]) * GAP)))
+            x = memory.reshape(n, *size[:-1], size[-1] + GAP, 1)[..., : size[-1], :]
         return x
 
     def repad(self, fault):
-        case, (t, left, b, r) = self.case, self.pads
+        case, pads, rank = self.case, self.pads, self.rank
+        before, after = pads[:rank], pads[rank:]
         names = [
             name
             for name in ("same_upper", "same_lower")
             if case.padding in (name, self.resolved(name, case.dilation))
         ]
+
+        def picked(*orders):
+            return tuple(pads[place] for place in orders[rank - 1])
+
         edits = {
-            "pad_axes_swapped": (left, t, r, b),
-            "pad_order_interleaved": (t, b, left, r),
-            "pad_order_last_axis_first": (b, t, r, left),
-            "end_pad_copies_begin": (t, left, t, left),
+            "pad_axes_swapped": picked((0, 1), (1, 0, 3, 2), (0, 2, 1, 3, 5, 4)),
+            "pad_order_interleaved": picked((0, 1), (0, 2, 1, 3), (0, 2, 4, 1, 3, 5)),
+            "pad_order_last_axis_first": picked((0, 1), (2, 0, 3, 1), (4, 2, 0, 5, 3, 1)),
+            "end_pad_copies_begin": before + before,
         }
-        if (t, left) == (b, r):
+        if before == after:
             edits["symmetric_as_same"] = self.resolved("same_upper", case.dilation)
         if names:
             edits["same_as_symmetric"] = tuple((span - 1) // 2 for span in self.spans) * 2
-            edits["same_side_swapped"] = (b, r, t, left)
-            edits["same_ignores_dilation"] = self.resolved(names[0], (1, 1))
+            edits["same_side_swapped"] = after + before
+            edits["same_ignores_dilation"] = self.resolved(names[0], (1,) * rank)
             edits["same_dilation_axes_swapped"] = self.resolved(names[0], case.dilation[::-1])
-        self.pads = edits.get(fault, self.pads)
+        self.pads = edits.get(fault, pads)
         keeps_size = self.transposed and fault in ("same_as_symmetric", "pad_axes_swapped")
         if fault in edits and not keeps_size and not getattr(self, "kept", False):
             self.size = self.sized()
-        self.kept = getattr(self, "kept", False) or (keeps_size and self.pads != (t, left, b, r))
+        self.kept = getattr(self, "kept", False) or (keeps_size and self.pads != pads)
 
     def sized(self):
         case, sizes = self.case, []
-        ceil = case.ceil_mode != ("ceil_mode_flipped" in self.faults)
+        if case.output_size:
+            return list(case.output_size)
+        up = case.ceil_mode != ("ceil_mode_flipped" in self.faults)
         for axis, (n, s, e) in enumerate(
             zip(case.input_size, case.stride, self.spans, strict=True)
         ):
-            before, after = self.pads[axis::2]
-            size = (n + before + after - e + (s - 1) * ceil) // s + 1
-            if ceil and (size - 1) * s >= n + before and "ceil_extra_window" not in self.faults:
+            before, after = self.pads[axis :: self.rank]
+            size = (n + before + after - e + (s - 1) * up) // s + 1
+            if up and (size - 1) * s >= n + before and "ceil_extra_window" not in self.faults:
                 size -= 1
             full = (n - 1) * s + e + case.output_padding[axis]
             sizes.append(max(full - before - after if self.transposed else size, 0))
@@ -92,7 +107,11 @@ class Kernel:
     def along(self, axis, output, tap):
         """The coordinate of a tap, and whether it is a pixel, padding, overhang or nothing."""
         case, faults = self.case, self.faults
-        n, s, (before, after) = case.input_size[axis], case.stride[axis], self.pads[axis::2]
+        n, s, (before, after) = (
+            case.input_size[axis],
+            case.stride[axis],
+            self.pads[axis :: self.rank],
+        )
         d = 1 if "dilation_ignored" in faults else case.dilation[axis]
         if self.transposed:
             shift = -before * s if "transpose_pads_input" in faults else before
@@ -107,29 +126,46 @@ class Kernel:
             return at, "padding" if at < n + after else "overhang"
         return at, "pixel" if 0 <= at < n else "padding" if at < n + after else "overhang"
 
-    def tap(self, image, row, column, ky, kx):
+    def adaptive_window(self, axis, output):
+        n, m = self.case.input_size[axis], self.size[axis]
+        if "adaptive_fixed_window" in self.faults:
+            return range(output * (n // m), output * (n // m) + n - (m - 1) * (n // m))
+        rounded = floor if "adaptive_end_floored" in self.faults else ceil
+        return range(floor(output * n / m), rounded((output + 1) * n / m))
+
+    def window(self, image, output):
+        """What each tap reads, by its place in the kernel."""
+        if self.case.output_size:
+            pixels = product(*(self.adaptive_window(*one) for one in enumerate(output)))
+            return {at: image[at] for at in pixels}
+        places = product(*map(range, self.case.kernel_size))
+        return {place: self.tap(image, output, place) for place in places}
+
+    def tap(self, image, output, place):
         """The values that a tap reads, or the name of what lies there."""
-        case, faults, (h, w) = self.case, self.faults, self.case.input_size
-        (y, kind_y), (x, kind_x) = self.along(0, row, ky), self.along(1, column, kx)
-        kind = min(kind_y, kind_x, key=["nothing", "overhang", "padding", "pixel"].index)
+        case, faults, size = self.case, self.faults, self.case.input_size
+        at, kinds = zip(*map(self.along, range(self.rank), output, place), strict=True)
+        kind = min(kinds, key=["nothing", "overhang", "padding", "pixel"].index)
         if self.transposed:
-            return image[y, x] if kind == "pixel" else kind
-        if "bounds_use_output_size" in faults and (y >= self.size[0] or x >= self.size[1]):
+            return image[at] if kind == "pixel" else kind
+        if "bounds_use_output_size" in faults and any(np.greater_equal(at, self.size)):
             return kind if kind == "overhang" else "padding"
         if kind == "pixel":
-            return image[y, x]
-        if "row_wraparound" in faults and 0 <= y * w + x < h * w:
-            return image[divmod(y * w + x, w)]
+            return image[at]
+        if "row_wraparound" in faults:
+            flat = sum(one * prod(size[axis + 1 :]) for axis, one in enumerate(at))
+            if 0 <= flat < prod(size):
+                return image.reshape(prod(size), -1)[flat]
         clamps = "old_dilated_max_clamp" in faults and case.op == "max_pool"
         if ("pad_replicated" in faults and kind == "padding") or (
             clamps and max(case.dilation) > 1
         ):
-            return image[np.clip(y, 0, h - 1), np.clip(x, 0, w - 1)]
+            return image[tuple(np.clip(at, 0, np.subtract(size, 1)))]
         reflects = case.pad_mode == "reflect" and not {"pad_mode_ignored", "row_wraparound"} & {
             *faults
         }
         if reflects and kind == "padding":
-            return np.pad(image, ((9, 9), (9, 9), (0, 0)), "reflect")[y + 9, x + 9]
+            return image[tuple(map(reflected, at, size))]
         return kind
 
     def fill(self):
@@ -139,10 +175,10 @@ class Kernel:
             return 0
         return self.zero if "max_pad_zero" in self.faults and self.case.op == "max_pool" else None
 
-    def cell(self, image, row, column):
+    def cell(self, image, output):
         case, faults = self.case, self.faults
-        places = list(product(*map(range, case.kernel_size)))
-        taps = [self.tap(image, row, column, *place) for place in places]
+        window = self.window(image, output)
+        places, taps = window.keys(), window.values()
         kinds = [tap if isinstance(tap, str) else "pixel" for tap in taps]
         padding = None if self.fill() is None else np.full(case.channels, self.fill())
         reads = {
@@ -151,8 +187,7 @@ class Kernel:
             if kind == "pixel" or (kind == "padding" and padding is not None)
         }
         if case.weights:
-            extra_y, extra_x = case.output_padding
-            appended = row >= self.size[0] - extra_y or column >= self.size[1] - extra_x
+            appended = any(np.add(output, case.output_padding) >= self.size)
             return self.convolved(
                 {} if appended and "output_padding_zero_filled" in faults else reads
             )
@@ -168,11 +203,12 @@ class Kernel:
     def convolved(self, reads):
         case, tensor = self.case, self.case.weights
         weights = tensor.array.astype(float) - tensor.zero_point
-        weights = weights[:, ::-1, ::-1] if "kernel_flipped" in self.faults else weights
+        if "kernel_flipped" in self.faults:
+            weights = weights[:, *[slice(None, None, -1)] * self.rank]
         total = np.zeros(len(weights)) + (case.bias.array if case.bias else 0)
-        for (ky, kx), values in reads.items():
+        for place, values in reads.items():
             by_group = (values - self.zero).reshape(case.groups, -1)
-            total += (by_group.repeat(len(weights) // case.groups, 0) * weights[:, ky, kx]).sum(1)
+            total += (by_group.repeat(len(weights) // case.groups, 0) * weights[:, *place]).sum(1)
         if not case.input.quantized:
             return total
         scale, zero_point = case.output_quantization
@@ -196,12 +232,11 @@ class Kernel:
 
     @np.errstate(all="ignore")
     def cells(self):
-        """As they are computed, before they are stored: NHWC, in float64."""
-        height, width = self.size
-        written_width = width + STALE * ("stale_indirection" in self.faults)
-        places = [divmod(flat, written_width) for flat in range(height * width)]
-        cells = [[self.cell(image, *place) for place in places] for image in self.x]
-        return np.reshape(cells, (len(self.x), height, width, self.case.output_channels))
+        """As they are computed, before they are stored: channels last, in float64."""
+        written = *self.size[:-1], self.size[-1] + STALE * ("stale_indirection" in self.faults)
+        outputs = list(product(*map(range, written)))[: prod(self.size)]
+        cells = [[self.cell(image, output) for output in outputs] for image in self.x]
+        return np.reshape(cells, (len(self.x), *self.size, self.case.output_channels))
 
     def output(self):
         """None where a window holds no pixel and kernels have no common answer."""
@@ -213,7 +248,7 @@ class Kernel:
                 return None
             cells = cells.clip(np.iinfo(case.input.dtype).min, np.iinfo(case.input.dtype).max)
         cells = np.where(cells == -np.inf, LOWEST, cells)
-        if "channel_tail_dropped" in self.faults and cells.shape[3] > LANES:
-            cells[..., cells.shape[3] // LANES * LANES :] = 0
-        ordered = cells if case.layout == "NHWC" else cells.transpose(0, 3, 1, 2)
+        if "channel_tail_dropped" in self.faults and cells.shape[-1] > LANES:
+            cells[..., cells.shape[-1] // LANES * LANES :] = 0
+        ordered = cells if case.layout[-1] == "C" else np.moveaxis(cells, -1, 1)
         return ordered.astype(case.input.dtype)

@@ -1,6 +1,6 @@
 """Faults put into an independent kernel are found again. PADSCOPE_FUZZ=10 tries ten times more."""
 
-from itertools import combinations
+from itertools import combinations, product
 from zlib import crc32
 
 import numpy as np
@@ -18,7 +18,24 @@ OPERATORS = ("conv", "conv_transpose", "max_pool", "avg_pool")
 # These need a rare call, which test_causes.py gives each of them.
 NOT_DRAWN = {"pad_taps_skipped", "empty_window_value", "old_float16_guard"}
 NOT_ROUNDING = {name for name, fault in FAULTS.items() if fault.phase != Phase.ROUNDING}
-INJECTED = sorted(FAULTS.keys() - NOT_DRAWN, key=lambda name: (FAULTS[name].phase, name))
+DRAWN = sorted(FAULTS.keys() - NOT_DRAWN, key=lambda name: (FAULTS[name].phase, name))
+SLIDING = [name for name in DRAWN if FAULTS[name].windows != "adaptive"]
+ADAPTIVE = [name for name in DRAWN if FAULTS[name].windows != "sliding"]
+NEED_TWO_AXES = {
+    "row_pitch_ignored",
+    "row_wraparound",
+    "stale_indirection",
+    "same_dilation_axes_swapped",
+    "pad_axes_swapped",
+    "pad_order_interleaved",
+    "pad_order_last_axis_first",
+}
+RANKS = (1, 2, 3)
+
+
+def faults_at(rank, adaptive):
+    names = ADAPTIVE if adaptive else SLIDING
+    return [name for name in names if rank > 1 or name not in NEED_TWO_AXES]
 
 
 def same(first, second):
@@ -27,11 +44,12 @@ def same(first, second):
     return np.allclose(first.astype(float), second, atol=1e-3, equal_nan=True)
 
 
-def injection(random, faults, attempts):
+def injection(random, faults, attempts, rank=2, adaptive=False):
     """A call and its faulty output, to which each of the faults adds something."""
-    operators = [op for op in OPERATORS if all(op in FAULTS[name].operators for name in faults)]
+    kinds = OPERATORS[2:] if adaptive else OPERATORS
+    operators = [op for op in kinds if all(op in FAULTS[name].operators for name in faults)]
     for _ in range(attempts if operators else 0):
-        case = random_call(random, random.choice(operators))
+        case = random_call(random, random.choice(operators), rank, adaptive)
         output = Kernel(case, faults).output()
         if output is None or same(output, engine.run(case).output):
             continue
@@ -51,31 +69,51 @@ def assert_found(case, output, faults):
     assert set(faults) in found or simpler, (faults, causes, case.to_json())
 
 
-@pytest.mark.parametrize("fault", INJECTED)
-def test_a_fault_is_found_again(fault):
+@pytest.mark.parametrize(
+    ("fault", "rank", "adaptive"),
+    [
+        (fault, rank, adaptive)
+        for rank, adaptive in product(RANKS, (False, True))
+        for fault in faults_at(rank, adaptive)
+    ],
+)
+def test_a_fault_is_found_again(fault, rank, adaptive):
     random = np.random.default_rng(crc32(fault.encode()))
-    for _ in range(2 * LENGTH):
-        assert_found(*injection(random, [fault], attempts=2000), [fault])
+    for _ in range((2 if rank == 2 else 1) * LENGTH):
+        assert_found(*injection(random, [fault], 2000, rank, adaptive), [fault])
 
 
-@pytest.mark.parametrize("seed", range(40 * LENGTH))
-def test_a_pair_of_faults_is_found_again(seed):
-    random, injected = np.random.default_rng(seed), None
+def seeds(at_rank_2, others):
+    """Cases of (seed, rank, adaptive): most are 2-D and sliding, and each other kind has a few."""
+    return [
+        (seed, rank, adaptive)
+        for rank, adaptive in product(RANKS, (False, True))
+        for seed in range((at_rank_2 if rank == 2 and not adaptive else others) * LENGTH)
+    ]
+
+
+@pytest.mark.parametrize(("seed", "rank", "adaptive"), seeds(40, 4))
+def test_a_pair_of_faults_is_found_again(seed, rank, adaptive):
+    random, injected, names = np.random.default_rng(seed), None, faults_at(rank, adaptive)
     while not injected:
-        pair = [INJECTED[n] for n in sorted(random.choice(len(INJECTED), 2, replace=False))]
+        pair = [names[n] for n in sorted(random.choice(len(names), 2, replace=False))]
         # Two faults that each send the same outside taps elsewhere have no one meaning together.
         if not all(FAULTS[name].phase == Phase.TAPS and FAULTS[name].border_only for name in pair):
-            injected = injection(random, pair, attempts=15)
+            injected = injection(random, pair, 15, rank, adaptive)
     assert_found(*injected, pair)
 
 
-@pytest.mark.parametrize("seed", range(24 * LENGTH))
-def test_a_right_output_agrees_and_noise_is_never_explained(seed):
+@pytest.mark.parametrize(("seed", "rank", "adaptive"), seeds(24, 4))
+def test_a_right_output_agrees_and_noise_is_never_explained(seed, rank, adaptive):
     random, output = np.random.default_rng(seed), np.zeros(0)
     while output.size < 12:
-        case = random_call(random, OPERATORS[seed % 4])
+        case = random_call(
+            random, OPERATORS[2 + seed % 2 if adaptive else seed % 4], rank, adaptive
+        )
         output = engine.run(case).output.copy()
     assert diagnosis_of(case, output).verdict == "agrees"
+    if not case.input.quantized:  # the plain kernel rounds integers in its own way
+        assert diagnosis_of(case, Kernel(case).output()).verdict == "agrees"
     cells = random.choice(output.size, 4, replace=False)
     noise = random.permutation([5, 11, 17, 23]) + random.random(4) * (not case.input.quantized)
     towards_middle = np.where(output.flat[cells] > 100 * (output.dtype == np.uint8), -1, 1)
