@@ -22,7 +22,7 @@ from .planes import Size, touched_by_padding
 from .rules.resampling import GLOBAL_POOLS
 from .sizes import Suggestion, evenness
 from .values import MALFORMED, Call, NotUnderstood
-from .walk import Walk
+from .walk import Visit, Walk
 
 _SLIDES_A_WINDOW = re.compile(r"conv(?!ert)|pool|reduce_window|roialign", re.IGNORECASE)
 
@@ -104,7 +104,8 @@ def scan(graph: Graph, input_size: Size | None = None, progress: Progress = sile
     _check_for_layers(graph)
     picture = find_picture(graph)
     size = chosen_size(picture, input_size)
-    layers, skipped = _layers(Walk.starting(graph, picture, size or ()))
+    walk = Walk.starting(graph, picture, size or ())
+    layers, skipped = find_layers(walk, list(walk))
     touched, findings = touched_by_padding(*(layer.plane for layer in layers)), []
     for layer in layers:
         checkpoint()
@@ -132,7 +133,7 @@ def _check_for_layers(graph: Graph) -> None:
         )
 
 
-def _layers(walk: Walk) -> tuple[list[Layer], list[Skipped]]:
+def find_layers(walk: Walk, visits: list[Visit]) -> tuple[list[Layer], list[Skipped]]:
     graph = walk.graph
     readers: dict[str, list[Node]] = defaultdict(list)
     for node in graph.nodes:
@@ -146,7 +147,7 @@ def _layers(walk: Walk) -> tuple[list[Layer], list[Skipped]]:
 
     layers: list[Layer] = []
     skipped = []
-    for node, window, problem in list(walk):
+    for node, window, problem in visits:
         if window:
             try:
                 output, operands = walk.values[node.outputs[0]], operands_of(window, follower)

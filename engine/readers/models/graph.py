@@ -64,6 +64,10 @@ class Node:
     inputs: tuple[str, ...]  # "" for one that is left out
     outputs: tuple[str, ...]
     attributes: Mapping[str, Any] = field(default_factory=dict)
+    # The node as the file has it, for comparing two: all its inputs, and all its options under the
+    # format's own names. There are none for a custom operator, or one that holds a graph.
+    every_input: tuple[str, ...] = ()
+    options: Callable[[], Mapping[str, Any] | None] = lambda: None
 
     def __str__(self) -> str:
         return f"{self.op} '{self.name}'"
@@ -81,6 +85,8 @@ class Graph:
     nested: Sequence[tuple[Node, str]]  # the nodes of subgraphs, each with where it lies
     # The outputs of an operator that has no rule here, by the format's own shape inference.
     infer: Callable[[Node, Sequence[Operand]], Sequence[Operand]] = lambda node, operands: ()
+    opset: int = 0  # the version of ONNX's operators
+    titles: Mapping[str, str] = field(default_factory=dict)  # of tensors that go by a number here
 
 
 def clean_name(name: str | bytes | None) -> str:

@@ -75,6 +75,10 @@ def _graph(model: ModelProto) -> Graph:
             for inner in (_within(proto) if node.kind != "If" else ())
         ],
         infer=lambda node, operands: _infer(model, protos[node], operands),
+        opset=max(
+            (one.version for one in model.opset_import if one.domain in _STANDARD_DOMAINS),
+            default=0,
+        ),
     )
 
 
@@ -145,7 +149,14 @@ def _node(proto: NodeProto) -> Node:
         clamps = {"Relu": (0, np.inf), "Clip": attributes.get("activation_params")}
         attributes["activation"] = clamps.get(attributes.get("activation", ""))
     name = clean_name(proto.name or "".join(map(clean_name, proto.output[:1])))
-    return Node(kind, op, name, tuple(proto.input)[taken], tuple(proto.output), attributes)
+    inputs, options = tuple(proto.input), partial(_options, proto)
+    return Node(kind, op, name, inputs[taken], tuple(proto.output), attributes, inputs, options)
+
+
+def _options(proto: NodeProto) -> dict[str, Any] | None:
+    if proto.domain not in _KNOWN_DOMAINS or any(one.g.output for one in proto.attribute):
+        return None
+    return {one.name: helper.get_attribute_value(one) for one in proto.attribute}
 
 
 def _attribute(attribute: AttributeProto) -> Any:

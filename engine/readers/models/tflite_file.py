@@ -1,7 +1,10 @@
 """TFLite files. A flatbuffer is read in place, so a damaged one fails only where it is touched."""
 
 import struct
+from functools import partial
+from inspect import isfunction
 from math import prod
+from typing import Any
 
 import numpy as np
 import tflite
@@ -13,6 +16,7 @@ from .graph import DYNAMIC, Constant, Graph, Node, Operand, Quantized, clean_nam
 from .tflite_operators import translate
 
 _DTYPES = {code: name.lower() for name, code in vars(tflite.TensorType).items() if name.isupper()}
+_OPTION_TABLES = {code: name for name, code in vars(tflite.BuiltinOptions).items()}
 _READABLE = {"bool", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8"}
 _MOST_OPERANDS = 1024
 _MOST_DIMENSIONS = 16
@@ -46,6 +50,9 @@ def _graph(model: tflite.Model, data: bytes) -> Graph:
             for number, subgraph in enumerate(others, 1)
             for node in _nodes(model, subgraph)
         ],
+        titles={
+            name: (_tensor(main, name).Name() or b"").decode(errors="replace") for name in names
+        },
     )
 
 
@@ -80,12 +87,33 @@ def _nodes(model: tflite.Model, subgraph: tflite.SubGraph) -> list[Node]:
         code = model.OperatorCodes(range(model.OperatorCodesLength())[operator.OpcodeIndex()])
         builtin = tflite.BUILTIN_OPCODE2NAME.get(code.BuiltinCode(), f"#{code.BuiltinCode()}")
         op = clean_name(code.CustomCode()) if builtin == "CUSTOM" else builtin
-        inputs, outputs = _names(operator.InputsAsNumpy()), _names(operator.OutputsAsNumpy())
-        kind, inputs, attributes = translate(op, inputs, operator)
+        every, outputs = _names(operator.InputsAsNumpy()), _names(operator.OutputsAsNumpy())
+        kind, inputs, attributes = translate(op, every, operator)
         # The converter joins the names of all the operators that it fused with semicolons.
         name = clean_name(_tensor(subgraph, outputs[0]).Name()).split(";")[0] if outputs else ""
-        nodes.append(Node(kind, op, name or f"#{index}", inputs, outputs, attributes))
+        options = partial(_options, operator, builtin)
+        nodes.append(
+            Node(kind, op, name or f"#{index}", inputs, outputs, attributes, every, options)
+        )
     return nodes
+
+
+def _options(operator: tflite.Operator, builtin: str) -> dict[str, Any] | None:
+    """Every field of the operator's table, as the schema's accessors give it."""
+    try:
+        if builtin == "CUSTOM" or builtin.startswith("#") or operator.BuiltinOptions2Type():
+            return None
+        if not (operator.BuiltinOptionsType() and (table := operator.BuiltinOptions())):
+            return {}
+        options = getattr(tflite, _OPTION_TABLES[operator.BuiltinOptionsType()])()
+        options.Init(table.Bytes, table.Pos)
+        members = vars(type(options)).items()
+        names = [name for name, one in members if isfunction(one) and one.__code__.co_argcount == 1]
+        if any("Subgraph" in name for name in names):
+            return None
+        return {name: np.asarray(getattr(options, name)()).tolist() for name in names}
+    except (struct.error, AttributeError, LookupError, OverflowError, TypeError, ValueError):
+        return None
 
 
 def _declared(model: tflite.Model, tensor: tflite.Tensor, data: bytes) -> Operand:
