@@ -31,8 +31,10 @@ CASES = Limit(2**16, "cases in a file")
 ARRAYS = Limit(2**12, "separate arrays in a file")
 MODEL_BYTES = Limit(2**29, "bytes in a model file")
 MODEL_NODES = Limit(2**16, "nodes in a model")
-MODEL_TAPS = Limit(2**30, "taps along the rows and columns of all a model's layers")
-MODEL_LOOKUPS = Limit(2**25, "rows and columns that a model resizes, slices, joins or pools whole")
+MODEL_TAPS = Limit(2**30, "taps along the axes of all a model's layers")
+MODEL_LOOKUPS = Limit(
+    2**25, "rows, columns and planes that a model resizes, slices, joins or pools whole"
+)
 PATH_STEPS = Limit(2**30, "additions to count the paths to a layer")
 NESTING = Limit(32, "levels of nesting")
 LINK_LENGTH = Limit(30_000, "characters in a link")

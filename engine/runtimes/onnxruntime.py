@@ -76,14 +76,14 @@ def _place(geometry: Geometry) -> Geometry:
 
 
 def _with_equal_windows(geometry: Geometry) -> Geometry:
-    """Exporters write an adaptive pool as a plain one, which needs equal windows."""
+    """Exporters write an adaptive pool as a plain one, where it divides the input evenly."""
     refuse_if(
         any(axis.size % axis.output_size for axis in geometry.axes),
-        f"there is no adaptive pooling, and no plain pool takes {size_text(geometry.input_size)} "
-        f"to {size_text(geometry.output_size)} with these unequal windows",
+        f"there is no adaptive pooling, and {size_text(geometry.output_size)} does not divide "
+        f"{size_text(geometry.input_size)}",
     )
     return geometry.with_axes(Axis(a.size, a.kernel, a.kernel) for a in geometry.axes).noting(
-        "ONNX has no adaptive pooling. These windows are equal, so this is the plain pool with a "
+        "ONNX has no adaptive pooling. These windows tile the input, so this is the plain pool with a "
         f"kernel and a stride of {size_text(geometry.kernel_size)}."
     )
 
