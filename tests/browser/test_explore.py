@@ -1,11 +1,12 @@
 """What the start page and the four pages of kernels light up and say."""
 
+import json
 from itertools import product
 
 from playwright.sync_api import expect
 
 from tests.browser.board import BoardDriver
-from tests.browser.serving import set_number, settle
+from tests.browser.serving import open_section, set_number, settle
 
 RAMP = {
     "op": "conv",
@@ -102,3 +103,21 @@ def test_a_call_that_cannot_run_names_the_numbers_and_keeps_the_controls(visit):
     set_number(page, "Kernel height", 9)
     expect(page.get_by_text("spans 9 in height")).to_be_visible()
     expect(page.get_by_role("spinbutton", name="Kernel height")).to_have_value("9")
+
+
+def test_a_1d_case_is_led_from_the_pointers_to_a_page_that_draws_it(visit):
+    causal = {
+        "op": "conv",
+        "input": {"shape": [1, 6, 1]},
+        "weights": {"shape": [1, 3, 1], "values": [100, 10, 1]},
+        "padding": [2, 0],
+    }
+    page = visit("indirection", causal)
+    expect(page.get_by_text("your case is 1-D")).to_be_visible()
+    page.get_by_role("link", name="See your case in Convolution").click()
+    BoardDriver(page).expect_line("Output 0")
+    settle(page)
+    open_section(page, "Download")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Case file").click()
+    assert json.loads(download.value.path().read_text()) == {"format": 1} | causal

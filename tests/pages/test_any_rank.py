@@ -11,10 +11,11 @@ from tests.pages.controls import case_in_address, change, control, open_section,
 
 STRIP = {
     "op": "conv",
-    "runtime": "pytorch",
+    "runtime": "onnxruntime",
     "layout": "NCW",
     "input": {"shape": [1, 2, 9], "seed": 1},
     "weights": {"shape": [3, 2, 2], "seed": 2},
+    "kernel": [2],
     "dilation": [2],
     "padding": [2, 0],
 }

@@ -8,7 +8,7 @@ from engine.access.box_filter import Outcome
 from engine.access.derive import derived_accesses, max_window
 from engine.access.study import Study
 from engine.case import Case
-from engine.case.errors import Refused
+from engine.case.errors import CaseError, Refused
 
 
 @pytest.mark.parametrize("stride", [1, 2, (1, 3)])
@@ -39,3 +39,16 @@ def test_a_transposed_convolution_slides_over_its_spread_input():
 def test_an_operator_with_no_output_has_no_accesses():
     with pytest.raises(Refused, match="spans 5"):
         derived_accesses(Case.parse({"op": "max_pool", "input": {"shape": [1] * 4}, "kernel": 5}))
+
+
+@pytest.mark.parametrize(
+    ("shape", "window", "reason"),
+    [
+        ([1, 8, 1], {"kernel": 2}, "is 1-D"),
+        ([1, 4, 4, 4, 1], {"kernel": 2}, "is 3-D"),
+        ([1, 5, 5, 1], {"output_size": 3}, "adaptive"),
+    ],
+)
+def test_only_a_sliding_2d_window_has_accesses(shape, window, reason):
+    with pytest.raises(CaseError, match=reason):
+        derived_accesses(Case.parse({"op": "max_pool", "input": {"shape": shape}} | window))

@@ -21,7 +21,7 @@ Value = float | Size | str
 
 
 class Secret(IntEnum):
-    """What on the board would give a fact away. A higher level also hides what the lower ones do."""
+    """What on the board would give a fact away. Each level also hides the lower ones."""
 
     VALUES = 1  # the numbers that were computed
     LAYOUT = 2  # the shape of what was computed, and which cells go together
