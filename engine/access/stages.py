@@ -26,7 +26,7 @@ Rectangles = tuple[Array, Array, Array, Array]  # top, left, and past the bottom
 
 
 class Loop(NamedTuple):
-    """One axis of the window. Both stages list the same positions, and run some of them."""
+    """One axis of the window. Both stages list the same positions, and each runs some of them."""
 
     positions: Array
     runs: Array
@@ -152,7 +152,7 @@ class Stage:
 
 
 def stages_of(case: AccessCase, configured: Configuration | None) -> tuple[Stage, ...]:
-    """As given and as configured; only one where nothing changes or configuring is undefined."""
+    """The stages before and after configuring. If that fails or changes nothing, there is one."""
     given = given_window(case)
     final = configured.window if configured else given
     y, x = _positions("y", given.y, final.y), _positions("x", given.x, final.x)

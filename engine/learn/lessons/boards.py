@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from ...board.model import Board, Pin
+from ...board.model import Board, Panel, Pin
 from ...board.pictures import PICTURES, Side, pair_board
 from ...board.pictures.access.board import access_board
 from ...board.view import View
 from ...case.access_case import AccessCase
+from ...case.words import size_text
 from ...runtimes import runtime_named
 from .concealment import concealed
 from .example import Example
@@ -18,11 +19,14 @@ _PAGES = {"indirection": "indirection", "zero_pointer": "zero-pointer"}
 
 def step_board(step: LessonStep, view: View, answered: bool) -> Board:
     board = _shelved(_whole_board(step, view))
-    return concealed(board, step.question.secret) if step.question and not answered else board
+    if answered or step.question is None:
+        return board
+    board = concealed(board, step.question.secret)
+    return replace(board, panels=tuple(_with_depth(panel, step.example) for panel in board.panels))
 
 
 def full_page(step: LessonStep) -> tuple[str, dict[str, str]]:
-    """Its path, and the query parameters that go with the step's case."""
+    """The path of the page that draws the step's case, and the query parameters to open it with."""
     case = step.example.case
     if isinstance(case, AccessCase):
         return "access-windows", {}
@@ -44,8 +48,15 @@ def _whole_board(step: LessonStep, view: View) -> Board:
     return replace(PICTURES[step.picture](example.plan, view), pin=pin)
 
 
+def _with_depth(panel: Panel, example: Example) -> Panel:
+    """Only some slices of a volume are drawn, so the learner is told the size of the whole."""
+    if panel.key != "input" or panel.values.ndim < 3:
+        return panel
+    return replace(panel, subtitle=f"{size_text(example.plan.case.input_size)} in all")
+
+
 def _shelved(board: Board) -> Board:
-    """Beside the text there is no room for a wide pair in one row."""
+    """A wide pair does not fit beside the lesson's text, so its second half goes below."""
     keys = [panel.key for panel in board.panels]
     columns = sum(panel.values.shape[-1] for panel in board.panels)
     grids = all(panel.values.ndim == 2 for panel in board.panels)  # the others come stacked

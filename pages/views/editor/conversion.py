@@ -57,7 +57,7 @@ def retyped(tensor: Json, dtype: str, symmetric: bool = False) -> Json:
 
 
 def refitted_bias(bias: Json, outputs: int, scale: Array | None) -> Json:
-    """`scale`, here and in `bias`, is that of a quantized bias and None for one in floats."""
+    """The bias for that many outputs. A scale of None, here or in `bias`, means floats."""
     values = resized(bias["values"], [outputs])
     if scale is None and bias["scale"] is not None:
         values = stored(values * np.resize(bias["scale"], outputs), "float32")
@@ -67,7 +67,7 @@ def refitted_bias(bias: Json, outputs: int, scale: Array | None) -> Json:
 
 
 def relaid(observed: Json, old: str, new: str) -> Json:
-    """An observed output in another layout. A flat or cut-off dump is in memory order: it stays."""
+    """An observed output in another layout. A flat or cut-off dump cannot be reordered."""
     seen = Observed.parse(observed)
     if seen.shape is None or seen.partial:
         return observed

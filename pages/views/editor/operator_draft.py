@@ -41,9 +41,10 @@ def channels_last_sizes(case: Json) -> list[int]:
 class OperatorDraft(Draft):
     """Every change derives `case` afresh from all that the user has asked for so far.
 
-    So weights follow the kernel and the channels, a key without a use is only left out, and
-    undoing a change brings everything back. A change of `input` or `weights` that names no
-    `values`, `seed` or `fill` keeps the values. The rank is that of the opened case.
+    In this way the weights follow the kernel and the channels. A key that the operator has no use
+    for is left out but remembered, so undoing a change brings everything back. A change of `input`
+    or `weights` keeps their values, unless it names `values`, `seed` or `fill`. The rank is always
+    that of the opened case.
     """
 
     def __init__(self, case: Case) -> None:
@@ -59,7 +60,7 @@ class OperatorDraft(Draft):
         self._sources: dict[str, Json] = {"weights": {"seed": 2}}
         self._entered: dict[str, Json] = {}  # the last values, also once a fill has replaced them
         self._retyped: dict[str, Json] = {}  # the latest conversion of each source
-        # Quantization and stored values mean something in one type only.
+        # Quantization and stored values make sense in one type only, so each has its own.
         self._by_type: defaultdict[str, Json] = defaultdict(dict)
         self._observed_layout = case.layout
         self._redirected_in = _buffer_of(self.case)
@@ -106,7 +107,7 @@ class OperatorDraft(Draft):
         changes = {key: self._at_rank(key, value) for key, value in changes.items()}
         tensors = {name: changes.pop(name, None) for name in ("input", "weights")}
         for name, change in tensors.items():
-            if change and "values" in change:  # first, as it may be refused
+            if change and "values" in change:  # Parse first, so that a refusal changes nothing.
                 present = _only(self.case.get(name, {}), _QUANTIZATION)
                 same_type = change.get("dtype") == present.get("dtype")
                 tensors[name] = spelled_out(Tensor.parse((present if same_type else {}) | change))
@@ -161,7 +162,7 @@ class OperatorDraft(Draft):
             self._retyped.pop(name, None)
 
     def _regroup_for_weights(self) -> None:
-        """New weights imply their groups, or else the channels of an input that is only a fill."""
+        """Choose groups that suit new weights. If none do, resize an input that is only a fill."""
         outputs, *_, inputs = self._sources["weights"]["values"].shape
         groups, spare = divmod(self._sizes[-1], inputs)
         if spare or outputs % groups:
@@ -238,7 +239,7 @@ class OperatorDraft(Draft):
         if "values" not in self._sources[name]:
             return tensor | self._sources[name]
         if prod(shape) > limits.ELEMENTS.most:
-            return tensor  # parsing it names the limit
+            return tensor  # Parsing this will tell the user about the limit.
         values = self._in_type(name, tensor["dtype"])["values"]
         return tensor | {"values": conversion.resized(values, shape)}
 
@@ -257,7 +258,7 @@ class OperatorDraft(Draft):
 
 
 def _buffer_of(case: Json) -> list[Any]:
-    """All that gives a slot or a pointer its meaning."""
+    """The keys that shape the pointer buffer. If one changes, redirects no longer apply."""
     keys = (
         *_PER_AXIS,
         "op",

@@ -64,7 +64,7 @@ class _Shelf:
                 yield with_output(panel, stage, filtered, frame)
 
     def iteration_links(self) -> Iterator[Link]:
-        """A row per iteration."""
+        """Link each iteration to the rectangles that it touches, and to its overruns."""
         runs = self.stage.runs(*self.iterations).ravel()
         yield Link(LEAD + self.suffix, np.arange(len(runs)))
         for index, key in self.keys.items():
@@ -74,7 +74,7 @@ class _Shelf:
                 yield _link(key, frame, side, runs, role="stray")
 
     def box_links(self) -> Iterator[Link]:
-        """A row per element of the output that is written."""
+        """Link each written element of the output to the boxes that it sums."""
         if self.filtered is None:
             return
         *inputs, output = self.keys.items()
@@ -90,7 +90,7 @@ class _Shelf:
 
 
 def access_board(case: AccessCase, view: View) -> Board:
-    """Raises the reason if there is nothing to draw."""
+    """If there is nothing to draw, this raises the error that says why."""
     study = Study.of(case)
     if not study.stages:
         raise study.problems[-1]

@@ -9,14 +9,14 @@ from ....access.stages import Rectangles, Stage, Track
 from ....case.schema import Array
 from ...scenes.viewport import Viewport
 
-# Elements down one tensor, and across all of them.
+# Each pair counts the elements down one tensor, then those across all the tensors together.
 _LEGIBLE = 8, 40
 _MOST = 12, 64
 _MOST_ITERATIONS = 8
 
 
 class Frame(NamedTuple):
-    """Sorted coordinates, with gaps where there are too many."""
+    """The rows and columns that a panel shows. Where there are too many, some are left out."""
 
     rows: Array
     columns: Array
@@ -31,7 +31,7 @@ class Frame(NamedTuple):
         return np.repeat(self.rows, len(self.columns)), np.tile(self.columns, len(self.rows))
 
     def place(self, rectangles: Rectangles) -> tuple[Array, Array]:
-        """Each one's first cell, or -1 if none of it shows, and its size in cells."""
+        """Each rectangle's first cell (-1 if it is out of view), and its size in cells."""
         top, left, bottom, right = (at.ravel() for at in np.broadcast_arrays(*rectangles))
         row, column = np.searchsorted(self.rows, top), np.searchsorted(self.columns, left)
         ends = np.searchsorted(self.rows, bottom), np.searchsorted(self.columns, right)
@@ -40,7 +40,7 @@ class Frame(NamedTuple):
 
 
 def iterations_that_fit(stage: Stage) -> tuple[int, int]:
-    """All of a small window; of a large one, as many as leave the numbers legible."""
+    """A small window is shown whole. Of a large one, only as much as keeps the numbers legible."""
 
     def fitting(tracks: Sequence[Track], legible: int, most: int) -> int:
         count = len(tracks[0].first)

@@ -21,5 +21,7 @@ def show_notes(plan: Plan) -> None:
 def show_upstream(plan: Plan) -> None:
     runtime = RUNTIMES[plan.case.runtime]
     if runtime.upstream:
+        # The functions that a runtime lists are those that slide a window over a 2-D image.
         names = ", ".join(f"`{name}`" for name in runtime.upstream)
-        st.caption(f"These are the rules of {runtime.title} ({runtime.version}): {names}.")
+        listed = f": {names}" if plan.rank == 2 and not plan.adaptive else ""
+        st.caption(f"These are the rules of {runtime.title} ({runtime.version}){listed}.")
