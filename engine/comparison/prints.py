@@ -23,6 +23,8 @@ class Print(NamedTuple):
         return self.decimals is not None or self.digits is not None
 
     def __str__(self) -> str:
+        if not self.digits and self.decimals and self.decimals < 0:
+            return f"the nearest {10.0**-self.decimals:g}"
         return f"{self.digits} digits" if self.digits else f"{self.decimals} decimals"
 
     @np.errstate(all="ignore")

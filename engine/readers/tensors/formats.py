@@ -98,12 +98,10 @@ def _read_json(fields: Any, request: Request) -> Dump:
     keys.pop("name", None)
     if "shape" not in keys:
         try:
-            values = as_numbers(keys["values"])
+            keys["values"] = as_numbers(keys["values"])
         except ValueError as error:
             raise CaseError(f"values: {error}") from None
-        keys["values"] = values
-        if values.ndim > 1 or not (request.role == "observed" and keys.keys() & _SEEN):
-            keys["shape"] = checked_shape(values.shape)
+        checked_shape(keys["values"].shape)
     if request.role == "observed" and keys.keys() & _SEEN:
         return _seen(Observed.parse(keys))
     tensor = Tensor.parse(keys | {"dtype": keys.get("dtype", "float32")})
@@ -133,11 +131,12 @@ def _as_table(fields: Any, request: Request) -> str | None:
     numbered = [all(key.isdigit() for key in keys) for keys in (outer, inner or {})]
     if not inner or not any(numbered):
         return None
-    likely = "rows" if isinstance(fields, list) or not numbered[1] else "columns"
-    if all(numbered) and isinstance(fields, dict):
+    by_columns = isinstance(fields, dict) and numbered[1]
+    if by_columns and numbered[0]:
         question = "Are the outer keys of this JSON columns, as pandas has by default, or rows?"
-        likely = request.choose("keys", {"columns": "Columns", "rows": "Rows"}, None, question)
-    if likely == "columns":
+        options = {"columns": "Columns", "rows": "Rows"}
+        by_columns = request.choose("keys", options, None, question) == "columns"
+    if by_columns:
         outer, inner = {row: {name: outer[name][row] for name in outer} for row in inner}, outer
     rows = [[index, *(cells[name] for name in inner)] for index, cells in outer.items()]
     if not all(isinstance(cell, int | float) for row in rows for cell in row[1:]):

@@ -190,9 +190,7 @@ def _shapes_of(count: int, order: str, request: Request) -> list[tuple[int, ...]
     pixels = count // prod(sizes.values())
     sides = [n for n in range(isqrt(pixels), 0, -1) if pixels % n == 0][:2]
     pairs = [pair for n in sides for pair in ((n, pixels // n), (pixels // n, n))]
-    planes = (
-        [dict(zip(plane, pair, strict=True)) for pair in pairs] if plane[1:] else [{plane: pixels}]
-    )
+    planes = [dict(zip(plane, one, strict=True)) for one in (pairs if plane[1:] else [(pixels,)])]
     return [tuple((sizes | one)[axis] for axis in order) for one in planes]
 
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from engine import CaseError
+from engine import CaseError, diagnose
 from engine.readers.files import decode
 from engine.readers.tensors import Ambiguous
 from tests.engine.readers.reading import GRID, as_observed, lines
@@ -175,6 +175,15 @@ def test_the_start_of_a_string_that_gdb_shortened(text, first):
         as_observed(text, dtype="int8")
     observed = as_observed(text, dtype="int8", choices={"extent": "first"})
     assert (observed.partial, observed.values.tolist()) == (True, list(range(1, first + 1)))
+
+
+@pytest.mark.parametrize(("last", "agrees"), [("0.9876", True), ("0.9878", False)])
+def test_a_factor_that_hides_whole_digits(last, agrees):
+    pixels = {"shape": [1, 2, 2, 1], "values": [123456, -234567, 34561, 98763]}
+    observed = as_observed(f"1.0e+05 *\n1.2346 -2.3457\n0.3456 {last}", pixels["shape"])
+    told = diagnose({"op": "max_pool", "kernel": 1, "input": pixels, "observed": observed})
+    assert (told["verdict"] == "agrees") == agrees
+    assert "printed to the nearest 10" in " ".join(told["notes"])
 
 
 def test_numpy_assertion():
