@@ -76,7 +76,8 @@ def use_a_control(app, draw):
 @pytest.mark.parametrize("path", PAGES)
 def test_each_run_ends_in_a_result_or_a_message(open_page, path, seed):
     draw = random.Random(f"{path} {seed}")
-    app = open_page(path, next(random_cases(draw.random(), 1)).to_json() if seed % 2 else None)
+    case = next(random_cases(draw.random(), 1, rank=draw.choice([1, 2, 2, 3])))
+    app = open_page(path, case.to_json() if seed % 2 else None)
     rerun(app)
     for _ in range(STEPS):
         use_a_control(app, draw)

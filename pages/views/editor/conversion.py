@@ -22,7 +22,8 @@ def resized(values: Array, shape: list[int]) -> Array:
     values = values[tuple(map(slice, shape))]
     for axis, size in enumerate(shape):
         if size != values.shape[axis]:
-            values = values.take(np.arange(size), axis, mode="wrap")
+            # NumPy's own mode="wrap" subtracts in a loop, which takes minutes on a long axis.
+            values = values.take(np.arange(size) % values.shape[axis], axis)
     return values
 
 

@@ -162,3 +162,9 @@ def test_redirects_hold_only_in_the_buffer_that_they_were_made_for():
 def test_a_size_past_the_limit_is_named_not_allocated():
     with pytest.raises(CaseError, match="past the limit"):
         parsed(edited(OWN, {"input": {"shape": [1, 10**6, 10**6, 3]}}))
+
+
+def test_a_short_signal_is_repeated_along_a_very_long_axis():
+    case = {"op": "max_pool", "input": {"shape": [1, 3, 1], "values": [4, 5, 6]}, "kernel": 2}
+    longer = parsed(edited(case, {"input": {"shape": [1, 10**6, 1]}}))
+    assert longer.input.array.ravel()[-4:].tolist() == [4, 5, 6, 4]
