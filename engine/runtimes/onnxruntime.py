@@ -83,7 +83,7 @@ def _with_equal_windows(geometry: Geometry) -> Geometry:
         f"{size_text(geometry.input_size)}",
     )
     return geometry.with_axes(Axis(a.size, a.kernel, a.kernel) for a in geometry.axes).noting(
-        "ONNX has no adaptive pooling. These windows tile the input, so this is the plain pool with a "
+        "ONNX has no adaptive pool. These windows tile the input, so this is a plain pool with a "
         f"kernel and a stride of {size_text(geometry.kernel_size)}."
     )
 
