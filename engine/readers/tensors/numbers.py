@@ -62,9 +62,21 @@ def read_numbers(text: str) -> Dump:
     values = _values(text)
     if "0x" in text or "0X" in text:
         return Dump(values, hexadecimal="p" not in text.lower())  # with a p, they are %a floats
+    _check_leading_zeros(text)
     # Whole numbers count as exact: NumPy and PyTorch print `3.` only for what is exactly 3.
     decimals, digits = _precision(text) if re.search(r"\.[0-9]|[eE]", text) else (None, None)
     return Dump(values, decimals=decimals, digits=digits)
+
+
+def _check_leading_zeros(text: str) -> None:
+    """`%03d` pads every number. One that alone has zeros in front is octal, or an offset."""
+    sample = text[:_CHARACTERS_PER_PASS]
+    padded = re.search(r"(?<!\S)-?0++(?:[89]|[1-9]\d++)(?!\S)", sample)
+    if padded and min(map(len, sample.split())) < len(padded[0]):
+        raise CaseError(
+            f"{shortened(padded[0])} has zeros in front where other numbers have none, so it may "
+            "be octal, or an offset. Give the values alone, in decimal."
+        )
 
 
 def _values(text: str) -> Array:

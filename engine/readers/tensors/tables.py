@@ -76,7 +76,8 @@ def _arranged(rows: list[Row], header: str, names: list[str], request: Request) 
     except CaseError as error:
         numbered = zip(rows, spaced.split("\n"), strict=True)
         spoilt = (row for row, line in numbered if not all(map(is_number, line.split())))
-        raise CaseError(f"Line {next(spoilt, rows[0]).number}: {error}") from None
+        place = next((f"Line {row.number}: " for row in spoilt), "")
+        raise CaseError(f"{place}{error}") from None
     dump, kept = without_totals(dump, [row.label for row in rows], widths, request)
     rows, lines, widths = rows[:kept], lines[:kept], widths[:kept]
 

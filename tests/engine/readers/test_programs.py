@@ -243,3 +243,20 @@ def test_no_more_precision_is_claimed_than_was_printed(text, errors):
 @pytest.mark.parametrize("text", ["1", "–1", "é\n1", "1×2", "“a”\n1…", "\x1b[0m1 2\0", "Größe €"])
 def test_short_files_are_decoded(text, encoding):
     assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    "text", ["int8_t out[] = {1, 010, 3, 4};", "0000000 1 2 3 4\n0000020 5 6 7 8\n0000040"]
+)
+def test_octal_literals_and_offsets_are_not_read_as_decimal_values(text):
+    with pytest.raises(CaseError, match="octal, or an offset"):
+        as_observed(text)
+
+
+def test_numbers_that_are_all_padded_with_zeros_are_decimal():
+    assert as_observed("009 010 -12 1200", (1, 1, 4, 1)).values.ravel().tolist() == [
+        9,
+        10,
+        -12,
+        1200,
+    ]
