@@ -1,5 +1,6 @@
 """An engineer pastes what came out, and reads the cause."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.board import BoardDriver
@@ -51,6 +52,45 @@ def test_a_pytorch_print_gets_its_cause_and_a_report(visit):
     assert download.value.path().read_text().startswith("## The divisor counts padding")
     page.reload()
     expect(verdict).to_contain_text("The divisor counts padding")
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "cause"),
+    [
+        (
+            {"input": {"shape": [1, 1, 5], "values": [3, 6, 9, 12, 15]}},
+            "tensor([[[3., 6., 9., 12., 9.]]])",
+            "The divisor counts padding",
+        ),
+        (
+            {
+                "op": "max_pool",
+                "input": {"shape": [1, 1, 2, 2, 2], "values": [-1, -2, -3, -4, -5, -6, -7, -8]},
+                "kernel": [2, 1, 1],
+                "padding": [1, 0, 0],
+            },
+            "[[[[[0, 0], [0, 0]], [[-1, -2], [-3, -4]], [[0, 0], [0, 0]]]]]",
+            "Padding enters the maximum as 0",
+        ),
+        (
+            {
+                "runtime": "pytorch",
+                "input": {"shape": [1, 1, 7], "values": [1, 3, 8, 2, 10, 4, 13]},
+                "kernel": None,
+                "padding": 0,
+                "output_size": [3],
+            },
+            "tensor([[[2., 5., 9.]]])",
+            "An adaptive window's end is rounded down",
+        ),
+    ],
+    ids=["1-D", "3-D", "adaptive"],
+)
+def test_other_ranks_and_adaptive_pools_get_a_cause_and_a_board(visit, options, text, cause):
+    page = visit("diagnose", AVERAGE | options)
+    expect(paste(page, text)).to_contain_text(cause)
+    BoardDriver(page).expect_line("Intended")
+    page.screenshot(path=f"/tmp/dg_{cause[:3].strip()}.png")  # SHOT
 
 
 def test_a_broken_paste_is_named_and_kept(visit):
