@@ -10,6 +10,7 @@ import numpy as np
 from ..core.progress import Progress
 from ..runtimes import RUNTIMES
 from .bundle import Bundle
+from .edits import editable
 from .fault import Fault, Phase
 from .faults import FAULTS
 from .hypothesis import Hypothesis, Intent, another_runtime
@@ -49,7 +50,9 @@ class Search:
 
         @cache
         def is_right_inside(*group: Fault) -> bool:
-            hypotheses = self._sifted(group[0], inside=True) if group else [self._start]
+            # In the editable plan, the ring of a separate pad is padding rather than pixels.
+            faultless = [Hypothesis(editable(self._start.plan))]
+            hypotheses = self._sifted(group[0], inside=True) if group else faultless
             return any(map(self._could_be_right_inside, hypotheses))
 
         groups = [*combinations(self._faults, 1), *combinations(self._faults if pairs else (), 2)]

@@ -90,7 +90,6 @@ def test_other_ranks_and_adaptive_pools_get_a_cause_and_a_board(visit, options, 
     page = visit("diagnose", AVERAGE | options)
     expect(paste(page, text)).to_contain_text(cause)
     BoardDriver(page).expect_line("Intended")
-    page.screenshot(path=f"/tmp/dg_{cause[:3].strip()}.png")  # SHOT
 
 
 def test_a_broken_paste_is_named_and_kept(visit):

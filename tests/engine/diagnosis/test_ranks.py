@@ -61,6 +61,15 @@ def test_findings_name_the_side_and_the_divisor(shape, cells, side, divisors, co
     assert columns in markdown(diagnosis)
 
 
+@pytest.mark.parametrize("op", ["avg_pool", "l2_pool", "max_pool"])
+@pytest.mark.parametrize("shape", [LINE, IMAGE, VOLUME])
+def test_a_separate_pad_with_another_value_is_found(shape, op):
+    case = pool(op, shape, pad_value=2)
+    diagnosis = diagnosis_of(case, engine.run(case.replace(pad_value=500)).output)
+    assert diagnosis.explanations[0].causes == ("pad_stray_constant",)
+    assert diagnosis.explanations[0].details.startswith("The padding holds 500.")
+
+
 def test_a_wrong_depth_implies_a_padding():
     findings = diagnosis_of(pool(shape=VOLUME), {"shape": [1, 9, 6, 7, 1]}).findings
     assert findings == ("A depth of 9 takes a total padding of 6 there, not 2.",)
