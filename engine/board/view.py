@@ -21,7 +21,7 @@ class View:
     batch: int = 0
     channel: int = 0
     input_channel: int = 0
-    picture: str | None = None  # by default the one that suits the operator
+    picture: str | None = None  # "diagnosis" or one of `PICTURES`; by default the operator's own
     against: str | None = None  # a second runtime, to be drawn beside the case's own
 
     @classmethod

@@ -30,7 +30,7 @@ export function bracketMark(x, y, width, height, label, theme) {
   return svg(
     "g",
     { "data-bracket": label },
-    svg("rect", { x, y, width, height, rx: 4, fill: theme.read, opacity: 0.24 }),
+    svg("rect", { x, y, width, height, rx: 4, fill: theme.read, opacity: 0.3 }),
     svg("text", { ...middle, fill: theme.ink, "font-size": 10.5, "font-weight": 600 }, label),
   );
 }

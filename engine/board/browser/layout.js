@@ -74,11 +74,12 @@ function shelf(panels, width, top, height, font) {
   const y = top + HEADING + (panels.some(isVolume) ? SLICE_HEADING : 0);
   let x = Math.max(spare - (gap - GAP) * (panels.length - 1), 0) / 2;
   return panels.map((panel, i) => {
-    const left = Math.round(x + gutter(panel));
+    const left = x + gutter(panel);
     x += spans[i] + gap;
     const end = i + 1 < panels.length ? x + gutter(panels[i + 1]) - 12 : width;
     const jointX = left - gutter(panel) - gap / 2;
-    return placed(panel, cells[i], left, y, { headingAt: [left, top], room: end - left, jointX });
+    const headingAt = [Math.round(left), top];
+    return placed(panel, cells[i], left, y, { headingAt, room: end - left, jointX });
   });
 }
 
@@ -140,7 +141,7 @@ export function layOut(panels, width, height, font) {
     const widest = Math.max(...panels.map((panel) => headingWidth(panel, font)));
     const beside = width < STACK_BELOW_WIDTH ? 0 : Math.min(widest + 1, WIDEST_STRIP_HEADING);
     const strips = layOutStrips(panels, width - MARGIN, height, beside);
-    return { ...strips, width: strips.width + MARGIN, height: Math.ceil(strips.bottom) + MARGIN };
+    return { ...strips, width: strips.width + MARGIN, height: strips.height + MARGIN };
   }
   const places = grids(panels, width - MARGIN, height, font);
   return { places, width, height: Math.ceil(bottomOf(places)) + MARGIN };

@@ -26,8 +26,9 @@ export function layOutStrips(panels, width, height, headingWidth) {
   const labels = numbering(panels);
   const margins = panels.map((panel, i) => {
     const heading = headingWidth ? 0 : HEADING;
+    const under = headingWidth ? GAP : HEADING + 2 * GAP;
     if (labels[i] === "above") return [heading + LABELS + bracketRoom(panel, 1), GAP];
-    return [panel.fanFrom ? FAN - GAP : 0, (labels[i] === "below" ? LABELS : 0) + heading + GAP];
+    return [panel.fanFrom ? FAN - GAP : 0, (labels[i] === "below" ? LABELS : 0) + under];
   });
   const longest = Math.max(...panels.flatMap(({ text }) => text.map(({ length }) => length)));
   const smallest = clamp(4 + LETTER * longest, SMALLEST_CELL, LARGEST_CELL);
@@ -45,7 +46,7 @@ export function layOutStrips(panels, width, height, headingWidth) {
     y = top + cell + below;
     const headingAt = headingWidth
       ? [left, top + cell / 2 - (panel.subtitle ? 19 : 10)]
-      : [2, (labels[i] === "above" ? top - above : y - GAP - HEADING) - 4];
+      : [2, (labels[i] === "above" ? top - above : y - 2 * GAP - HEADING) - 4];
     return placed(panel, cell, x, top, {
       headingAt,
       oneLine: !headingWidth,
@@ -54,5 +55,5 @@ export function layOutStrips(panels, width, height, headingWidth) {
       labels: labels[i],
     });
   });
-  return { places, width: Math.max(width, before + columns * cell), bottom: y - GAP, fans: true };
+  return { places, width: Math.max(width, before + columns * cell), height: y - GAP, fans: true };
 }

@@ -7,10 +7,12 @@ from ...case import Case
 from ...case.access_case import AccessCase
 from ...case.errors import CaseError
 from ...core.plan import Plan
+from ...diagnosis import diagnose
 from ..model import Board
 from ..scenes.pairing import Side
 from ..view import View
 from .access.board import access_board
+from .evidence import evidence_board
 from .im2col import im2col_board
 from .pair import bounds_board, pair_board
 from .parts import pinned_scene
@@ -34,6 +36,9 @@ def board_for(case: Case | AccessCase, view: View) -> Board:
     """The same case and view always give the same board. To scroll, ask with another view."""
     if isinstance(case, AccessCase):
         return access_board(case, view)
+    if view.picture == "diagnosis":
+        diagnosis = diagnose(case)
+        return evidence_board(diagnosis, next(iter(diagnosis.explanations), None), view)
     if view.against is None:
         return plan_board(runtimes.plan(case), view)
     first, second = (

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import engine
 from engine.board.encoding import encode
 from engine.board.model import Pin
 from engine.board.pictures import board_for
@@ -15,7 +16,7 @@ from engine.case.access_case import AccessCase
 from engine.case.errors import CaseError
 from engine.core import geometry
 from engine.core.indirection import IndirectionBuffer
-from tests.engine.board.reading import panel
+from tests.engine.board.reading import caption, panel
 
 POOL = {"op": "avg_pool", "input": {"shape": [1, 50, 50, 2]}, "kernel": 3, "padding": 1}
 
@@ -60,6 +61,16 @@ def test_an_access_window_scrolls_through_the_same_entry_point():
     window = {"op": "access_window", "window": {"x": [0, 4000, 8]}, "accesses": [access] * 2}
     board = board_for(AccessCase.parse(window), View(origin=(0, 100)))
     assert panel(board, board.lead).coordinates[1][0] == 100
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_a_diagnosis_draws_what_the_faulty_kernel_did(rank):
+    call = POOL | {"input": {"shape": [1, *[4] * rank, 1]}}
+    seen = engine.run(call | {"count_padding": True}).to_json()["output"]
+    case = Case.parse(call | {"observed": {"shape": seen["shape"], "values": seen["values"]}})
+    line = caption(board_for(case, View(picture="diagnosis")), "difference", *[0] * rank)
+    _, intended, observed = line.split("\n")
+    assert f"÷ {2**rank} = " in intended and f"÷ {3**rank} = " in observed
 
 
 def test_a_position_of_another_rank_is_ignored():
