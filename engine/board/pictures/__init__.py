@@ -36,6 +36,8 @@ def board_for(case: Case | AccessCase, view: View) -> Board:
     """The same case and view always give the same board. To scroll, ask with another view."""
     if isinstance(case, AccessCase):
         return access_board(case, view)
+    if case.op == "indirection":
+        raise CaseError("A bare buffer has no output; use op 'conv' with runtime 'xnnpack'.")
     if view.picture == "diagnosis":
         diagnosis = diagnose(case)
         return evidence_board(diagnosis, next(iter(diagnosis.explanations), None), view)

@@ -31,8 +31,7 @@ class UnsignedTest(NamedTuple):
 
 def comparisons(scene: Scene, tap: int, output: int) -> tuple[UnsignedTest, ...]:
     """Along y and x, for one tap of one of the outputs in view."""
-    position = scene.plan.position(scene.taps.outputs.item(output))
-    in_kernel = divmod(tap, scene.plan.kernel_size[1])
+    position, in_kernel = scene.output_positions[output], scene.tap_positions[tap]
     along = zip(scene.taps.coordinates, in_kernel, strict=True)
     coordinates = [table.item(at, output) for table, at in along]
     return tuple(map(_comparison, scene.plan.axes, position, in_kernel, coordinates))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import product
 
 import numpy as np
 
@@ -35,6 +36,15 @@ class Scene:
     def taps(self) -> Taps:
         # The whole plan keeps its pointer buffer, which a copy would have to build again.
         return self.whole.taps(flat_indices(self.viewport.positions, self.plan.output_size))
+
+    @cached_property
+    def output_positions(self) -> list[tuple[int, ...]]:
+        return list(product(*self.viewport))
+
+    @cached_property
+    def tap_positions(self) -> list[tuple[int, ...]]:
+        """Where each tap lies in the kernel."""
+        return list(product(*map(range, self.plan.kernel_size)))
 
     @cached_property
     def steps(self) -> list[StepResult]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import product
 
 import numpy as np
 
@@ -27,12 +26,11 @@ _NO_PIXEL = {
 
 
 def output_names(scene: Scene, label: str = "Output") -> list[str]:
-    return [f"{label} {position_text(position)}" for position in product(*scene.viewport)]
+    return [f"{label} {position_text(position)}" for position in scene.output_positions]
 
 
 def tap_name(scene: Scene, tap: int, output: int) -> str:
-    place = scene.plan.position(scene.taps.outputs.item(output))
-    in_kernel = map(int, np.unravel_index(tap, scene.plan.kernel_size))
+    in_kernel, place = scene.tap_positions[tap], scene.output_positions[output]
     return f"Tap {position_text(in_kernel)} of output {position_text(place)}"
 
 

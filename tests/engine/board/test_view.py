@@ -84,6 +84,11 @@ def test_a_picture_that_does_not_suit_the_case_is_refused_by_name(picture):
         board_for(Case.parse(POOL), View(picture=picture))
 
 
+def test_a_bare_pointer_buffer_is_told_what_it_lacks():
+    with pytest.raises(CaseError, match="has no output"):
+        board_for(Case.parse(POOL | {"op": "indirection", "buffer": "igemm"}), View())
+
+
 @pytest.mark.parametrize("picture", ["indirection", "zero_pointer"])
 def test_one_draw_builds_one_pointer_buffer_even_if_no_cache_can_keep_it(picture, monkeypatch):
     built = []
