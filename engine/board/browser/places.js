@@ -1,4 +1,4 @@
-// A place is a panel with its spot on the screen. These convert between cells, positions and points.
+// A place is a panel with its spot on the screen. This converts cells, positions and points.
 
 export const SLICE_GAP = 16;
 
