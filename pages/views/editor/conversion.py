@@ -22,7 +22,8 @@ def resized(values: Array, shape: list[int]) -> Array:
     values = values[tuple(map(slice, shape))]
     for axis, size in enumerate(shape):
         if size != values.shape[axis]:
-            values = values.take(np.arange(size), axis, mode="wrap")
+            # NumPy's own mode="wrap" subtracts in a loop, which takes minutes on a long axis.
+            values = values.take(np.arange(size) % values.shape[axis], axis)
     return values
 
 
@@ -57,7 +58,7 @@ def retyped(tensor: Json, dtype: str, symmetric: bool = False) -> Json:
 
 
 def refitted_bias(bias: Json, outputs: int, scale: Array | None) -> Json:
-    """`scale`, here and in `bias`, is that of a quantized bias and None for one in floats."""
+    """The bias for that many outputs. A scale of None, here or in `bias`, means floats."""
     values = resized(bias["values"], [outputs])
     if scale is None and bias["scale"] is not None:
         values = stored(values * np.resize(bias["scale"], outputs), "float32")
@@ -67,7 +68,7 @@ def refitted_bias(bias: Json, outputs: int, scale: Array | None) -> Json:
 
 
 def relaid(observed: Json, old: str, new: str) -> Json:
-    """An observed output in another layout. A flat or cut-off dump is in memory order: it stays."""
+    """An observed output in another layout. A flat or cut-off dump cannot be reordered."""
     seen = Observed.parse(observed)
     if seen.shape is None or seen.partial:
         return observed

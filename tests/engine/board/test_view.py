@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import engine
 from engine.board.encoding import encode
 from engine.board.model import Pin
 from engine.board.pictures import board_for
@@ -15,7 +16,7 @@ from engine.case.access_case import AccessCase
 from engine.case.errors import CaseError
 from engine.core import geometry
 from engine.core.indirection import IndirectionBuffer
-from tests.engine.board.reading import panel
+from tests.engine.board.reading import caption, panel
 
 POOL = {"op": "avg_pool", "input": {"shape": [1, 50, 50, 2]}, "kernel": 3, "padding": 1}
 
@@ -62,6 +63,16 @@ def test_an_access_window_scrolls_through_the_same_entry_point():
     assert panel(board, board.lead).coordinates[1][0] == 100
 
 
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_a_diagnosis_draws_what_the_faulty_kernel_did(rank):
+    call = POOL | {"input": {"shape": [1, *[4] * rank, 1]}}
+    seen = engine.run(call | {"count_padding": True}).to_json()["output"]
+    case = Case.parse(call | {"observed": {"shape": seen["shape"], "values": seen["values"]}})
+    line = caption(board_for(case, View(picture="diagnosis")), "difference", *[0] * rank)
+    _, intended, observed = line.split("\n")
+    assert f"÷ {2**rank} = " in intended and f"÷ {3**rank} = " in observed
+
+
 def test_a_position_of_another_rank_is_ignored():
     case, stale = Case.parse(POOL), View(Pin("output", (40,)), (9, 9, 9))
     assert encode(board_for(case, stale)) == encode(board_for(case, View()))
@@ -71,6 +82,11 @@ def test_a_position_of_another_rank_is_ignored():
 def test_a_picture_that_does_not_suit_the_case_is_refused_by_name(picture):
     with pytest.raises(CaseError, match=f"has pooling, .* but no '{picture}'"):
         board_for(Case.parse(POOL), View(picture=picture))
+
+
+def test_a_bare_pointer_buffer_is_told_what_it_lacks():
+    with pytest.raises(CaseError, match="has no output"):
+        board_for(Case.parse(POOL | {"op": "indirection", "buffer": "igemm"}), View())
 
 
 @pytest.mark.parametrize("picture", ["indirection", "zero_pointer"])

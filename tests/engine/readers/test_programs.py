@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from engine import CaseError
+from engine import CaseError, diagnose
 from engine.readers.files import decode
 from engine.readers.tensors import Ambiguous
 from tests.engine.readers.reading import GRID, as_observed, lines
@@ -177,6 +177,15 @@ def test_the_start_of_a_string_that_gdb_shortened(text, first):
     assert (observed.partial, observed.values.tolist()) == (True, list(range(1, first + 1)))
 
 
+@pytest.mark.parametrize(("last", "agrees"), [("0.9876", True), ("0.9878", False)])
+def test_a_factor_that_hides_whole_digits(last, agrees):
+    pixels = {"shape": [1, 2, 2, 1], "values": [123456, -234567, 34561, 98763]}
+    observed = as_observed(f"1.0e+05 *\n1.2346 -2.3457\n0.3456 {last}", pixels["shape"])
+    told = diagnose({"op": "max_pool", "kernel": 1, "input": pixels, "observed": observed})
+    assert (told["verdict"] == "agrees") == agrees
+    assert "printed to the nearest 10" in " ".join(told["notes"])
+
+
 def test_numpy_assertion():
     try:
         observed = as_observed(assertion())
@@ -234,3 +243,20 @@ def test_no_more_precision_is_claimed_than_was_printed(text, errors):
 @pytest.mark.parametrize("text", ["1", "–1", "é\n1", "1×2", "“a”\n1…", "\x1b[0m1 2\0", "Größe €"])
 def test_short_files_are_decoded(text, encoding):
     assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    "text", ["int8_t out[] = {1, 010, 3, 4};", "0000000 1 2 3 4\n0000020 5 6 7 8\n0000040"]
+)
+def test_octal_literals_and_offsets_are_not_read_as_decimal_values(text):
+    with pytest.raises(CaseError, match="octal, or an offset"):
+        as_observed(text)
+
+
+def test_numbers_that_are_all_padded_with_zeros_are_decimal():
+    assert as_observed("009 010 -12 1200", (1, 1, 4, 1)).values.ravel().tolist() == [
+        9,
+        10,
+        -12,
+        1200,
+    ]
