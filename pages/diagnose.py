@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from engine.board.pictures.evidence import evidence_board
 from engine.diagnosis.hypothesis import intent_of
-from pages.views.board import show_plan
+from pages.views.board import current_view, show_board, show_plan
 from pages.views.diagnose.examples import examples
 from pages.views.diagnose.observation import (
     diagnosis_of,
@@ -13,7 +14,7 @@ from pages.views.diagnose.observation import (
     tolerance_control,
 )
 from pages.views.diagnose.probes import show_doubt, show_next_steps
-from pages.views.diagnose.verdict import show_evidence, show_verdict
+from pages.views.diagnose.verdict import show_verdict
 from pages.views.editor import edited_case
 from pages.views.shell import explained, header
 
@@ -40,7 +41,7 @@ with edited_case(examples()[0].case, presets=examples(), extra=tolerance_control
             if has_leftover_output(case):
                 st.caption("This output is still the example's. Paste yours in its place.")
         show_doubt(diagnosis)
-        show_evidence(diagnosis, explanation)
+        show_board(evidence_board(diagnosis, explanation, current_view()))
 
 with explained():
     show_next_steps(case)
