@@ -39,6 +39,8 @@ function mountOnce(parent, create) {
 function showBoard(Board, { data, parentElement, setTriggerValue }) {
   const host = {
     onView: (moves) => setTriggerValue("view", moves),
+    // Without this the board shows no handles. `engine.board.edits.edited` takes the edit.
+    onEdit: data.editable ? (edit) => setTriggerValue("edit", edit) : undefined,
     animate: (frames) => setTriggerValue("frames", frames),
     standalonePage: async () => (await fetch(data.scripts.page)).text(),
   };
