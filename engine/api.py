@@ -9,7 +9,9 @@ from .access.access_window import configure
 from .case import Case
 from .case.access_case import AccessCase
 from .case.errors import Refused, Undefined
+from .case.layouts import in_layout
 from .case.schema import Array, Json, json_value
+from .case.words import counted
 from .core.execute import execute, in_case_layout
 from .core.indirection import UNWRITTEN
 from .readers.cases import parse_case
@@ -24,6 +26,8 @@ class Result:
     refused: str | None = None
     undefined: str | None = None
     notes: tuple[str, ...] = ()
+    # Under `as_if`: the cells that may hold anything, as indices into the flattened output.
+    unknown: list[int] = field(default_factory=list)
     _details: Json = field(default_factory=dict, repr=False)
 
     def to_json(self) -> Json:
@@ -51,16 +55,37 @@ def run(case: Mapping[str, Any] | Case | AccessCase) -> Result:
 
 
 def _output(case: Case) -> Result:
+    if case.as_if:
+        return _faulty_output(case)
     plan = runtimes.plan_before_nan_scan(case)
     computed = execute(plan)
     plan = plan.after_nan_scan(computed.values)
     if computed.reason:
         return Result(undefined=computed.reason, notes=plan.notes)
     output = in_case_layout(plan, computed)
+    return Result(output, notes=plan.notes, _details={"output": _tensor(case, output)})
+
+
+def _faulty_output(case: Case) -> Result:
+    from .diagnosis.as_if import kernel_of, output_and_unknown  # a plain run does not wait for it
+
+    output, flags = (
+        in_layout(one, case.layout) for one in output_and_unknown(kernel_of(case).plan)
+    )
+    unknown = flags.ravel().nonzero()[0].tolist()
+    notes = ["This is the output of the faulty kernel that `as_if` describes."]
+    notes += [f"Stray or never written, so unknown: {counted(len(unknown), 'cell')}."] * bool(
+        unknown
+    )
+    details = {"output": _tensor(case, output), "unknown": unknown}
+    return Result(output, notes=tuple(notes), unknown=unknown, _details=details)
+
+
+def _tensor(case: Case, output: Array) -> Json:
     tensor: Json = {"shape": output.shape, "dtype": case.input.dtype, "values": output}
     if case.input.quantized:
         tensor["scale"], tensor["zero_point"] = case.output_quantization
-    return Result(output, notes=plan.notes, _details={"output": tensor})
+    return tensor
 
 
 def _pointers(case: Case) -> Result:

@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from . import limits
+from .as_if import AsIf
 from .layouts import RANKS, Pads, axis_letters, axis_names, channels_last, layout_at, side_names
 from .observed import Observed
 from .operators import OPERATORS, Operator
@@ -121,6 +122,7 @@ class Case(CaseFile):
     # Diagnosis
     observed: Observed | None = None
     tolerance: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    as_if: AsIf = ()
 
     @field_validator("op")
     @classmethod

@@ -36,6 +36,11 @@ MODEL_LOOKUPS = Limit(
     2**25, "rows, columns and planes that a model resizes, slices, joins or pools whole"
 )
 PATH_STEPS = Limit(2**30, "additions to count the paths to a layer")
+CHANGES = Limit(8, "changes in `as_if`")
+LOOP_LINES = Limit(24, "changed lines of a loop")
+FORMULA_LENGTH = Limit(400, "characters in a formula")
+LOOP_TURNS = Limit(2**22, "turns of a changed loop that are worked out at once")
+LOOP_WORK = Limit(2**29, "multiply-adds in a changed loop")
 NESTING = Limit(32, "levels of nesting")
 LINK_LENGTH = Limit(30_000, "characters in a link")
 DRAWN_STEPS = Limit(2**16, "iterations along one axis of a drawn access window")

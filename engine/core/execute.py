@@ -21,6 +21,8 @@ _TAPS_PER_PASS = 2**20
 _ELEMENTS_PER_PASS = 2**20
 _TERMS_PER_PASS = 2**23
 _OUTSIDE = "a tap reads memory past the end of the tensor"
+_STRAY = "the kernel reads memory outside its tensors"
+_UNWRITTEN = "the kernel never writes this cell"
 
 
 class Computed(NamedTuple):
@@ -106,6 +108,9 @@ def _passes(plan: Plan, outputs: Array | None, size: int) -> Iterator[tuple[slic
 @np.errstate(all="ignore")  # real kernels overflow and divide by zero in silence
 def trace(plan: Plan, image: int, taps: Taps) -> list[StepResult]:
     """Every step from the windows' totals to the values that are stored."""
+    if plan.program:
+        cells = plan.program.at(image, taps.outputs)
+        return [StepResult(Total(), cells.totals), StepResult(Store(plan.dtype), cells.values)]
     if plan.operator.sums_pixels:
         divisors = plan.divisor.of(taps)[:, None]
     else:
@@ -136,6 +141,9 @@ def traps_sprung(plan: Plan, image: int, taps: Taps) -> list[tuple[str, Array]]:
     """Each reason for which some of these outputs are undefined, and which ones."""
     pixels_left = (plan.batch - image) * prod(plan.input_size)
     flagged = [(trap.reason, trap.catches(taps)) for trap in plan.traps]
-    if taps.sheet.highest_pointer >= pixels_left:
+    if plan.program:
+        cells = plan.program.at(image, taps.outputs)
+        flagged += [(_STRAY, cells.stray.max(axis=1)), (_UNWRITTEN, cells.unwritten.max(axis=1))]
+    elif taps.sheet.highest_pointer >= pixels_left:
         flagged.append((_OUTSIDE, taps.pointers.max(axis=0) >= pixels_left))
     return [(reason, caught) for reason, caught in flagged if caught.any()]

@@ -15,6 +15,7 @@ from ..case.schema import Array
 from .axis import Axes, NoPixel
 from .divisors import REAL_TAPS, Divisor
 from .geometry import Geometry
+from .program import Program
 from .scales import Scales
 from .steps import Finish
 from .summands import Summand
@@ -58,6 +59,7 @@ class Plan(Geometry):
     traps: tuple[Trap, ...] = ()
     caveats: tuple[Caveat, ...] = ()
     nan_caveat: Caveat | None = None  # joins the caveats if a scan finds NaN in the input
+    program: Program | None = None  # if set, it gives the results, and the rules only the picture
 
     @property
     def batch(self) -> int:
@@ -111,6 +113,10 @@ class Plan(Geometry):
             return self
         return self.but(nan_caveat=None).with_caveat(self.nan_caveat, np.isnan(self.input.max()))
 
+    def only_images(self, first: int, count: int) -> Self:
+        program = self.program and self.program.part(first_image=first)
+        return self.but(input=self.input[first : first + count], program=program)
+
     def only_channel(self, channel: int) -> Self:
         """The part of the call that makes one output channel, which is all that a picture needs."""
         return self.only_channels(np.array([channel]))
@@ -118,7 +124,8 @@ class Plan(Geometry):
     def only_channels(self, channels: Array) -> Self:
         """The part of the call that makes those output channels, which are in rising order."""
         steps = tuple(step.only_channels(channels) for step in self.finish.steps)
-        part = self.but(finish=self.finish.but(steps=steps))
+        program = self.program and self.program.part(channels=channels)
+        part = self.but(finish=self.finish.but(steps=steps), program=program)
         if self.groups > 1:  # each chosen channel becomes a group of its own
             first_inputs = channels // (self.output_channels // self.groups) * self.group_inputs
             inputs = first_inputs[:, None] + np.arange(self.group_inputs)

@@ -95,6 +95,11 @@ def padding_kinds(plan: Plan) -> Iterator[Kinds]:
         yield NoPixel.PADDING, NoPixel.HOLE
 
 
+def kinds_name(kinds: Kinds) -> str:
+    """The name of such a variant, such as "padding and overhang"."""
+    return " and ".join(kind.name.lower() for kind in kinds)
+
+
 def including(kinds: Kinds) -> str:
     """The sentence that tells those variants apart."""
     if NoPixel.OVERHANG in kinds:

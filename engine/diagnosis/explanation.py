@@ -58,6 +58,7 @@ class Explanation:
             "title": self.title,
             "details": self.details,
             "fix": self.fix,
+            "as_if": self.hypothesis.as_if,
         }
 
     @cached_property

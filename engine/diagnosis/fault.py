@@ -7,6 +7,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from ..case.operators import OPERATORS
 from ..case.record import Rule
+from ..case.schema import Json
 from ..core.geometry import Geometry
 from ..core.plan import Plan
 from .evidence import Evidence
@@ -31,6 +32,7 @@ class Phase(IntEnum):
     ARITHMETIC = auto()
     ROUNDING = auto()
     STORE = auto()
+    LOOP = auto()  # a changed loop takes the place of all the rules before it
 
     @property
     def order_matters(self) -> bool:
@@ -64,6 +66,8 @@ class Variant(NamedTuple):
     plan: Plan
     detail: str = ""  # a sentence, in which {} stands for the solved value
     unknown: Unknown | None = None
+    # What sets it apart from the fault's other variants. Links store it, so it never changes.
+    name: str = "plain"
 
 
 Edit = Callable[[Plan], Iterable[Plan | Variant]]
@@ -79,6 +83,7 @@ class Fault:
     windows: WindowKind = "any"
     border_only: bool = False  # it never changes a window that holds nothing but pixels
     last_resort: bool = False  # it is not named where other faults give the same output
+    change: Json | None = None  # how `as_if` writes it, where its id does not say that
 
     def applies_to(self, geometry: Geometry) -> bool:
         kind = "adaptive" if geometry.adaptive else "sliding"

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import islice
 from typing import NamedTuple, Self
 
 from .. import runtimes
 from ..case import Case
 from ..case.errors import CaseError, NotMirrored, Refused, Undefined
 from ..case.operators import OPERATORS
+from ..case.schema import Json, json_value
 from ..core.plan import Plan
 from ..runtimes.textbook import textbook_plan
 from .edits import editable
@@ -53,7 +53,7 @@ class Cause(NamedTuple):
     """One fault of a hypothesis, with enough to apply it again to another input."""
 
     fault: Fault
-    variant: int  # its place among the fault's variants
+    variant: str
     detail: str
     unknown: Unknown | None
     value: float | None = None  # of the unknown, once it is solved
@@ -61,6 +61,14 @@ class Cause(NamedTuple):
     @property
     def sentence(self) -> str:
         return self.detail.format(f"{self.value or 0:.7g}").strip()
+
+    @property
+    def change(self) -> Json:
+        """As an entry of `as_if`."""
+        kind, _, name = self.fault.id.rpartition(":")
+        change = self.fault.change or {kind or "fault": name}
+        change = change | ({} if self.variant == "plain" else {"variant": self.variant})
+        return change | ({} if self.value is None else {"value": json_value(self.value)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +80,15 @@ class Hypothesis:
     def ids(self) -> tuple[str, ...]:
         return tuple(cause.fault.id for cause in self.causes)
 
+    @property
+    def as_if(self) -> list[Json]:
+        return [cause.change for cause in self.causes]
+
     def with_fault(self, fault: Fault) -> Iterator[Self]:
         """One hypothesis for each variant of a further fault."""
         plan = self.plan if self.causes else editable(self.plan)
-        for index, (edited, detail, unknown) in enumerate(fault.variants(plan)):
-            yield type(self)(edited, (*self.causes, Cause(fault, index, detail, unknown)))
+        for edited, detail, unknown, name in fault.variants(plan):
+            yield type(self)(edited, (*self.causes, Cause(fault, name, detail, unknown)))
 
     def with_value(self, place: int, value: float) -> Self:
         """Settle the unknown of one cause."""
@@ -97,7 +109,8 @@ class Hypothesis:
         """Apply another hypothesis's causes, each in the same variant and with the same value."""
         result = self
         for cause in causes:
-            result = next(islice(result.with_fault(cause.fault), cause.variant, None))
+            variants = result.with_fault(cause.fault)
+            result = next(one for one in variants if one.causes[-1].variant == cause.variant)
             if cause.value is not None:
                 result = result.with_value(len(result.causes) - 1, cause.value)
         return result

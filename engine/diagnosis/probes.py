@@ -48,7 +48,7 @@ class Probe:
 
 def probes(case: Case) -> Iterator[Probe]:
     """Those that keep the user's weights come first, since they are the easiest to run."""
-    bare = case.replace(observed=None, expect=None, tolerance=None)
+    bare = case.replace(observed=None, expect=None, tolerance=None, as_if=None)
     inputs = [_shuffled(case.input, 1, _REACH)]
     if case.operator.selects:  # a maximum shows its padding only where the pixels are negative
         inputs += [_shuffled(case.input, seed, _REACH, -0.8 * _REACH) for seed in (1, 2)]

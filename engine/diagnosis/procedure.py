@@ -116,7 +116,11 @@ def _gaps(diagnosis: Diagnosis, standing: Standing) -> Iterator[str]:
 
 
 def faulty_plan(case: Case, causes: Sequence[str]) -> Plan:
-    """The plan under those causes, in the variant that gives `case.observed` if there is one."""
+    return named_kernel(case, causes).plan
+
+
+def named_kernel(case: Case, causes: Sequence[str]) -> Hypothesis:
+    """The kernel with those causes, in the variant that gives `case.observed` if there is one."""
     intent = intent_of(case)
     known = FAULTS | {rule.id: rule for rule in rounding_rules(case.operator)}
     hypotheses = [Hypothesis(intent.plan)]
@@ -131,8 +135,8 @@ def faulty_plan(case: Case, causes: Sequence[str]) -> Plan:
         held = _held_against(intent, case, case.observed)
         search = Search(intent, Screening(held.observation, held.standing))
         if fitting := search.first_reproducing(hypotheses):
-            return fitting.plan
-    return hypotheses[0].with_examples().plan
+            return fitting
+    return hypotheses[0].with_examples()
 
 
 def _findings(diagnosis: Diagnosis) -> Iterable[str]:

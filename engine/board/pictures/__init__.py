@@ -8,6 +8,7 @@ from ...case.access_case import AccessCase
 from ...case.errors import CaseError
 from ...core.plan import Plan
 from ...diagnosis import diagnose
+from ...diagnosis.as_if import plan_to_draw
 from ..model import Board
 from ..scenes.pairing import Side
 from ..view import View
@@ -41,12 +42,12 @@ def board_for(case: Case | AccessCase, view: View) -> Board:
     if view.picture == "diagnosis":
         diagnosis = diagnose(case)
         return evidence_board(diagnosis, next(iter(diagnosis.explanations), None), view)
+    plan = plan_to_draw(case, view.batch, view.channel, view.input_channel)
     if view.against is None:
-        return plan_board(runtimes.plan(case), view)
-    first, second = (
-        Side(runtimes.runtime_named(name).title, runtimes.plan(case, name))
-        for name in (case.runtime, view.against)
-    )
+        return plan_board(plan, view)
+    title = "Faulty kernel" if case.as_if else runtimes.runtime_named(case.runtime).title
+    first = Side(title, plan)
+    second = Side(runtimes.runtime_named(view.against).title, runtimes.plan(case, view.against))
     return pair_board(first, second, view)
 
 

@@ -50,7 +50,7 @@ class Side:
         elif self.plan and present.any():
             plan = self.plan.only_channel(channel)
             # The next image stays, since a stray pointer may read on into it.
-            plan = plan.but(input=plan.input[image : image + 2])
+            plan = plan.only_images(image, 2)
             outputs = np.asarray(np.ravel_multi_index(at, size))
             computed = execute(plan, outputs)
             values[present], known[present] = computed.values[0, :, 0], ~computed.undefined[0]

@@ -36,7 +36,8 @@ def adaptive_fixed_window(plan: Plan) -> Iterator[Variant]:
     for kernel in dict.fromkeys((reaching_the_end, strides, rounded_up)):
         options = zip(sizes, kernel, strides, strict=True)
         edited = plan.with_axes(Axis(n, length, step).sized(m) for (n, m), length, step in options)
-        yield Variant(edited, f"The kernel is {size_text(kernel)}, at stride {size_text(strides)}.")
+        detail = f"The kernel is {size_text(kernel)}, at stride {size_text(strides)}."
+        yield Variant(edited, detail, name=f"kernel {' '.join(map(str, kernel))}")
 
 
 class FlooredEnds(TapRule):

@@ -27,7 +27,7 @@ class TruncatedShare(Summand):
 def _mean_rounded_by(plan: Plan, rounding: Rounding) -> Iterator[Plan | Variant]:
     yield from mean_of_stored(rounding).applied_to(plan)
     for edited in mean_of_centred(rounding).applied_to(plan) if plan.real_zero else ():
-        yield Variant(edited, "The kernel takes the zero point off before it sums.")
+        yield Variant(edited, "The kernel takes the zero point off before it sums.", name="centred")
 
 
 @fault(
@@ -43,7 +43,9 @@ def divisor_counts_padding(plan: Plan) -> Iterator[Variant]:
         return
     counted, zero = dividing_by(plan, PADDED_TAPS), plan.real_zero
     if plan.summand == STORED and zero and NoPixel.PADDING not in plan.stand_ins:
-        yield Variant(counted, "Padding counts as the stored value 0, not as the zero point.")
+        yield Variant(
+            counted, "Padding counts as the stored value 0, not as the zero point.", name="stored 0"
+        )
         counted = holding(counted, (NoPixel.PADDING,), zero)
     yield Variant(counted)
 

@@ -63,6 +63,7 @@ def channel_tail_dropped(plan: Plan) -> Iterator[Variant]:
             _writing_only(plan, kept),
             f"With {lanes} lanes, output channels from {kept} on are never written, and hold {{}}.",
             LeftInBuffer(kept),
+            f"outputs from {kept}",
         )
     if plan.weights is None:
         return
@@ -70,7 +71,7 @@ def channel_tail_dropped(plan: Plan) -> Iterator[Variant]:
         weights = plan.weights.copy()
         weights[..., kept:] = plan.scales.weight_zero_point
         detail = f"With {lanes} lanes, input channels from {kept} on are left out of the sum."
-        yield Variant(plan.but(weights=weights), detail)
+        yield Variant(plan.but(weights=weights), detail, name=f"inputs from {kept}")
 
 
 def _whole_vectors(channels: int) -> list[tuple[int, int]]:

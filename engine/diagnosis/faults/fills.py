@@ -9,7 +9,7 @@ from ...case.tensor import stored_range
 from ...core.axis import NoPixel
 from ...core.divisors import PADDED_TAPS, WHOLE_KERNEL
 from ...core.plan import Plan
-from ..edits import MAXIMA, dividing_by, holding, including, padding_kinds
+from ..edits import MAXIMA, dividing_by, holding, including, kinds_name, padding_kinds
 from ..fault import Phase, Variant, fault
 from ..pad_value import PadValue, neutral_fill
 
@@ -25,7 +25,9 @@ from ..pad_value import PadValue, neutral_fill
 def max_pad_zero(plan: Plan) -> Iterator[Variant]:
     for zero in dict.fromkeys((plan.real_zero, 0)):
         for kinds in padding_kinds(plan):
-            yield Variant(holding(plan, kinds, zero), including(kinds))
+            yield Variant(
+                holding(plan, kinds, zero), including(kinds), name=f"{zero} in {kinds_name(kinds)}"
+            )
 
 
 @fault(
@@ -38,7 +40,7 @@ def max_pad_zero(plan: Plan) -> Iterator[Variant]:
 def pad_raw_zero(plan: Plan) -> Iterator[Variant]:
     if plan.real_zero:
         for kinds in padding_kinds(plan):
-            yield Variant(holding(plan, kinds, 0), including(kinds))
+            yield Variant(holding(plan, kinds, 0), including(kinds), name=kinds_name(kinds))
 
 
 @fault(
@@ -53,11 +55,15 @@ def pad_stray_constant(plan: Plan) -> Iterator[Variant]:
     for kinds in padding_kinds(plan):
         unknown = PadValue(kinds)
         blank = unknown.put(plan, neutral_fill(plan))
-        yield Variant(blank, f"The padding holds {{}}. {including(kinds)}", unknown)
+        yield Variant(
+            blank, f"The padding holds {{}}. {including(kinds)}", unknown, kinds_name(kinds)
+        )
         if plan.operator.sums_pixels and not plan.divisor.padding:
             counted = WHOLE_KERNEL if NoPixel.OVERHANG in kinds else PADDED_TAPS
             detail = f"The padding holds {{}}, and counts in the divisor. {including(kinds)}"
-            yield Variant(dividing_by(blank, counted), detail, unknown)
+            yield Variant(
+                dividing_by(blank, counted), detail, unknown, f"counted {kinds_name(kinds)}"
+            )
 
 
 @fault(
@@ -81,9 +87,9 @@ def pad_taps_skipped(plan: Plan) -> Iterator[Plan]:
     fix="Start the running maximum from the type's lowest value, or from the first pixel.",
     windows="any",
 )
-def max_init_zero(plan: Plan) -> Iterator[Plan]:
+def max_init_zero(plan: Plan) -> Iterator[Variant]:
     for zero in dict.fromkeys((plan.real_zero, 0)):
-        yield plan.but(start=zero)
+        yield Variant(plan.but(start=zero), name=f"stored {zero}")
 
 
 @fault(
@@ -93,8 +99,8 @@ def max_init_zero(plan: Plan) -> Iterator[Plan]:
     symptom="Minus infinity in place of the lowest float, or the reverse; nothing else differs.",
     fix="Agree on one value for a window that lies wholly in padding, or refuse such padding.",
 )
-def empty_window_value(plan: Plan) -> Iterator[Plan]:
+def empty_window_value(plan: Plan) -> Iterator[Variant]:
     if not plan.quantized:
-        for start in (stored_range(plan.dtype)[0], -np.inf):
+        for name, start in (("lowest", stored_range(plan.dtype)[0]), ("infinite", -np.inf)):
             if start != plan.start:
-                yield plan.but(start=start)
+                yield Variant(plan.but(start=start), name=name)

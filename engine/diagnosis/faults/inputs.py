@@ -52,7 +52,8 @@ def row_pitch_ignored(plan: Plan) -> Iterator[Variant]:
             pitched = memory[:, : rows * pitch].reshape(batch, *outer, pitch, 1)
             misread = pitched[..., :width, :]  # a view, since a large input is costly to copy
             edited = plan.but(input=misread.copy() if misread.size <= _FEW_PIXELS else misread)
-            yield Variant(edited, f"Rows of {width} pixels are read {pitch} apart.")
+            detail = f"Rows of {width} pixels are read {pitch} apart."
+            yield Variant(edited, detail, name=f"pitch {pitch}, then {spare}")
 
 
 @fault(

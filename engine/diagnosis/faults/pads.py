@@ -21,6 +21,7 @@ def _padded(plan: Plan, choices: Iterable[Pads], keep_size: bool = False) -> Ite
             yield Variant(
                 keeping_size(edited, plan) if keep_size else edited,
                 f"The kernel {verb} {pads_text(pads)}.",
+                name=f"pads {' '.join(map(str, pads))}",
             )
 
 

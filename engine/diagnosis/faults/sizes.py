@@ -35,7 +35,8 @@ def ceil_mode_flipped(plan: Plan) -> Iterator[Variant]:
     # If the size is unchanged, the flag matters only together with `ceil_extra_window`.
     if by_size.keys() != {plan.output_size} or (ceil_mode and _has_extra_window(flipped)):
         for edited in by_size.values():
-            yield Variant(edited, f"The output size is rounded {'up' if ceil_mode else 'down'}.")
+            detail = f"The output size is rounded {'up' if ceil_mode else 'down'}."
+            yield Variant(edited, detail, name=f"size {' '.join(map(str, edited.output_size))}")
 
 
 def _has_extra_window(plan: Plan) -> bool:
@@ -50,15 +51,16 @@ def _has_extra_window(plan: Plan) -> bool:
     symptom="An extra {row_or_column} of the lowest float, or of NaN.",
     fix="Drop the last window where (outputs − 1) × stride ≥ input size + leading pad.",
 )
-def ceil_extra_window(plan: Plan) -> Iterator[Plan]:
+def ceil_extra_window(plan: Plan) -> Iterator[Plan | Variant]:
     if not _has_extra_window(plan):
         return
     kept = plan.with_size_rule(EVERY_WINDOW).but(buffer_layout=None)
     yield kept
     if plan.operator.selects:
-        yield kept.but(start=stored_range(plan.dtype)[0])
+        yield Variant(kept.but(start=stored_range(plan.dtype)[0]), name="lowest")
     elif plan.weights is None:
-        yield kept.but(divisor=PADDED_TAPS if plan.divisor.padding else REAL_TAPS)
+        counted = kept.but(divisor=PADDED_TAPS if plan.divisor.padding else REAL_TAPS)
+        yield Variant(counted, name="counted")
 
 
 @fault(
@@ -115,6 +117,7 @@ def stale_indirection(plan: Plan) -> Iterator[Variant]:
         yield Variant(
             plan.but(buffer_layout=None, tap_rules=rules),
             f"It was written for output rows of {earlier} pixels, not {width}.",
+            name=f"width {earlier}",
         )
 
 

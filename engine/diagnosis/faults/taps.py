@@ -19,6 +19,7 @@ from ..edits import (
     Kinds,
     dividing_by,
     including,
+    kinds_name,
     overhangs,
     padding_kinds,
     retapped,
@@ -35,15 +36,22 @@ class AsAimed(Divisor):
         return self.divisor.of(taps.reading(taps.aimed))
 
 
-def _with_either_divisor(plan: Plan, rule: TapRule, detail: str = "") -> Iterator[Variant]:
+def _with_either_divisor(
+    plan: Plan, rule: TapRule, detail: str = "", name: str = "plain"
+) -> Iterator[Variant]:
     """An average may count the taps that it read, or work its divisor out from the window."""
     edited = retapped(plan, rule)
     if not plan.operator.sums_pixels or (plan.divisor.padding and not overhangs(plan)):
-        yield Variant(edited, detail)
+        yield Variant(edited, detail, name=name)
         return
     as_aimed = AsAimed(plan.divisor.padding, plan.divisor.overhang, divisor=plan.divisor)
-    yield Variant(dividing_by(edited, PADDED_TAPS if plan.divisor.padding else REAL_TAPS), detail)
-    yield Variant(edited.but(divisor=as_aimed), f"{detail} The divisor is right.")
+    counted = dividing_by(edited, PADDED_TAPS if plan.divisor.padding else REAL_TAPS)
+    yield Variant(counted, detail, name=name)
+    yield Variant(
+        edited.but(divisor=as_aimed),
+        f"{detail} The divisor is right.",
+        name=f"{name}, right divisor",
+    )
 
 
 def _nearest_pixel(axis: Axis, coordinates: Array) -> Array:
@@ -79,7 +87,7 @@ def pad_replicated(plan: Plan) -> Iterator[Variant]:
     for kinds in padding_kinds(plan):
         edited = retapped(plan, ClampedToEdge(kinds))
         counted = edited if plan.divisor.padding else dividing_by(edited, REAL_TAPS)
-        yield Variant(counted, including(kinds))
+        yield Variant(counted, including(kinds), name=kinds_name(kinds))
 
 
 class UntestedInnerAxes(TapRule):
@@ -113,7 +121,9 @@ def row_wraparound(plan: Plan) -> Iterator[Variant]:
         if runs_on and last_test_matters:
             lines = with_and([f"{name.line}s" for name in axis_names(plan.rank)[:tested]])
             detail = f"{lines.capitalize()} are tested." if tested else ""
-            yield from _with_either_divisor(plan, UntestedInnerAxes(tested), detail)
+            yield from _with_either_divisor(
+                plan, UntestedInnerAxes(tested), detail, f"{tested} tested"
+            )
 
 
 class BoundedByOutputSize(TapRule):

@@ -10,7 +10,8 @@ from ...case import Case
 from ...case.layouts import channels_last
 from ...case.schema import Array, Schema
 from ...core.plan import Plan
-from ...diagnosis import faulty_plan
+from ...diagnosis.as_if import plan_to_draw
+from ...diagnosis.procedure import named_kernel
 
 # Links to a filtered gallery spell these out, so they cannot follow the operators' own titles.
 OPERATOR_NAMES = {
@@ -37,8 +38,13 @@ class Bug(Schema):
     case: Case  # the intended call, with the wrong output as `observed`
 
     @cached_property
+    def wrong_case(self) -> Case:
+        """The call with the `as_if` that shows the bug, on this input or any other."""
+        return self.case.replace(as_if=named_kernel(self.case, [self.fault]).as_if, observed=None)
+
+    @cached_property
     def wrong_plan(self) -> Plan:
-        return faulty_plan(self.case, [self.fault])
+        return plan_to_draw(self.wrong_case)
 
     @property
     def wrong_output(self) -> Array:
