@@ -1,13 +1,13 @@
 """Padscope's engine. The names in `__all__` are public; every module below is not."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from .api import Result, run
 from .case.errors import CaseError
 from .version import __version__
 
-__all__ = ["CaseError", "Result", "__version__", "diagnose", "run"]
+__all__ = ["CaseError", "Result", "__version__", "diagnose", "run", "scan"]
 
 
 def diagnose(case: Mapping[str, Any]) -> dict[str, Any]:
@@ -16,3 +16,21 @@ def diagnose(case: Mapping[str, Any]) -> dict[str, Any]:
     from .case import Case
 
     return diagnosis.diagnose(Case.parse(case)).to_json()
+
+
+def scan(
+    model: object,
+    input_size: int | str | Sequence[int] | None = None,
+    *,
+    shapes: Mapping[str, str | Sequence[int]] | None = None,
+    target: str | None = None,
+    fail_on: str | None = None,
+    ignore: Collection[str] = (),
+) -> dict[str, Any]:
+    """A model's layers, hazards and halo, as `padscope scan --json` prints them.
+
+    The model is a path, a file's bytes or an `onnx.ModelProto`.
+    """
+    from .models.opening import scan_as_json
+
+    return scan_as_json(model, input_size, shapes or {}, target, fail_on, ignore)

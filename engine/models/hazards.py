@@ -1,7 +1,7 @@
 """What can go wrong at a layer's border. Each check reads the layer's own taps."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
@@ -9,6 +9,7 @@ from .. import runtimes
 from ..case import Case
 from ..case.errors import CaseError, NotMirrored, Refused, Undefined
 from ..case.layouts import axis_names, pad_pairs
+from ..case.schema import Json
 from ..case.tensor import stored_range
 from ..case.words import counted, size_text, with_and
 from ..comparison import disagreements
@@ -16,16 +17,21 @@ from ..comparison.miniature import miniature
 from ..core.axis import pads_of
 from .layer import Layer
 from .sweep import Sweep
+from .values import SeparatePad
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # most serious first
 
 _TENSORS = ("input", "weights")
+_WIDEST_VECTOR = 16  # channels that a pool takes at once
 _ENDS = ("in front", "behind"), ("above", "below"), ("on the left", "on the right")
 
 TITLES = {
+    "cannot_run": "The model cannot run",
     "refused": "Its own runtime refuses it",
     "runtimes_differ": "Runtimes differ",
+    "target_differs": "The target computes otherwise",
+    "target_refuses": "The target refuses it",
     "empty_windows": "Windows wholly in padding",
     "pad_before_max": "Zero pad before a max pool",
     "pad_not_zero_point": "Pad is not the zero point",
@@ -35,14 +41,27 @@ TITLES = {
     "unread_padding": "Padding never read",
     "skipped_pixels": "Pixels stepped over",
     "zero_point_padding": "Padding holds the zero point",
+    "target_rounds": "The target rounds otherwise",
     "not_compared": "Runtimes not compared",
+    "unknown_size": "Size depends on the data",
+    "unknown_pad_value": "Pad value not known",
 }
+_UNCHECKED = ("not_compared", "unknown_size", "unknown_pad_value")
 
 
 class Hazard(NamedTuple):
     severity: Severity
     id: str
     reason: str
+    rewrite: tuple[str, ...] = ()  # the steps that make a target give the same result
+
+    @property
+    def unchecked(self) -> bool:
+        """It says that something could not be checked, not that something is wrong."""
+        return self.id in _UNCHECKED
+
+    def to_json(self) -> Json:
+        return {key: value for key, value in self._asdict().items() if value}
 
     @property
     def title(self) -> str:
@@ -66,11 +85,29 @@ def hazards_of(layer: Layer) -> list[Hazard]:
         _Direction(Sweep(axis), name.line, name.last_side)
         for axis, name in zip(axes, axis_names(len(axes)), strict=True)
     ]
-    found = [*_runtimes(layer), *_padding_values(layer, directions), *_asymmetric_same(layer)]
-    if not layer.window.operator.transposed:
-        found += [*_empty_windows(layer, directions), *_overhang(directions), *_unread(directions)]
+    found = list(_padding_values(layer, directions))
+    if layer.unsized:
+        reason = f"What depends on the input's size was not checked: {layer.unsized}."
+        found.append(Hazard("info", "unknown_size", reason))
+    # Without a stride, the windows meet the borders alike at every size.
+    transposed = layer.window.operator.transposed
+    unstrided = transposed or all(axis.stride == 1 for axis in axes)
+    if not layer.unsized or (unstrided and layer.has_fixed_padding):
+        found += [*_runtimes(layer), *_asymmetric_same(layer)]
+        if not transposed:
+            found += [
+                *_empty_windows(layer, directions),
+                *_overhang(directions),
+                *_unread(directions),
+            ]
+    return in_order(found)
+
+
+def in_order(hazards: Iterable[Hazard]) -> list[Hazard]:
+    """The most serious first, and each only once."""
     order = list(TITLES)
-    return sorted(found, key=lambda one: (SEVERITIES.index(one.severity), order.index(one.id)))
+    distinct = dict.fromkeys(hazards)
+    return sorted(distinct, key=lambda one: (SEVERITIES.index(one.severity), order.index(one.id)))
 
 
 def _runtimes(layer: Layer) -> list[Hazard]:
@@ -78,7 +115,12 @@ def _runtimes(layer: Layer) -> list[Hazard]:
     try:
         compared = _miniature(layer.listed)
         own = compared if layer.window.listed is layer.window else _miniature(layer)
-        return [*_disagreement(compared), *_refusal(own)]
+        window = layer.window
+        channels = 0 if window.operator.weighted else window.channels
+        refusal = _refusal(own, channels)
+        if window.call.attribute("shares_max_pool_kernel") and min(window.geometry.pads) < 0:
+            refusal = refusal or _refusal_as_max_pool(layer, own, channels)
+        return [*_disagreement(compared), *refusal]
     except CaseError as error:
         return [Hazard("info", "not_compared", str(error))]
 
@@ -96,10 +138,18 @@ def _disagreement(case_text: str) -> tuple[Hazard, ...]:
 
 
 @lru_cache(maxsize=256)
-def _refusal(case_text: str) -> tuple[Hazard, ...]:
-    """This is tried in floats, since a runtime that lacks a quantized kernel falls back on them."""
+def _refusal(case_text: str, channels: int, op: str | None = None) -> tuple[Hazard, ...]:
+    """This is tried in floats, since a runtime that lacks a quantized kernel falls back on them.
+
+    A pool is given its own `channels`, by which a runtime may pick its kernel.
+    """
     small = Case.parse(json.loads(case_text))
-    shapes = {key: {"shape": one.shape} for key in _TENSORS if (one := getattr(small, key))}
+    shapes: Json = {key: {"shape": one.shape} for key in _TENSORS if (one := getattr(small, key))}
+    if channels:
+        alike = min(channels, _WIDEST_VECTOR + channels % _WIDEST_VECTOR)
+        shapes["input"] = {"shape": (1, *small.input_size, alike)}
+    if op:
+        shapes |= {"op": op, "count_padding": None}
     try:
         runtimes.plan(small.replace(**shapes))
     except NotMirrored as error:
@@ -110,10 +160,19 @@ def _refusal(case_text: str) -> tuple[Hazard, ...]:
     return ()
 
 
+def _refusal_as_max_pool(layer: Layer, case_text: str, channels: int) -> tuple[Hazard, ...]:
+    reason = (
+        f"ONNX Runtime: SAME works out to {list(layer.window.geometry.pads)}, and before opset 19 "
+        "an average pool takes no negative padding."
+    )
+    return tuple(one._replace(reason=reason) for one in _refusal(case_text, channels, "max_pool"))
+
+
 def _asymmetric_same(layer: Layer) -> Iterator[Hazard]:
     """Converters also write SAME out as numbers, or as a pad node."""
     window = layer.window.listed
-    axes = window.padded_axes
+    # A layer that asks for SAME by name works it out on what a pad node gave it.
+    axes = window.axes if window.named in ("same_upper", "same_lower") else window.padded_axes
     pads = tuple(max(pad, 0) for pad in pads_of(axes))
     is_same = any(
         window.named == name or pads == pads_of(tuple(axis.padded_as(name) for axis in axes))
@@ -191,28 +250,52 @@ def _unread(directions: Sequence[_Direction]) -> Iterator[Hazard]:
 def _padding_values(layer: Layer, directions: Sequence[_Direction]) -> Iterator[Hazard]:
     if not any(one.sweep.meets_padding for one in directions):
         return
-    pad, quantization = layer.pad, layer.operands.input.quantization
+    window, quantization = layer.window, layer.operands.input.quantization
     zero = int(quantization.zero_point[0]) if quantization else 0
-    if pad and pad.mode != "zeros":
+    rings = [
+        ring
+        for ring in (layer.pad.rings if layer.pad else ())
+        if ring.mode == "zeros"
+        and any(any(ring.widths.get(d, ())) for d in window.call.spatial_dims)
+    ]
+    in_integers = "int" in layer.dtype
+    for ring in rings:
+        if ring.value is None and (window.operator.selects or in_integers):
+            reason = (
+                f"The value that '{ring.name}' pads with cannot be read, so it was not checked."
+            )
+            yield Hazard("info", "unknown_pad_value", reason)
+        elif window.operator.selects:
+            yield from _pad_before_max(layer, ring, zero)
+        elif in_integers and not quantization:
+            reason = (
+                f"The zero point is not fixed, so it is not known that '{ring.name}' pads with it."
+            )
+            yield Hazard("info", "unknown_pad_value", reason)
+        elif quantization and ring.value == 0 != zero:
+            yield Hazard(
+                "error",
+                "pad_not_zero_point",
+                f"The pad node writes the stored value 0, but real zero is stored as {zero}: "
+                f"the padding stands for {-zero * quantization.scale[0]:g}.",
+            )
+            return
+    reads_own = window.operator.weighted or window.options["count_padding"]
+    if window.operator.selects or not (
+        rings or (reads_own and (any(window.pads) or not layer.pad))
+    ):
         return
-    if layer.window.operator.selects:
-        yield from _pad_before_max(layer, zero)
-    elif pad and quantization and pad.value == 0 != zero:
-        yield Hazard(
-            "error",
-            "pad_not_zero_point",
-            f"The pad node writes the stored value 0, but real zero is stored as {zero}: "
-            f"the padding stands for {-zero * quantization.scale[0]:g}.",
-        )
-    elif zero and (pad or layer.window.operator.weighted or layer.window.options["count_padding"]):
+    if zero:
         reason = f"Real zero is stored as {zero} here, so a kernel must pad with that, not with 0."
+        yield Hazard("info", "zero_point_padding", reason)
+    elif in_integers and not quantization:
+        reason = "A kernel must pad with the input's zero point, which the file does not fix."
         yield Hazard("info", "zero_point_padding", reason)
 
 
-def _pad_before_max(layer: Layer, zero: int) -> Iterator[Hazard]:
-    pad = layer.pad
+def _pad_before_max(layer: Layer, pad: SeparatePad, zero: int) -> Iterator[Hazard]:
     lowest = stored_range(layer.dtype)[0] if layer.dtype in ("int8", "uint8") else -6e4
-    if not pad or not pad.value > lowest:
+    if pad.value is None or pad.value <= lowest:
         return
     held = "zeros" if pad.value == zero else f"{pad.value:g}"
     start = f"A separate pad node writes {held} that enter the maximum"

@@ -13,7 +13,7 @@ from ..case.schema import Array, Json
 from ..readers.models.graph import Quantized
 from .operands import LayerOperands, real_values
 from .planes import Plane
-from .values import ABSENT, MALFORMED, SeparatePad
+from .values import ABSENT, MALFORMED, Gap, SeparatePad
 from .windows import LayerWindow, weights_of
 
 _INPUT_SEED, _WEIGHT_SEED = 1, 2
@@ -26,7 +26,9 @@ class Layer:
     operands: LayerOperands
     runtime: str
     plane: Plane  # its output
-    gap: str  # a node before it through which pixels could not be followed
+    gap: Gap | None
+    # If its input's size depends on the data: how. The window then has a stand-in for that size.
+    unsized: str = ""
 
     @property
     def name(self) -> str:
@@ -52,6 +54,14 @@ class Layer:
         return self.operands.input.pad if any(self.window.separate_pads) else None
 
     @property
+    def has_fixed_padding(self) -> bool:
+        """Whether it is the same at every input size."""
+        window = self.window
+        if window.operator.transposed:
+            return not (window.call.attribute("output_shape") or window.call[3] is not ABSENT)
+        return window.named in (None, "valid") or all(axis.stride == 1 for axis in window.axes)
+
+    @property
     def notes(self) -> list[str]:
         """The ways in which its case differs from what the file holds."""
         operands, notes = self.operands, []
@@ -60,14 +70,24 @@ class Layer:
             notes.append(f"Its weights {where}, so it opens with made-up ones.")
         elif operands.bias is not ABSENT and not operands.bias.constant:
             notes.append("Its bias cannot be read, so it opens without one.")
-        if self._case_dtype != self.dtype:
+        if self.case_dtype != self.dtype:
             notes.append(f"A case cannot state this {self.dtype} layer, so it opens in float32.")
         elif operands.weights.quantization and not operands.in_8_bits:
             notes.append(f"Its {operands.weights.dtype} weights open dequantized.")
+        call = self.window.call
+        if other := call.attribute("other_activation"):
+            notes.append(f"A case cannot state its fused {other}, so it opens without that.")
+        if call.node.kind == "Conv" and call[3] is not ABSENT:
+            notes.append("It adds a further input to its output, and opens without that.")
+        if self.pad and self.pad.value is None and self.pad.mode == "zeros":
+            held = "differ from one another" if self.pad.parts else "are not fixed in the file"
+            notes.append(f"The values padded in front of it {held}, so they open as pixels.")
+        if self.unsized:
+            notes.append("Its input's size depends on the data, so it opens at a made-up size.")
         return notes
 
     @property
-    def _case_dtype(self) -> str:
+    def case_dtype(self) -> str:
         operands = self.operands
         on_bytes = self.window.operator.selects and self.dtype in ("int8", "uint8")
         return (
@@ -76,7 +96,7 @@ class Layer:
 
     def outline(self, channels: int | None = None) -> Json:
         """Its case with made-up weights, no bias and no pad node, and fewer channels if asked."""
-        window, operands, dtype = self.window, self.operands, self._case_dtype
+        window, operands, dtype = self.window, self.operands, self.case_dtype
         inputs = channels or window.channels
         shape = shape_in_layout((1, *window.geometry.input_size, inputs), self.layout)
         case: Json = window.options | {
@@ -119,9 +139,11 @@ class Layer:
         return case
 
     def _pad_as_padding(self, pad: SeparatePad, input: Json) -> Json:
+        if pad.value is None and pad.mode == "zeros":
+            return {}
         shape = 1, *(axis.size for axis in self.window.padded_axes), self.window.channels
         quantization, value = self.operands.input.quantization, pad.value
-        if quantization and not self.operands.in_8_bits:
+        if quantization and value is not None and not self.operands.in_8_bits:
             value = float(quantization.dequantize(np.array([value]))[0])
         return {
             "input": input | {"shape": shape_in_layout(shape, self.layout)},
@@ -179,6 +201,10 @@ class Layer:
             "pad_mode": self.pad.mode,
             "pad_value": self.pad.value if self.pad.mode == "zeros" else None,
         }
+        if self.unsized:
+            told |= {"input_size": None, "output_size": None}
+            told["padding"] = told["padding"] if self.has_fixed_padding else None
+            told["channels"] = told["channels"] if window.operator.weighted else None
         return told | {"notes": self.notes}
 
 

@@ -4,8 +4,9 @@ A plane has two axes, or three in a model of volumes. A signal is a plane with a
 Every operator that can be followed treats each axis apart, so it has one `AxisReach` an axis.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -26,6 +27,13 @@ LEAST_RANK = 2
 NOWHERE = np.iinfo(np.int64).min  # in place of a position, for a tap that is not there
 
 
+class Irregular(NamedTuple):
+    """Why a node does not treat every stretch of an axis alike."""
+
+    reason: str  # words that follow the node's name
+    certain: bool = True  # else it may, but that is not worked out
+
+
 class AxisReach(NamedTuple):
     """Which positions along one axis of a source each output reads."""
 
@@ -37,6 +45,9 @@ class AxisReach(NamedTuple):
     # What is really read, where the padding is filled with pixels.
     filled: Callable[[Array], Array] | None = None
     axis: Axis | None = None  # where the reach is that of a window
+    # How far the taps move from one output to the next, if one pattern repeats along the axis.
+    step: Fraction | Irregular = Irregular("repeats a single position", certain=False)
+    clamps: bool = False  # at the ends, `aim` gives the last pixel in place of those past it
 
     @classmethod
     def of(cls, axis: Axis, pad_mode: PadMode = "zeros") -> Self:
@@ -49,7 +60,22 @@ class AxisReach(NamedTuple):
         def filled(outputs: Array) -> Array:
             return PadWithPixels(pad_mode).apply(Taps.of((axis,), outputs)).pointers
 
-        return cls(axis.size, axis.output_size, aim, None if pad_mode == "zeros" else filled, axis)
+        step: Fraction | Irregular = Fraction(axis.stride) ** (-1 if axis.transposed else 1)
+        if pad_mode == "circular":
+            step = Irregular("pads each border with pixels from the opposite one")
+        filling = None if pad_mode == "zeros" else filled
+        return cls(axis.size, axis.output_size, aim, filling, axis, step)
+
+    @classmethod
+    def whole(cls, size: int) -> Self:
+        """One output that reads every position."""
+        step = Irregular("reads a whole axis of its input at once")
+        return cls.of(Axis(size, size))._replace(step=step)
+
+    @classmethod
+    def repeating(cls, output_size: int) -> Self:
+        """Every output reads the only position there is."""
+        return cls(1, output_size, lambda outputs: np.zeros_like(outputs)[None])
 
     @property
     def taps(self) -> int:
@@ -79,13 +105,13 @@ class Plane:
     size: Size
     sources: tuple[Feed, ...] = ()
     distance: int = 0  # the number of steps on the longest way back
-    title: str = ""  # names a plane without sources, at which tracing ends
+    title: str = ""  # the node that makes it or, if tracing ends here, what it is
 
     @classmethod
-    def reading(cls, size: Size, sources: Iterable[Feed]) -> Self:
+    def reading(cls, size: Size, sources: Iterable[Feed], title: str) -> Self:
         check_extent(size, "A tensor")
         every = tuple(sources)
-        return cls(size, every, 1 + max(source.plane.distance for source in every))
+        return cls(size, every, 1 + max(source.plane.distance for source in every), title)
 
     @property
     def rank(self) -> int:
@@ -105,15 +131,21 @@ def check_extent(size: Size, subject: str) -> None:
     limits.EXTENT.check(max(size), f"{subject}'s {', '.join(others)} or {last}")
 
 
-def upstream(*planes: Plane) -> list[Plane]:
-    """Those planes and all that they read, each before its sources."""
-    found, waiting = dict.fromkeys(planes), list(planes)
+def upstream(*planes: Plane, known: Container[Plane] = ()) -> list[Plane]:
+    """Those planes and all that they read, each before its sources. It stops at the known ones."""
+    waiting = [plane for plane in planes if plane not in known]
+    found = dict.fromkeys(waiting)
     while waiting:
         for source, _ in waiting.pop().sources:
-            if source not in found:
+            if source not in found and source not in known:
                 found[source] = None
                 waiting.append(source)
     return sorted(found, key=lambda plane: -plane.distance)
+
+
+def newly_upstream(plane: Plane, known: Container[Plane]) -> list[Plane]:
+    """The planes that are yet to be worked out for this one, each after its sources."""
+    return upstream(plane, known=known)[::-1]
 
 
 def touched_by_padding(*planes: Plane) -> dict[Plane, tuple[Array, ...]]:

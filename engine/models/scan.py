@@ -1,131 +1,83 @@
-"""Scanning a model: every layer with its hazards, and every layer that could not be analysed."""
+"""Scanning a model: every layer with its hazards, and every node that could not be analysed."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
 
+from .. import runtimes
 from ..case.errors import CaseError
-from ..case.schema import Array, Json, json_value
+from ..case.schema import Array
 from ..core.progress import Progress, checkpoint, silent
-from ..readers.models.graph import Graph, Node
-from .hazards import SEVERITIES, Hazard, Severity, hazards_of
+from ..readers.models.graph import DYNAMIC, Graph, Node
+from .hazards import Hazard, hazards_of, in_order
 from .inputs import chosen_size, find_picture
 from .layer import Layer
 from .operands import operands_of
 from .planes import Size, touched_by_padding
-from .rules.resampling import GLOBAL_POOLS
-from .sizes import Suggestion, evenness
-from .values import MALFORMED, Call, NotUnderstood
+from .porting import port_hazards
+from .report import Failure, Finding, Report, Skipped
+from .rules.reductions import GLOBAL_POOLS
+from .sizes import SizeSearch
+from .tiling import Tiler
+from .values import MALFORMED, Call, CannotRun, DependsOnData, NotUnderstood
 from .walk import Visit, Walk
+from .windows import WINDOW_KINDS, window_at_any_size
 
 _SLIDES_A_WINDOW = re.compile(r"conv(?!ert)|pool|reduce_window|roialign", re.IGNORECASE)
+_WALKING = 0.2  # roughly the share of a scan's time that working out shapes takes
 
 
-class Finding(NamedTuple):
-    layer: Layer
-    hazards: list[Hazard]  # most serious first
-    touched: float  # the share of its outputs that depend on padding, its own or any before it
-
-    @property
-    def rank(self) -> int:
-        """A key that sorts the findings with the most serious hazards first."""
-        return SEVERITIES.index(self.hazards[0].severity) if self.hazards else len(SEVERITIES)
-
-
-class Skipped(NamedTuple):
-    node: Node
-    reason: str
-    unchecked: bool = True  # whether it may hide a hazard
-
-
-@dataclass(frozen=True, eq=False)
-class Report:
-    format: str
-    input_size: Size | None
-    findings: list[Finding]  # in the file's order
-    skipped: list[Skipped]
-    # This walks the graph at many sizes, so it runs only when its result is needed.
-    try_sizes: Callable[[], tuple[int, list[Suggestion]]]
-
-    @property
-    def uneven(self) -> int:
-        """Strided layers that do not use their padding evenly."""
-        return self.try_sizes()[0]
-
-    @property
-    def suggestions(self) -> list[Suggestion]:
-        return self.try_sizes()[1]
-
-    @property
-    def flagged(self) -> list[tuple[Layer, Hazard]]:
-        """Every hazard, most serious first."""
-        pairs = [(one.layer, hazard) for one in self.findings for hazard in one.hazards]
-        return sorted(pairs, key=lambda pair: SEVERITIES.index(pair[1].severity))
-
-    @property
-    def counts(self) -> Counter[Severity]:
-        return Counter(hazard.severity for _, hazard in self.flagged)
-
-    def fails(self, severity: Severity) -> bool:
-        """A layer that could not be checked counts as a warning."""
-        found = {*self.counts, *("warning" for one in self.skipped if one.unchecked)}
-        return bool(found & set(SEVERITIES[: SEVERITIES.index(severity) + 1]))
-
-    def to_json(self) -> Json:
-        layers = [
-            layer.to_json()
-            | {"touched_by_padding": touched, "hazards": [one._asdict() for one in hazards]}
-            for layer, hazards, touched in self.findings
-        ]
-        skipped = [
-            {"name": node.name, "node": node.op, "reason": reason, "unchecked": unchecked}
-            for node, reason, unchecked in self.skipped
-        ]
-        return json_value(
-            {
-                "format": self.format,
-                "input_size": self.input_size,
-                "layers": layers,
-                "not_analysed": skipped,
-                "uneven_layers": self.uneven,
-                "suggested_input_sizes": [one._asdict() for one in self.suggestions],
-            }
-        )
-
-
-def scan(graph: Graph, input_size: Size | None = None, progress: Progress = silent) -> Report:
+def scan(
+    graph: Graph,
+    input_size: Size | None = None,
+    progress: Progress = silent,
+    target: str | None = None,
+) -> Report:
     progress(0, "Working out shapes")
+    if target is not None:
+        runtimes.runtime_named(target)
     _check_for_layers(graph)
     picture = find_picture(graph)
     size = chosen_size(picture, input_size)
-    walk = Walk.starting(graph, picture, size or ())
-    layers, skipped = find_layers(walk, list(walk))
-    touched, findings = touched_by_padding(*(layer.plane for layer in layers)), []
+    walk, visits = Walk.starting(graph, picture, size or ()), []
+    for visit in walk:
+        visits.append(visit)
+        progress(_WALKING * len(visits) / len(graph.nodes), "Working out shapes")
+    layers, skipped = find_layers(walk, visits, unsized_too=True)
+    touched = touched_by_padding(*(layer.plane for layer in layers))
+    tiler, findings, tilings = Tiler(walk), [], {}
     for layer in layers:
         checkpoint()
-        progress(
-            layer.number / (len(layers) + 1), f"Checking layer {layer.number} of {len(layers)}"
-        )
-        share = 1 - prod(map(_untouched, touched[layer.plane]))
-        findings.append(Finding(layer, hazards_of(layer), share))
+        done = _WALKING + (1 - _WALKING) * layer.number / (len(layers) + 1)
+        progress(done, f"Checking layer {layer.number} of {len(layers)}")
+        hazards = [*hazards_of(layer), *(port_hazards(layer, target) if target else ())]
+        findings.append(Finding(layer, in_order(hazards), _share(layer, touched[layer.plane])))
+        tilings[layer] = tiler.up_to(layer.window.call.node.outputs[:1])
+    failures, whole = list(_failures(walk)), tiler.up_to(graph.outputs)
     progress(1, "Every layer is checked")
-    try_sizes = cache(partial(evenness, graph, picture, size, layers))
-    return Report(graph.format, size, findings, skipped, try_sizes)
+    sizes = SizeSearch(walk, [layer for layer in layers if not layer.unsized])
+    opened = [graph.titles.get(name, name) for name in graph.inputs if walk.values[name].unknown]
+    return Report(
+        graph.format, size, findings, skipped, failures, whole, tilings, sizes, target, opened
+    )
 
 
-def _untouched(touched: Array) -> float:
-    return (len(touched) - int(np.count_nonzero(touched))) / len(touched)
+def _share(layer: Layer, touched: Sequence[Array]) -> float | None:
+    """Padding that could not be followed may add to it, unless every output is touched already."""
+    share = 1 - prod((len(one) - int(np.count_nonzero(one))) / len(one) for one in touched)
+    hidden = layer.gap and layer.gap.hides_padding and share < 1
+    return None if hidden or layer.unsized else share
 
 
 def _check_for_layers(graph: Graph) -> None:
     nodes = [*graph.nodes, *(node for node, _ in graph.nested)]
-    if not any(_SLIDES_A_WINDOW.search(one.op) and one.kind not in GLOBAL_POOLS for one in nodes):
+    if not any(
+        one.doubt or (_SLIDES_A_WINDOW.search(one.op) and one.kind not in GLOBAL_POOLS)
+        for one in nodes
+    ):
         seen = ", ".join(op for op, _ in Counter(node.op for node in nodes).most_common(5))
         raise CaseError(
             f"This {graph.format} model has no convolution, transposed convolution or pool with a "
@@ -133,7 +85,10 @@ def _check_for_layers(graph: Graph) -> None:
         )
 
 
-def find_layers(walk: Walk, visits: list[Visit]) -> tuple[list[Layer], list[Skipped]]:
+def find_layers(
+    walk: Walk, visits: Sequence[Visit], unsized_too: bool = False
+) -> tuple[list[Layer], list[Skipped]]:
+    """A layer whose input's size depends on the data is skipped, unless it is asked for."""
     graph = walk.graph
     readers: dict[str, list[Node]] = defaultdict(list)
     for node in graph.nodes:
@@ -148,26 +103,63 @@ def find_layers(walk: Walk, visits: list[Visit]) -> tuple[list[Layer], list[Skip
     layers: list[Layer] = []
     skipped = []
     for node, window, problem in visits:
-        if window:
-            try:
-                output, operands = walk.values[node.outputs[0]], operands_of(window, follower)
-                if not output.plane:
-                    raise ValueError("another node writes the same tensor")
-                number = len(layers) + 1
-                layers.append(
-                    Layer(number, window, operands, graph.runtime, output.plane, output.gap)
-                )
-            except (NotUnderstood, *MALFORMED):
-                skipped.append(Skipped(node, f"{node} does not fit its operands."))
-        elif _SLIDES_A_WINDOW.search(node.op):
-            skipped.append(_skipped(node, problem or f"{node.op} has rules of its own"))
+        source = walk.call(node)[0]
+        if not (window or (unsized_too and node.kind in WINDOW_KINDS and source.by_data)):
+            skipped += _passed_over(walk, node, problem)
+            continue
+        try:
+            unsized = "" if window else source.unknown
+            window = window or window_at_any_size(walk.call(node), graph.runtime)
+            output = window.output() if unsized else walk.values[node.outputs[0]]
+            if not output.plane:
+                raise ValueError("another node writes the same tensor")
+            number, operands = len(layers) + 1, operands_of(window, follower)
+            layers.append(
+                Layer(number, window, operands, graph.runtime, output.plane, output.gap, unsized)
+            )
+        except (NotUnderstood, CaseError, *MALFORMED):
+            skipped.append(_skipped(node, problem or f"{node} does not fit its operands"))
     for node, place in graph.nested:
-        if _SLIDES_A_WINDOW.search(node.op):
+        if node.doubt or _SLIDES_A_WINDOW.search(node.op):
             skipped.append(_skipped(node, f"it lies in {place}, and subgraphs are not entered"))
     return layers, skipped
+
+
+def _passed_over(walk: Walk, node: Node, problem: str) -> list[Skipped]:
+    """A node that is no layer is listed if it may be one, or if it was not understood."""
+    if _SLIDES_A_WINDOW.search(node.op):
+        return [_skipped(node, problem or f"{node.op} has rules of its own")]
+    error = walk.errors.get(node)
+    if not error or isinstance(error, DependsOnData) or _is_failure(walk, node):
+        return []
+    # A node that only prepares weights hides no padding.
+    return [_skipped(node, problem)._replace(unchecked=walk.varies(node))]
 
 
 def _skipped(node: Node, reason: str) -> Skipped:
     if node.kind in GLOBAL_POOLS:
         return Skipped(node, "A global pool has no window and no padding.", unchecked=False)
-    return Skipped(node, f"{reason[0].upper()}{reason[1:]}.")
+    return Skipped(node, _sentence(reason))
+
+
+def _sentence(words: str) -> str:
+    """An operator's domain keeps its spelling."""
+    first, space, rest = words.partition(" ")
+    return f"{first.capitalize() if first.isalpha() and first.islower() else first}{space}{rest}."
+
+
+def _is_failure(walk: Walk, node: Node) -> bool:
+    """It is none if the node may never run, or if the shapes rest on a guess at the channels."""
+    if node.conditional or not isinstance(walk.errors.get(node), CannotRun):
+        return False
+    dims = walk.picture.dims if walk.picture else ()
+    shapes = (walk.graph.declared[name].shape or () for name in walk.graph.inputs)
+    return not any(
+        size == DYNAMIC and dim not in (0, *dims) for one in shapes for dim, size in enumerate(one)
+    )
+
+
+def _failures(walk: Walk) -> Iterator[Failure]:
+    for node, error in walk.errors.items():
+        if _is_failure(walk, node):
+            yield Failure(node, Hazard("error", "cannot_run", _sentence(str(error))))

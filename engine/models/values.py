@@ -1,9 +1,9 @@
 """What a walk through the graph learns about each tensor, and one node as its rule sees it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from .planes import AxisReach, Feed, Plane, Size
 # For each axis of a plane, the tensor's dimension that holds it, or None if the tensor has none.
 Dims = tuple[int | None, ...]
 
+_Meaning = TypeVar("_Meaning")
+
 _SMALL = 1024  # shapes, pads and scalars are folded at once, weights on demand
 _MOST_STEPS = 32
 
@@ -24,26 +26,54 @@ class NotUnderstood(Exception):
     """Why a tensor's shape cannot be worked out."""
 
 
+class CannotRun(NotUnderstood):
+    """The node's operands do not fit it, so the model fails at this input size."""
+
+
+class DependsOnData(NotUnderstood):
+    """The shape is settled only when the model runs."""
+
+
 # What a rule raises on a node that makes no sense, as a damaged file is full of.
 MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class SeparatePad(NamedTuple):
-    """The ring that a pad node put around a tensor."""
+    """The ring that a pad node put around a tensor, or that several in a row did."""
 
     name: str
     widths: Mapping[int, tuple[int, int]]  # before and after, by dimension
     mode: PadMode
-    value: float  # as stored
+    value: float | None  # as stored; None if the file does not fix it, or the rings differ
     around_non_negative: bool
+    parts: tuple["SeparatePad", ...] = ()  # the ring of each node, where there are several
+
+    @property
+    def rings(self) -> tuple["SeparatePad", ...]:
+        return self.parts or (self,)
+
+    def changed(self, change: Callable[["SeparatePad"], "SeparatePad"]) -> "SeparatePad":
+        return change(self)._replace(parts=tuple(map(change, self.parts)))
+
+
+class Gap(NamedTuple):
+    """A place on the way to a tensor through which pixels could not be followed."""
+
+    place: str
+    hides_padding: bool  # whether padding may have passed through it, or been added in it
+
+    def __str__(self) -> str:
+        return self.place
 
 
 @dataclass(frozen=True, eq=False)
 class Value(Operand):
     unknown: str = ""  # why there is no shape
+    by_data: bool = False  # there is none because it is settled only when the model runs
     plane: Plane | None = None
     dims: Dims = ()
-    gap: str = ""  # a node on the way here through which pixels could not be followed
+    gap: Gap | None = None
+    measured: str = ""  # a node that read the input's size, if these values are made from that
     pad: SeparatePad | None = None
     non_negative: bool = False
     stored: "Value | None" = None  # the integers that this was dequantized from
@@ -52,8 +82,12 @@ class Value(Operand):
     @property
     def sizes(self) -> Shape:
         if self.shape is None:
-            raise NotUnderstood(self.unknown or "one of its operands has no shape")
+            raise self.lack()
         return self.shape
+
+    def lack(self) -> NotUnderstood:
+        kind = DependsOnData if self.by_data else NotUnderstood
+        return kind(self.unknown or "one of its operands has no shape")
 
     @property
     def rank(self) -> int:
@@ -64,6 +98,12 @@ class Value(Operand):
 
 
 ABSENT = Value()
+
+
+def gap_among(operands: Iterable[Value]) -> Gap | None:
+    """The first gap before any of them, or the first that hides padding if one does."""
+    gaps = (operand.gap for operand in operands if operand.gap)
+    return max(gaps, key=lambda gap: gap.hides_padding, default=None)
 
 
 @dataclass(frozen=True)
@@ -83,14 +123,31 @@ class Call:
         operand = self[index]
         if operand is ABSENT:
             return np.ravel(self.attribute(name, default)).tolist()
+        if operand.shape is None:
+            raise operand.lack()
         if not operand.constant:
-            where = operand.withheld or "are known only when the model runs"
-            raise NotUnderstood(
-                operand.unknown or f"the values for '{name}' of {self.node} {where}"
-            )
+            subject = f"the values for '{name}' of {self.node}"
+            if operand.withheld:
+                raise NotUnderstood(f"{subject} {operand.withheld}")
+            raise DependsOnData(f"{subject} are known only when the model runs")
         if prod(operand.sizes) > _SMALL:
             raise ValueError(f"'{name}' is far too long")
         return operand.constant.load().ravel().tolist()
+
+    def choice(self, name: str, default: str, known: Mapping[str, _Meaning]) -> _Meaning:
+        """What an attribute with a few named values means."""
+        given = self.attribute(name, default)
+        if given not in known:
+            raise NotUnderstood(
+                f"{self.node} has {given!r:.40} for '{name}', which is not analysed"
+            )
+        return known[given]
+
+    def gap(self, *lost: Value) -> Gap:
+        """The gap that this node is, since it does not follow the pixels of those operands."""
+        own = Gap(str(self.node), any(one.plane and one.plane.sources for one in lost))
+        earlier = gap_among(self.operands)
+        return earlier if earlier and earlier.hides_padding >= own.hides_padding else own
 
     @property
     def channel_dim(self) -> int:
@@ -133,12 +190,12 @@ class Call:
         if any(
             dim not in moves and dim is not None and source.sizes[dim] > 1 for dim in source.dims
         ):
-            return replace(value, gap=str(self.node))
+            return replace(value, gap=self.gap(source))
         dims = tuple(None if dim is None else moves.get(dim) for dim in source.dims)
         along = tuple(None if dim is None else reaches.get(dim) for dim in source.dims)
         plane = source.plane
         if any(along):
-            plane = Plane.reading(plane_size(shape, dims), [Feed(plane, along)])
+            plane = Plane.reading(plane_size(shape, dims), [Feed(plane, along)], str(self.node))
         return replace(value, plane=plane, dims=dims)
 
 

@@ -16,7 +16,7 @@ from ..core.axis import Axes, Axis, padded_by
 from ..core.geometry import Geometry
 from .planes import LEAST_RANK, AxisReach, Plane
 from .rules.resampling import resampled
-from .values import Call, Dims, NotUnderstood, Value, plane_size
+from .values import Call, CannotRun, Dims, Gap, NotUnderstood, Value, plane_size
 
 WINDOW_KINDS = {
     "Conv": OPERATORS["conv"],
@@ -28,11 +28,14 @@ WINDOW_KINDS = {
     "QLinearAveragePool": OPERATORS["avg_pool"],
     "LpPool": OPERATORS["l2_pool"],
 }
-_NAMED: dict[str, NamedPadding] = {
+_NAMED: dict[str, NamedPadding | None] = {
+    "": None,
+    "NOTSET": None,
     "VALID": "valid",
     "SAME_UPPER": "same_upper",
     "SAME_LOWER": "same_lower",
 }
+_STAND_IN_WINDOWS = 8  # along an axis whose length is not known
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +110,12 @@ class LayerWindow:
             plane, gap = source.plane, source.gap
         else:  # tracing starts again at this layer's input
             plane = Plane(self.listed.geometry.input_size, title=f"the input of {call.node}")
-            gap = source.gap or f"what comes before {call.node}"
+            lost = call.gap(source)
+            gap = (
+                lost
+                if lost is source.gap
+                else Gap(f"what comes before {call.node}", lost.hides_padding)
+            )
         source = replace(source, plane=plane, gap=gap, dims=_dims(call, plane.rank))
         reaches = dict(zip(call.spatial_dims, map(AxisReach.of, self.axes), strict=True))
         value = resampled(replace(call, operands=[source]), reaches, self.output_channels)
@@ -115,6 +123,7 @@ class LayerWindow:
         return replace(
             value,
             dtype=dtypes.get(call.node.kind, value.dtype),
+            withheld="",
             non_negative=value.non_negative and not self.operator.weighted,
         )
 
@@ -145,9 +154,13 @@ def slides_over_plane(call: Call) -> bool:
     )
 
 
+def _weights(call: Call) -> Value:
+    return call[3 if call.node.kind == "QLinearConv" else 1]
+
+
 def weights_of(call: Call) -> tuple[Value, str]:
     """A convolution's weights, and the order of their dimensions in letters such as OIHW."""
-    weights = call[3 if call.node.kind == "QLinearConv" else 1]
+    weights = _weights(call)
     channels = "IO" if call.node.kind == "ConvTranspose" else "OI"
     return weights, call.attribute("weight_order", channels + axis_letters(len(call.spatial_dims)))
 
@@ -164,7 +177,9 @@ def window_of(call: Call, runtime: str) -> LayerWindow:
     kernel, groups = call.attribute("kernel_shape"), 1
     if operator.weighted:
         kernel, channels, output_channels, groups = _from_weights(call, channels)
-    named = _NAMED.get(call.attribute("auto_pad"))
+    named = call.choice("auto_pad", "NOTSET", _NAMED)
+    if named and any(call.attribute("pads", ())):
+        raise NotUnderstood(f"{call.node} has both auto_pad and pads, which ONNX forbids")
     try:
         axes = _stated_axes(call, kernel, named)
         if operator.transposed:
@@ -172,8 +187,30 @@ def window_of(call: Call, runtime: str) -> LayerWindow:
         geometry = _placed(runtime, operator, named, tuple(axes))
     except (CaseError, Refused, Undefined) as error:
         reason = str(error).removeprefix(f"{runtimes.RUNTIMES[runtimes.TEXTBOOK].title}: ")
-        raise NotUnderstood(f"{call.node} cannot run: {reason.rstrip('.')}") from None
+        kind = NotUnderstood if isinstance(error, CaseError) else CannotRun
+        raise kind(f"{call.node} cannot run: {reason.rstrip('.')}") from None
     return LayerWindow(call, geometry, channels, output_channels, groups)
+
+
+def window_at_any_size(call: Call, runtime: str) -> LayerWindow:
+    """For an input whose size depends on the data: the layer on one that is long enough."""
+    source, last = call[0], call.attribute("channels_last")
+    kernel, channels, dtype = call.attribute("kernel_shape"), 1, source.dtype
+    if WINDOW_KINDS[call.node.kind].weighted:
+        weights = _weights(call)
+        ranked = replace(call, operands=[replace(source, shape=weights.sizes), *call.operands[1:]])
+        # TFLite leaves the groups to be worked out from the input, so take the usual channels.
+        kernel, channels, _, _ = _from_weights(ranked, weights.sizes[-1])
+        dtype = weights.dtype if "float" in weights.dtype else dtype
+    steps = (call.attribute(name, [1] * len(kernel)) for name in ("strides", "dilations"))
+    rings = sum(map(sum, source.pad.widths.values())) if source.pad else 0
+    size = [
+        stride * (_STAND_IN_WINDOWS + taps * dilation + rings)
+        for taps, stride, dilation in zip(kernel, *steps, strict=True)
+    ]
+    shape = (1, *size, channels) if last else (1, channels, *size)
+    stand_in = replace(source, shape=shape, dtype=dtype, unknown="", by_data=False)
+    return window_of(replace(call, operands=[stand_in, *call.operands[1:]]), runtime)
 
 
 def _stated_axes(call: Call, kernel: list[int], named: NamedPadding | None) -> list[Axis]:
@@ -246,7 +283,7 @@ def _with_stated_output(
         for axis, size in zip(axes, stated, strict=True)
     ]
     if [axis.output_size for axis in backward] != [axis.size for axis in axes]:
-        raise NotUnderstood(
+        raise CannotRun(
             f"{call.node} has a fixed output size {stated}, made for another input size"
         )
     if (

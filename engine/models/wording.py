@@ -1,10 +1,12 @@
 """A report in words, as the command line and the page both put it."""
 
-from ..case.layouts import side_names
+from ..case.layouts import Pads, side_names
 from ..case.words import counted, size_text
 from .hazards import SEVERITIES
 from .layer import Layer
-from .scan import Report
+from .planes import Size
+from .report import Report
+from .tiling import Tiling
 
 NOUNS = {"error": "error", "warning": "warning", "info": "note"}
 
@@ -21,10 +23,56 @@ def summary(report: Report) -> str:
     ]
     size = f" at {size_text(report.input_size)}" if report.input_size else ""
     unchecked = sum(one.unchecked for one in report.skipped)
-    return (
+    partly = sum(any(hazard.unchecked for hazard in one.hazards) for one in report.findings)
+    nothing = "no hazards in what was checked" if unchecked else "no hazards"
+    sentences = [
         f"{report.format}, {counted(len(report.findings), 'layer')}{size}: "
-        f"{', '.join(found) or 'no hazards'}."
-    ) + (f" {counted(unchecked, 'more layer')} could not be analysed." if unchecked else "")
+        f"{', '.join(found) or nothing}.",
+        *[f"{counted(partly, 'layer')} could be checked only in part."] * bool(partly),
+        *[f"{counted(unchecked, 'more node')} could not be analysed."] * bool(unchecked),
+    ]
+    return " ".join(sentences)
+
+
+def tiling_advice(tiling: Tiling) -> str:
+    if not (tiling.multiple and tiling.halo):
+        return tiling.reason
+    axes, rank = tiling.cut_axes, len(tiling.multiple)
+
+    def sides(pads: Pads) -> str:
+        if tiling.stream:
+            return f"{pads[axes[0]]} at the start and {pads[rank + axes[0]]} at the end"
+        if len(set(pads)) == 1:
+            return f"{pads[0]} on each side"
+        return f"{','.join(map(str, pads))} ({','.join(side_names(rank))})"
+
+    several = len(tiling.outputs) > 1
+    crops = ", ".join(
+        sides(tiling.crop(output)) + f" of '{shortened(output.name, 32)}'" * several
+        for output in tiling.outputs
+    )
+    if stream := tiling.stream:
+        return (
+            f"To stream it, cut the input at multiples of {tiling.multiple[axes[0]]}, "
+            f"with a history of {stream[0]} and a lookahead of {stream[1]}. "
+            f"Of a chunk's output, drop {crops}."
+        )
+    return (
+        f"To tile it, cut the input at multiples of {size_text(tiling.multiple)}, with a halo of "
+        f"{sides(tiling.halo)}. Of a tile's output, drop {crops}."
+    )
+
+
+def halo_text(tiling: Tiling) -> str:
+    """For a column: one number, or one a side, and the multiple that it goes with."""
+    if not (tiling.multiple and tiling.halo):
+        return "-"
+    multiple = [tiling.multiple[axis] for axis in tiling.cut_axes]
+    halo, steps = (
+        str(one[0]) if len(set(one)) == 1 else between.join(map(str, one))
+        for one, between in ((tiling.stream or tiling.halo, ","), (multiple, "×"))
+    )
+    return f"{halo} /{steps}"
 
 
 def size_advice(report: Report) -> str:
@@ -57,7 +105,8 @@ def columns(layer: Layer) -> dict[str, str]:
         values = options[option]
         if max(values) > 1:
             steps.append(f"{option} {values[0] if len(set(values)) == 1 else size_text(values)}")
-    padding = [",".join(map(str, window.pads))]
+    fixed = layer.has_fixed_padding or not layer.unsized
+    padding = [",".join(map(str, window.pads)) if fixed else "?"]
     if window.named in ("same_upper", "same_lower"):
         padding.append("SAME")
     if options["ceil_mode"]:
@@ -70,10 +119,16 @@ def columns(layer: Layer) -> dict[str, str]:
     stored = ""
     if quantization:
         stored = f" scale {quantization.scale[0]:.3g}, zero {quantization.zero_point[0]}"
+
+    def tensor(size: Size, channels: int) -> str:
+        if not layer.unsized:
+            return size_text((*size, channels))
+        return f"?×{channels}" if window.operator.weighted else "?"
+
     return {
         "Operator": kind,
-        "Input": size_text((*window.geometry.input_size, window.channels)),
-        "Output": size_text((*window.geometry.output_size, window.output_channels)),
+        "Input": tensor(window.geometry.input_size, window.channels),
+        "Output": tensor(window.geometry.output_size, window.output_channels),
         "Window": " ".join(steps),
         "Padding": " ".join(padding),
         "Type": layer.dtype + stored,

@@ -2,21 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from itertools import accumulate
 from types import EllipsisType
 
 import numpy as np
 
-from ..planes import AxisReach
-from ..values import Call, NodeRule, Value, folded
+from ...case.schema import Array
+from ..planes import AxisReach, Irregular
+from ..values import Call, NodeRule, NotUnderstood, Value, folded
 
 Index = slice | int | EllipsisType | None
 
 
 def _picking(size: int, picked: range) -> AxisReach:
-    return AxisReach(
-        size, len(picked), lambda outputs: (picked.start + outputs * picked.step)[None]
-    )
+    def aim(outputs: Array) -> Array:
+        return (picked.start + outputs * picked.step)[None]
+
+    step = Fraction(picked.step) if picked.step > 0 else Irregular("reverses an axis")
+    return AxisReach(size, len(picked), aim, step=step)
 
 
 def _indexed(call: Call, index: Sequence[Index]) -> Value:
@@ -51,6 +55,8 @@ def _slice(call: Call) -> Value:
         call.numbers("axes", 3, range(len(ends))),
         call.numbers("steps", 4, [1] * len(ends)),
     )
+    # Going backwards, ONNX clamps a start before the first element to that element. NumPy does not.
+    starts = [max(at, -call[0].sizes[axis]) for at, axis in zip(starts, axes, strict=True)]
     return _along(call, dict(zip(axes, map(slice, starts, ends, steps), strict=True)))
 
 
@@ -61,7 +67,7 @@ def _slice_by_size(call: Call) -> Value:
 
 def _strided_slice(call: Call) -> Value:
     def item(place: int, begin: int, end: int, stride: int) -> Index:
-        masked = {name for name, mask in call.node.attributes.items() if mask >> place & 1}
+        masked = {name for name, mask in call.attribute("masks").items() if mask >> place & 1}
         if masked & {"Ellipsis", "NewAxis"}:
             return ... if "Ellipsis" in masked else None
         if "ShrinkAxis" in masked:
@@ -69,6 +75,14 @@ def _strided_slice(call: Call) -> Value:
         return slice(None if "Begin" in masked else begin, None if "End" in masked else end, stride)
 
     begins, ends = call.numbers("begin", 1), call.numbers("end", 2)
+    if call.attribute("offset"):  # each end is a length, counted from where the slice begins
+        masks = call.attribute("masks")
+        if masks["Ellipsis"] or masks["NewAxis"] or masks["Begin"]:
+            raise NotUnderstood(f"{call.node} has both an offset and masks, which is not analysed")
+        begins = [at + size * (at < 0) for at, size in zip(begins, call[0].sizes, strict=False)]
+        ends = [at + length for at, length in zip(begins, ends, strict=True)]
+        if min(ends) < 0:
+            raise NotUnderstood(f"{call.node} has an offset that ends before the first element")
     return _indexed(call, [*map(item, range(len(ends)), begins, ends, call.numbers("strides", 3))])
 
 
@@ -82,9 +96,14 @@ def _split(call: Call) -> list[Value]:
     return [_along(call, {axis: part}) for part in map(slice, [0, *ends], ends)]
 
 
-def _unpack(call: Call) -> list[Value]:
+def _unstack(call: Call) -> list[Value]:
     axis = call.attribute("axis", 0)
     return [_along(call, {axis: index}) for index in range(len(call.node.outputs))]
+
+
+def is_embedding(call: Call) -> bool:
+    """Each position of the input picks a row of a table."""
+    return call.node.kind == "Gather" and bool(call[1].plane) and not (call[0].plane or call[0].gap)
 
 
 def _gather(call: Call) -> Value:
@@ -93,6 +112,10 @@ def _gather(call: Call) -> Value:
     if indices.constant and indices.rank == 0:
         return _along(call, {axis: call.numbers("indices", 1)[0]})
     shape = (*source.sizes[:axis], *indices.sizes, *source.sizes[axis + 1 :])
+    if is_embedding(call):
+        looked_up = replace(call, operands=[indices])
+        value = looked_up.result(shape, {dim: dim + axis for dim in range(indices.rank)})
+        return replace(value, dtype=source.dtype, non_negative=False)
     others = set(range(source.rank)) - {axis}
     value = call.result(shape, {dim: dim + (indices.rank - 1) * (dim > axis) for dim in others})
     constant = folded(shape, [source, indices], lambda array, taken: np.take(array, taken, axis))
@@ -111,7 +134,7 @@ RULES: dict[str, NodeRule] = {
     "SliceBySize": _slice_by_size,
     "StridedSlice": _strided_slice,
     "Split": _split,
-    "Unpack": _unpack,
+    "Unstack": _unstack,
     "Gather": _gather,
     "Tile": _tile,
 }

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...case.schema import Array
 from ...readers.models.graph import Shape
-from ..planes import NOWHERE, AxisReach, Feed, Plane
-from ..values import Call, NodeRule, NotUnderstood, Value, folded, plane_size
+from ..planes import NOWHERE, AxisReach, Feed, Irregular, Plane
+from ..values import Call, CannotRun, DependsOnData, NodeRule, Value, folded, gap_among, plane_size
 
 
 def _divide(dividend: Array, divisor: Array) -> Array:
@@ -29,18 +29,21 @@ _ARITHMETIC: dict[str, Callable[..., Array] | None] = {
     "Min": lambda *arrays: reduce(np.minimum, arrays),
     "Sum": lambda *arrays: reduce(np.add, arrays),
     "Where": np.where,
-    "Mean": None,
-    "Broadcast": None,
+    **dict.fromkeys(("Mean", "Broadcast", "PRelu", "BitShift")),
+    **dict.fromkeys(("BitwiseAnd", "BitwiseOr", "BitwiseXor")),
 }
 _LOGIC: dict[str, Callable[..., Array] | None] = {
     "And": np.logical_and,
     "Or": np.logical_or,
+    "Xor": np.logical_xor,
     "Equal": np.equal,
     "Greater": np.greater,
     "GreaterOrEqual": np.greater_equal,
     "Less": np.less,
     "LessOrEqual": np.less_equal,
 }
+BROADCASTING = _ARITHMETIC | _LOGIC
+_KEEPING_SIGN = ("Add", "Mean", "Min", "Mul", "Sum")
 
 
 def _joined(
@@ -56,7 +59,7 @@ def _joined(
         operands[-1 if call.node.kind == "Where" else 0].dtype,
         folded(shape, operands, fold),
         withheld=max(operand.withheld for operand in operands),
-        gap=next((operand.gap for operand in operands if operand.gap), ""),
+        gap=gap_among(operands),
     )
     traced = [(index, one, one.plane) for index, one in enumerate(operands) if one.plane]
     if not traced:
@@ -69,27 +72,27 @@ def _joined(
     ]
     dims = tuple(min(claim, default=None) for claim in claims)
     if len(ranks) > 1 or sum(map(len, claims)) > len(set(dims) - {None}):
-        return replace(value, gap=str(call.node))
+        return replace(value, gap=call.gap(*operands))
     size = plane_size(shape, dims)
 
     def along(axis: int, index: int, plane: Plane) -> AxisReach | None:
         special = None if (dim := dims[axis]) is None else reach(index, dim)
         if special or plane.size[axis] == size[axis]:
             return special
-        return AxisReach(1, size[axis], lambda outputs: np.zeros_like(outputs)[None])
+        return AxisReach.repeating(size[axis])
 
     sources = [
         Feed(plane, tuple(along(axis, index, plane) for axis in range(plane.rank)))
         for index, _, plane in traced
     ]
     unmoved = len(sources) == 1 and not any(sources[0].reaches)
-    plane = sources[0].plane if unmoved else Plane.reading(size, sources)
+    plane = sources[0].plane if unmoved else Plane.reading(size, sources, str(call.node))
     return replace(value, plane=plane, dims=dims)
 
 
-def _mismatch(call: Call, shapes: Sequence[Shape]) -> NotUnderstood:
+def _mismatch(call: Call, shapes: Sequence[Shape]) -> CannotRun:
     listed = " and ".join(str(list(shape)) for shape in dict.fromkeys(shapes))
-    return NotUnderstood(f"{call.node} cannot join the shapes {listed}")
+    return CannotRun(f"{call.node} cannot join the shapes {listed}")
 
 
 def _broadcast_shape(call: Call, shapes: Sequence[Shape]) -> Shape:
@@ -101,12 +104,17 @@ def _broadcast_shape(call: Call, shapes: Sequence[Shape]) -> Shape:
 
 def _elementwise(call: Call) -> Value:
     kind = call.node.kind
-    if call.attribute("broadcast"):  # before opset 7, the second operand lined up at an axis
-        return call.result(call[0].sizes)
+    if call.attribute("broadcast"):
+        # Before opset 7, the second operand lined up at an axis.
+        return replace(call.result(call[0].sizes), non_negative=False)
     shape = _broadcast_shape(call, [operand.sizes for operand in call.operands])
-    fold = np.fmod if call.attribute("fmod") else (_ARITHMETIC | _LOGIC)[kind]
+    fold = np.fmod if call.attribute("fmod") else BROADCASTING[kind]
     value = _joined(call, shape, fold)
-    return replace(value, dtype="bool") if kind in _LOGIC else value
+    signs = [operand.non_negative for operand in call.operands]
+    non_negative = any(signs) if kind == "Max" else kind in _KEEPING_SIGN and all(signs)
+    return replace(
+        value, dtype="bool" if kind in _LOGIC else value.dtype, non_negative=non_negative
+    )
 
 
 def _expand(call: Call) -> Value:
@@ -129,18 +137,28 @@ def _concat(call: Call) -> Value:
             nearest = np.clip(outputs, 0, total - 1)
             return np.where((start <= nearest) & (nearest < end), outputs - start, NOWHERE)[None]
 
-        return AxisReach(end - start, total, aim) if dim == axis else None
+        step = Irregular("joins tensors end to end along an axis", certain=False)
+        return AxisReach(end - start, total, aim, step=step) if dim == axis else None
 
     shape = (*shapes[0][:axis], total, *shapes[0][axis + 1 :])
     value = _joined(call, shape, lambda *arrays: np.concatenate(arrays, axis), part)
     return replace(value, non_negative=all(operand.non_negative for operand in call.operands))
 
 
-def _pack(call: Call) -> Value:
+def _stack(call: Call) -> Value:
     shape, axis = list(call[0].sizes), range(call[0].rank + 1)[call.attribute("axis", 0)]
     shape.insert(axis, len(call.operands))
     constant = folded(shape, call.operands, lambda *arrays: np.stack(arrays, axis))
-    return replace(call.result(shape, moves={}), constant=constant)
+    if constant:
+        return replace(call.result(shape, moves={}), constant=constant)
+    stacked = [
+        replace(call, operands=[one]).result(
+            [*one.sizes[:axis], 1, *one.sizes[axis:]],
+            {dim: dim + (dim >= axis) for dim in range(one.rank)},
+        )
+        for one in call.operands
+    ]
+    return _joined(replace(call, operands=stacked), tuple(shape), None)
 
 
 def _if(call: Call) -> list[Value]:
@@ -151,14 +169,14 @@ def _if(call: Call) -> list[Value]:
         return list(then if call.numbers("condition", 0)[0] else otherwise)
     pairs = list(zip(then, otherwise, strict=True))
     if any(one.sizes != other.sizes for one, other in pairs):
-        raise NotUnderstood(f"the branches of {call.node} give different shapes")
+        raise DependsOnData(f"the branches of {call.node} give different shapes")
     return [_joined(replace(call, operands=pair), pair[0].sizes, None) for pair in pairs]
 
 
 RULES: dict[str, NodeRule] = {
-    **dict.fromkeys(_ARITHMETIC | _LOGIC, _elementwise),
+    **dict.fromkeys(BROADCASTING, _elementwise),
     "Expand": _expand,
     "Concat": _concat,
-    "Pack": _pack,
+    "Stack": _stack,
     "If": _if,
 }

@@ -1,15 +1,28 @@
-"""Operators besides the layers that change a plane's size: pads, resizes and reductions."""
+"""Operators besides the layers that change a plane's size: pads and resizes."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from fractions import Fraction
+from math import ceil
 
 import numpy as np
 
+from ...case import limits
 from ...case.case import PadMode
 from ...case.schema import Array
 from ...core.axis import Axis
-from ..planes import NOWHERE, AxisReach
-from ..values import Call, NodeRule, SeparatePad, Value, folded
+from ..planes import NOWHERE, AxisReach, Irregular
+from ..values import (
+    ABSENT,
+    Call,
+    CannotRun,
+    DependsOnData,
+    Gap,
+    NodeRule,
+    NotUnderstood,
+    SeparatePad,
+    Value,
+)
 
 _PAD_MODES: dict[str, PadMode] = {
     "constant": "zeros",
@@ -24,18 +37,9 @@ _NEAREST: dict[str, Callable[[Array], Array]] = {
     "floor": np.floor,
     "ceil": np.ceil,
 }
-_REDUCTIONS: dict[str, Callable[..., Array]] = {
-    "ReduceL1": lambda array, axis: np.abs(array).sum(axis),
-    "ReduceL2": lambda array, axis: np.sqrt(np.square(array).sum(axis)),
-    "ReduceLogSumExp": np.logaddexp.reduce,
-    "ReduceMax": np.max,
-    "ReduceMean": lambda array, axis: array.sum(axis) / np.size(array, axis),
-    "ReduceMin": np.min,
-    "ReduceProd": np.prod,
-    "ReduceSum": np.sum,
-    "ReduceSumSquare": lambda array, axis: np.square(array).sum(axis),
-}
-GLOBAL_POOLS = ("GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool")
+# How far an interpolation reaches to each side, in pixels.
+_RADII = {"nearest": 0, "linear": 1, "bilinear": 1, "cubic": 2}
+_LONGEST_PERIOD = 64
 
 
 def resampled(call: Call, reaches: Mapping[int, AxisReach], channels: int | None = None) -> Value:
@@ -50,47 +54,113 @@ def resampled(call: Call, reaches: Mapping[int, AxisReach], channels: int | None
 
 def _pad(call: Call) -> Value:
     source = call[0]
-    pads = call.numbers("pads", 1, call.attribute("paddings", ()))
-    dims = [source.dim(axis) for axis in call.numbers("axes", 3, range(source.rank))]
+    try:
+        pads = call.numbers("pads", 1, call.attribute("paddings", ()))
+    except DependsOnData as error:
+        if source.shape is None:
+            raise
+        raise NotUnderstood(str(error)) from None  # a layer's padding is what a scan is about
     pairs = np.reshape(pads, (-1, 2)) if call.attribute("in_pairs") else np.reshape(pads, (2, -1)).T
+    if source.by_data and call[3] is ABSENT:  # the ring is known, whatever it lies around
+        widths = {dim: (int(b), int(a)) for dim, (b, a) in enumerate(pairs) if b or a}
+        return replace(source, pad=_ring(call, widths)) if widths else source
+    dims = [source.dim(axis) for axis in call.numbers("axes", 3, range(source.rank))]
     widths = {dim: (int(b), int(a)) for dim, (b, a) in zip(dims, pairs, strict=True) if b or a}
     if not widths:
         return source
-    mode = _PAD_MODES[call.attribute("mode", "constant")]
-    real_zero = source.quantization.zero_point[0] if source.quantization else 0
-    held = float(next(iter(call.numbers("value", 2)), real_zero))
+    pad = _ring(call, widths)
+    own = pad.rings[-1]
     axes = {dim: Axis(source.sizes[dim], 1).padded(*pair) for dim, pair in widths.items()}
-    value = resampled(call, {dim: AxisReach.of(axis, mode) for dim, axis in axes.items()})
-    ring = {dim: (max(before, 0), max(after, 0)) for dim, (before, after) in widths.items()}
-    pad = SeparatePad(call.node.name, ring, mode, held, source.non_negative)
-    return replace(value, pad=pad, non_negative=source.non_negative and held >= real_zero)
+    value = resampled(call, {dim: AxisReach.of(axis, own.mode) for dim, axis in axes.items()})
+    if not (value.plane or source.constant):
+        value = replace(value, gap=Gap(str(source.gap or call.node), hides_padding=True))
+    keeps_sign = own.mode != "zeros" or (own.value is not None and own.value >= _real_zero(source))
+    return replace(value, pad=pad, non_negative=source.non_negative and keeps_sign, withheld="")
+
+
+def _real_zero(value: Value) -> float:
+    return float(value.quantization.zero_point[0]) if value.quantization else 0.0
+
+
+def _ring(call: Call, widths: Mapping[int, tuple[int, int]]) -> SeparatePad:
+    """This node's ring, together with that of any pad node right before it."""
+    source, mode = call[0], call.choice("mode", "constant", _PAD_MODES)
+    held = None
+    if call[2] is ABSENT or call[2].constant:
+        held = float(next(iter(call.numbers("value", 2)), _real_zero(source)))
+    grown = {dim: (max(before, 0), max(after, 0)) for dim, (before, after) in widths.items()}
+    own = SeparatePad(call.node.name, grown, mode, held, source.non_negative)
+    if not (inner := source.pad):
+        return own
+    total = {}
+    for dim in {**inner.widths, **widths}:
+        (before, after), (more_before, more_after) = (
+            one.get(dim, (0, 0)) for one in (inner.widths, widths)
+        )
+        total[dim] = max(before + more_before, 0), max(after + more_after, 0)
+    if not any(map(any, grown.values())):  # it only crops
+        return inner._replace(widths=total)
+    # Mirroring a mirrored border is not the same as mirroring once by the sum.
+    adds_up = mode in ("zeros", "replicate") or not inner.widths.keys() & widths.keys()
+    alike = adds_up and (inner.mode, inner.value) == (mode, held)
+    both = own if alike else own._replace(mode="zeros", value=None)
+    return both._replace(widths=total, parts=(*inner.rings, own))
+
+
+def _placing(call: Call, size: int, output_size: int, scale: float) -> Callable[[Array], Array]:
+    """Where each output lies among the pixels. Runtimes work this out in float32."""
+    factor, half = np.float32(scale), np.float32(0.5)
+    centring = np.float32(size / 2 * (1 - output_size / (scale * size)))
+    placings: dict[str, Callable[[Array], Array]] = {
+        "half_pixel": lambda at: (at + half) / factor - half,
+        "half_pixel_symmetric": lambda at: centring + (at + half) / factor - half,
+        "pytorch_half_pixel": lambda at: ((at + half) / factor - half) * (output_size > 1),
+        "asymmetric": lambda at: at / factor,
+        "tf_half_pixel_for_nn": lambda at: (at + half) / factor,
+        "align_corners": lambda at: at * (size - 1) / max(output_size - 1, 1),
+    }
+    return call.choice("coordinate_transformation_mode", "half_pixel", placings)
+
+
+def _step(call: Call, size: int, output_size: int, scale: float) -> Fraction | Irregular:
+    placing = call.attribute("coordinate_transformation_mode")
+    if placing == "align_corners":
+        return Irregular("has align_corners, so where it samples depends on the input's size")
+    exact = Fraction(scale).limit_denominator(_LONGEST_PERIOD)
+    if exact != scale:
+        return Irregular(f"scales by {scale:g}, whose rounding may never repeat", certain=False)
+    if placing == "half_pixel_symmetric" and size * exact != output_size:
+        return Irregular("centres its samples, so at this size they lie otherwise than in a tile")
+    return 1 / exact
 
 
 def _interpolation(call: Call, size: int, output_size: int, scale: float) -> AxisReach:
-    # Before opset 11 there was no region operand, and only one way to place the outputs.
-    early = len(call.operands) < 3
-    placing = call.attribute("coordinate_transformation_mode", "asymmetric" if early else "")
-    nearest = _NEAREST[call.attribute("nearest_mode", "floor" if early else "round_prefer_floor")]
-    mode = call.attribute("mode", "nearest")
+    place, radius = _placing(call, size, output_size, scale), call.choice("mode", "nearest", _RADII)
+    # Opset 10 names no rounding, so that is ONNX Runtime's.
+    roundings = _NEAREST | {"simple": np.ceil if scale < 1 else np.floor}
+    nearest = call.choice("nearest_mode", "round_prefer_floor", roundings)
+    squeeze = min(scale, 1) if call.attribute("antialias") else 1  # this widens the filter
+    reach = ceil(radius / squeeze)
+    limits.TAPS.check(2 * reach * output_size, "Outputs × filter size along one axis")
 
     def aim(outputs: Array) -> Array:
-        at = {
-            "asymmetric": outputs / scale,
-            "align_corners": outputs * (size - 1) / max(output_size - 1, 1),
-            "tf_half_pixel_for_nn": (outputs + 0.5) / scale,
-        }.get(placing, (outputs + 0.5) / scale - 0.5)
-        if mode == "nearest":
-            taps = nearest(at)[None]
-        else:
-            taps = np.floor(at) + np.array([0, 1] if "linear" in mode else [0, 1, -1, 2])[:, None]
-            taps[1:] = np.where(at == taps[0], taps[0], taps[1:])
+        at = place(outputs.astype(np.float32))
+        taps = (
+            np.floor(at) + np.arange(1 - reach, reach + 1)[:, None] if reach else nearest(at)[None]
+        )
+        # Both filters are 0 at a distance of 1, and from their radius on.
+        distance = np.abs(taps - at) * squeeze
+        weightless = ((distance >= radius) | (distance == 1)) & (radius > 0)
         # A resize repeats its edge rather than pad, and taps that coincide are one.
         inside = (outputs >= 0) & (outputs < output_size)
-        pixels = np.sort(np.where(inside, np.clip(taps, 0, size - 1), taps).astype(int), axis=0)
+        pixels = np.where(inside, np.clip(taps, 0, size - 1), taps).astype(int)
+        pixels = np.sort(np.where(weightless, NOWHERE, pixels), axis=0)
         pixels[1:][pixels[1:] == pixels[:-1]] = NOWHERE
         return pixels
 
-    return AxisReach(size, output_size, aim)
+    return AxisReach(
+        size, output_size, aim, step=_step(call, size, output_size, scale), clamps=True
+    )
 
 
 def _resize(call: Call) -> Value:
@@ -99,24 +169,32 @@ def _resize(call: Call) -> Value:
     sizes = np.array([source.sizes[dim] for dim in dims])
     if targets := call.numbers("sizes", 3):
         scales = np.array(targets) / sizes
-        if (policy := call.attribute("keep_aspect_ratio_policy", "stretch")) != "stretch":
-            scales[:] = scales.min() if policy == "not_larger" else scales.max()
+        policies = {"stretch": None, "not_larger": scales.min(), "not_smaller": scales.max()}
+        if common := call.choice("keep_aspect_ratio_policy", "stretch", policies):
+            scales[:] = common
             targets = [int(target + 0.5) for target in scales * sizes]
     else:
-        scales = np.array(call.numbers("scales", 1 if len(call.operands) < 3 else 2), np.float32)
+        scales = np.array(call.numbers("scales", 2), np.float32)
         targets = [int(target) for target in scales * sizes.astype(np.float32)]
+    _placing(call, 1, 1, 1)  # a mode that is not known may move pixels even at the same size
     reaches = {
         dim: _interpolation(call, source.sizes[dim], target, float(scale))
         for dim, target, scale in zip(dims, targets, scales, strict=True)
-        if scale != 1
+        if scale != 1 and targets != sizes.tolist()  # ONNX Runtime copies a tensor of the same size
     }
-    return resampled(call, reaches)
+    value = resampled(call, reaches)
+    # A cubic filter has negative weights.
+    return replace(value, non_negative=value.non_negative and call.attribute("mode") != "cubic")
 
 
 def _depth_to_space(call: Call) -> Value:
     sizes, block = call[0].sizes, call.attribute("blocksize")
+
+    def aim(outputs: Array) -> Array:
+        return outputs[None] // block
+
     reaches = {
-        dim: AxisReach(sizes[dim], sizes[dim] * block, lambda outputs: outputs[None] // block)
+        dim: AxisReach(sizes[dim], sizes[dim] * block, aim, step=Fraction(1, block))
         for dim in call.spatial_dims
     }
     return resampled(call, reaches, sizes[call.channel_dim] // block**2)
@@ -124,34 +202,13 @@ def _depth_to_space(call: Call) -> Value:
 
 def _space_to_depth(call: Call) -> Value:
     sizes, block = call[0].sizes, call.attribute("blocksize")
+    if any(sizes[dim] % block for dim in call.spatial_dims):
+        raise CannotRun(f"{call.node} cannot cut {list(sizes)} into blocks of {block}")
     reaches = {dim: AxisReach.of(Axis(sizes[dim], block, block)) for dim in call.spatial_dims}
     return resampled(call, reaches, sizes[call.channel_dim] * block**2)
 
 
-def _reduced(call: Call, dims: Iterable[int], keep: bool) -> Value:
-    sizes = call[0].sizes
-    reaches = {dim: AxisReach.of(Axis(sizes[dim], sizes[dim])) for dim in dims}
-    if keep:
-        return resampled(call, reaches)
-    kept = [dim for dim in range(len(sizes)) if dim not in reaches]
-    moves = {dim: kept.index(dim) if dim in kept else None for dim in range(len(sizes))}
-    return call.result([sizes[dim] for dim in kept], moves, reaches)
-
-
-def _reduce(call: Call) -> Value:
-    every = () if call.attribute("noop_with_empty_axes") else range(call[0].rank)
-    dims = [call[0].dim(axis) for axis in call.numbers("axes", 1)] or every
-    value, fold = (
-        _reduced(call, dims, call.attribute("keepdims", True)),
-        _REDUCTIONS[call.node.kind],
-    )
-    constant = folded(value.sizes, [call[0]], lambda x: fold(x, tuple(dims)).astype(x.dtype))
-    return replace(value, constant=constant)
-
-
 RULES: dict[str, NodeRule] = {
-    **dict.fromkeys(_REDUCTIONS, _reduce),
-    **dict.fromkeys(GLOBAL_POOLS, lambda call: _reduced(call, call.spatial_dims, keep=True)),
     "Pad": _pad,
     "Resize": _resize,
     "Upsample": _resize,

@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from ...case.schema import Array
-from ..values import Call, NodeRule, NotUnderstood, Value, folded, known
+from ..values import Call, CannotRun, NodeRule, SeparatePad, Value, folded, known
 
 
 def _rearranged(
@@ -15,9 +15,12 @@ def _rearranged(
 ) -> Value:
     """A separate pad and a dequantize node still belong to the layer behind such a node."""
     source, value = call[0], call.result(shape, moves, fold=fold)
+
+    def moved_ring(ring: SeparatePad) -> SeparatePad:
+        return ring._replace(widths={moves[dim]: pair for dim, pair in ring.widths.items()})
+
     if source.pad and source.pad.widths.keys() <= moves.keys():
-        widths = {moves[dim]: pair for dim, pair in source.pad.widths.items()}
-        value = replace(value, pad=source.pad._replace(widths=widths))
+        value = replace(value, pad=source.pad.changed(moved_ring))
     if given := source.quantization:
         moved = given._replace(axis=moves.get(given.axis % max(source.rank, 1), 0))
         value = replace(value, quantization=moved)
@@ -31,7 +34,7 @@ def _reshaped(call: Call, shape: Sequence[int]) -> Value:
     """A dimension survives where it keeps its size and the number of elements before it."""
     sizes = call[0].sizes
     if prod(shape) != prod(sizes):
-        raise NotUnderstood(f"{call.node} cannot turn {list(sizes)} into {list(shape)}")
+        raise CannotRun(f"{call.node} cannot turn {list(sizes)} into {list(shape)}")
     # Exporters write a group normalization between a reshape and its inverse.
     if (earlier := call[0].unreshaped) and earlier.shape == tuple(shape):
         return Value(
@@ -48,7 +51,7 @@ def _reshape(call: Call) -> Value:
     sizes, copies = call[0].sizes, not call.attribute("allowzero")
     asked = call.numbers("shape", 1)
     shape = [sizes[dim] if size == 0 and copies else size for dim, size in enumerate(asked)]
-    if -1 in shape:
+    if -1 in shape and 0 not in shape:
         shape[shape.index(-1)] = prod(sizes) // -prod(shape)
     return _reshaped(call, shape)
 

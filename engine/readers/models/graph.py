@@ -13,6 +13,7 @@ from ...case.words import printable
 Shape = tuple[int, ...]
 
 DYNAMIC = -1
+OUTSIDE = "lie in an outside file, which is never opened"
 _LONGEST_NAME = 200
 
 
@@ -58,7 +59,7 @@ class Operand:
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    kind: str  # picks the rule that gives its output's shape
+    kind: str  # picks the rule that gives its output's shape; "" if it is not understood
     op: str  # as the file spells it
     name: str
     inputs: tuple[str, ...]  # "" for one that is left out
@@ -68,6 +69,8 @@ class Node:
     # format's own names. There are none for a custom operator, or one that holds a graph.
     every_input: tuple[str, ...] = ()
     options: Callable[[], Mapping[str, Any] | None] = lambda: None
+    doubt: str = ""  # what is not understood about it, as words that follow its name
+    conditional: bool = False  # it lies in a branch that may never run
 
     def __str__(self) -> str:
         return f"{self.op} '{self.name}'"
@@ -93,6 +96,11 @@ def clean_name(name: str | bytes | None) -> str:
     """A name from the file, short and without control characters."""
     start = (name or "")[:_LONGEST_NAME]
     return printable(start.decode(errors="replace") if isinstance(start, bytes) else start)
+
+
+def activation(name: str, clamp: Sequence[float] | None) -> dict[str, Any]:
+    """The attributes for a fused activation. A case can state a clamp, and no other kind."""
+    return {"activation": clamp} | ({"other_activation": name} if name and not clamp else {})
 
 
 def damaged(format: str) -> CaseError:

@@ -8,18 +8,22 @@ from typing import Any
 
 import numpy as np
 import tflite
+from flatbuffers.number_types import Int32Flags
 
 from ...case import limits
 from ...case.errors import CaseError
 from ...case.schema import Array
-from .graph import DYNAMIC, Constant, Graph, Node, Operand, Quantized, clean_name, damaged
-from .tflite_operators import translate
+from .graph import DYNAMIC, OUTSIDE, Constant, Graph, Node, Operand, Quantized, clean_name, damaged
+from .tflite_dilation import with_dilation_restored
+from .tflite_operators import doubt_about, translate
 
 _DTYPES = {code: name.lower() for name, code in vars(tflite.TensorType).items() if name.isupper()}
 _OPTION_TABLES = {code: name for name, code in vars(tflite.BuiltinOptions).items()}
 _READABLE = {"bool", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8"}
 _MOST_OPERANDS = 1024
 _MOST_DIMENSIONS = 16
+# Where two fields lie in their tables. The tflite package hides the first, and lacks the second.
+_BUILTIN_CODE, _EXTERNAL_BUFFER = 10, 24
 
 
 def read_tflite(data: bytes) -> Graph:
@@ -37,14 +41,16 @@ def _graph(model: tflite.Model, data: bytes) -> Graph:
     _check_count(sum(subgraph.OperatorsLength() for subgraph in subgraphs), data)
     nodes = _nodes(model, main)
     names = {name for node in nodes for name in (*node.inputs, *node.outputs) if name}
+    declared = {name: _declared(model, _tensor(main, name), data) for name in names}
+    outputs = _names(main.OutputsAsNumpy())
     return Graph(
         "TFLite",
         "litert",
         "NHWC",
-        nodes,
+        with_dilation_restored(nodes, declared, outputs),
         inputs=[name for name in _names(main.InputsAsNumpy()) if name in names],
-        outputs=_names(main.OutputsAsNumpy()),
-        declared={name: _declared(model, _tensor(main, name), data) for name in names},
+        outputs=outputs,
+        declared=declared,
         nested=[
             (node, f"the subgraph '{clean_name(subgraph.Name()) or number}'")
             for number, subgraph in enumerate(others, 1)
@@ -80,28 +86,34 @@ def _tensor(subgraph: tflite.SubGraph, name: str) -> tflite.Tensor:
     return subgraph.Tensors(range(subgraph.TensorsLength())[int(name)])
 
 
+def _field(table: Any, place: int) -> int:
+    return int(table._tab.GetSlot(place, 0, Int32Flags))
+
+
 def _nodes(model: tflite.Model, subgraph: tflite.SubGraph) -> list[Node]:
     nodes = []
     for index in range(subgraph.OperatorsLength()):
         operator = subgraph.Operators(index)
         code = model.OperatorCodes(range(model.OperatorCodesLength())[operator.OpcodeIndex()])
-        builtin = tflite.BUILTIN_OPCODE2NAME.get(code.BuiltinCode(), f"#{code.BuiltinCode()}")
+        number = max(code.DeprecatedBuiltinCode(), _field(code, _BUILTIN_CODE))  # as LiteRT does
+        builtin = tflite.BUILTIN_OPCODE2NAME.get(number, f"#{number}")
         op = clean_name(code.CustomCode()) if builtin == "CUSTOM" else builtin
         every, outputs = _names(operator.InputsAsNumpy()), _names(operator.OutputsAsNumpy())
-        kind, inputs, attributes = translate(op, every, operator)
+        doubt = doubt_about(builtin, operator)
+        kind, inputs, attributes = ("", every, {}) if doubt else translate(op, every, operator)
         # The converter joins the names of all the operators that it fused with semicolons.
         name = clean_name(_tensor(subgraph, outputs[0]).Name()).split(";")[0] if outputs else ""
-        options = partial(_options, operator, builtin)
+        options = (lambda: None) if doubt else partial(_options, operator)
         nodes.append(
-            Node(kind, op, name or f"#{index}", inputs, outputs, attributes, every, options)
+            Node(kind, op, name or f"#{index}", inputs, outputs, attributes, every, options, doubt)
         )
     return nodes
 
 
-def _options(operator: tflite.Operator, builtin: str) -> dict[str, Any] | None:
+def _options(operator: tflite.Operator) -> dict[str, Any] | None:
     """Every field of the operator's table, as the schema's accessors give it."""
     try:
-        if builtin == "CUSTOM" or builtin.startswith("#") or operator.BuiltinOptions2Type():
+        if operator.BuiltinOptions2Type():
             return None
         if not (operator.BuiltinOptionsType() and (table := operator.BuiltinOptions())):
             return {}
@@ -120,6 +132,8 @@ def _declared(model: tflite.Model, tensor: tflite.Tensor, data: bytes) -> Operan
     shape = tuple(_vector(tensor.ShapeAsNumpy(), _MOST_DIMENSIONS))
     dtype, quantization = _DTYPES.get(tensor.Type(), ""), _quantization(tensor)
     stored = _buffer(model.Buffers(range(model.BuffersLength())[tensor.Buffer()]), data)
+    if _field(tensor, _EXTERNAL_BUFFER):
+        return Operand(shape, dtype, quantization=quantization, withheld=OUTSIDE)
     if not stored.size:
         # A dynamic dimension is stored as 1, and marked in the signature.
         signature = _vector(tensor.ShapeSignatureAsNumpy(), _MOST_DIMENSIONS) or shape

@@ -1,18 +1,33 @@
 """TFLite's operators and their options, in the graph's own terms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import cache
 from math import inf
 from typing import Any, NamedTuple
 
+import flatbuffers
 import tflite
 
 from ...case.schema import Json
+from .graph import activation
 
 _CLAMPS = {
     tflite.ActivationFunctionType.RELU: (0, inf),
     tflite.ActivationFunctionType.RELU_N1_TO_1: (-1, 1),
     tflite.ActivationFunctionType.RELU6: (0, 6),
 }
+_OTHER_ACTIVATIONS = {
+    tflite.ActivationFunctionType.TANH: "TANH",
+    tflite.ActivationFunctionType.SIGN_BIT: "SIGN_BIT",
+}
+# The values that the rules know, for the options that may hold others.
+_CHOICES: dict[str, Collection[int]] = {
+    "Padding": (tflite.Padding.SAME, tflite.Padding.VALID),
+    "FusedActivationFunction": (tflite.ActivationFunctionType.NONE, *_CLAMPS, *_OTHER_ACTIVATIONS),
+    "Mode": (tflite.MirrorPadMode.REFLECT, tflite.MirrorPadMode.SYMMETRIC),
+    "BatchDims": (0,),
+}
+_NEEDING_OPTIONS = ("Conv", "ConvTranspose", "AveragePool", "MaxPool", "LpPool", "Pad")
 
 
 class _Spelling(NamedTuple):
@@ -22,6 +37,48 @@ class _Spelling(NamedTuple):
     order: tuple[int | None, ...] = ()  # where it keeps the inputs of that kind
 
 
+def doubt_about(builtin: str, operator: tflite.Operator) -> str:
+    """What is not understood about an operator, as words that follow its name, or "" if nothing."""
+    if builtin == "CUSTOM" or not hasattr(tflite.BuiltinOperator, builtin):
+        return "is an operator that Padscope does not know"
+    spelling = _SPELLINGS.get(builtin)
+    if not (spelling and spelling.options):
+        return ""
+    if not operator.BuiltinOptions():
+        return f"lacks its {spelling.options}" if spelling.kind in _NEEDING_OPTIONS else ""
+    if operator.BuiltinOptionsType() != getattr(tflite.BuiltinOptions, spelling.options):
+        return f"has other options than {spelling.options}"
+    options = _options(spelling, operator)
+    # A table finds its fields by offsets of two bytes each, behind a header of four.
+    first_unknown = 4 + 2 * _field_count(spelling.options)
+    if any(map(options._tab.Offset, range(first_unknown, first_unknown + 16, 2))):
+        return f"has an option in its {spelling.options} that Padscope does not know"
+    for name, known in _CHOICES.items():
+        if hasattr(options, name) and (value := getattr(options, name)()) not in known:
+            return f"has {value} for its {name}, which Padscope does not know"
+    return ""
+
+
+@cache
+def _field_count(table: str) -> int:
+    builder = flatbuffers.Builder(0)
+    getattr(tflite, f"{table}Start")(builder)
+    return len(builder.current_vtable)
+
+
+def _options(spelling: _Spelling, operator: tflite.Operator) -> Any:
+    """An operator without a table has the schema's defaults."""
+    reader = getattr(tflite, spelling.options)
+    if not (table := operator.BuiltinOptions()):
+        builder = flatbuffers.Builder(0)
+        builder.StartObject(0)
+        builder.Finish(builder.EndObject())
+        return reader.GetRootAs(builder.Output())
+    options = reader()
+    options.Init(table.Bytes, table.Pos)
+    return options
+
+
 def translate(
     op: str, inputs: tuple[str, ...], operator: tflite.Operator
 ) -> tuple[str, tuple[str, ...], Json]:
@@ -29,17 +86,13 @@ def translate(
     spelling = _SPELLINGS.get(op, _Spelling(op))
     if spelling.order:
         inputs = tuple(dict(enumerate(inputs)).get(place, "") for place in spelling.order)  # type: ignore[arg-type]
-    if not spelling.options:
-        return spelling.kind, inputs, spelling.attributes(None)
-    if not (table := operator.BuiltinOptions()):
-        return spelling.kind, inputs, {}
-    options = getattr(tflite, spelling.options)()
-    options.Init(table.Bytes, table.Pos)
+    options = _options(spelling, operator) if spelling.options else None
     return spelling.kind, inputs, spelling.attributes(options)
 
 
 def _fused(options: Any) -> Json:
-    return {"activation": _CLAMPS.get(options.FusedActivationFunction())}
+    code = options.FusedActivationFunction()
+    return activation(_OTHER_ACTIVATIONS.get(code, ""), _CLAMPS.get(code))
 
 
 def _window(options: Any, axes: str = "HW") -> Json:
@@ -84,7 +137,8 @@ def _mirror_pad(options: Any) -> Json:
 
 def _masks(options: Any) -> Json:
     names = ("Begin", "End", "Ellipsis", "NewAxis", "ShrinkAxis")
-    return {name: getattr(options, f"{name}Mask")() for name in names}
+    masks = {name: getattr(options, f"{name}Mask")() for name in names}
+    return {"masks": masks, "offset": options.Offset()}
 
 
 def _axis(options: Any) -> Json:
@@ -112,7 +166,6 @@ _RENAMED = {
     "Cast": "CAST",
     "Ceil": "CEIL",
     "Dequantize": "DEQUANTIZE",
-    "Div": "DIV",
     "Equal": "EQUAL",
     "Floor": "FLOOR",
     "FloorDiv": "FLOOR_DIV",
@@ -122,7 +175,6 @@ _RENAMED = {
     "Max": "MAXIMUM",
     "Min": "MINIMUM",
     "Mod": "FLOOR_MOD",
-    "Mul": "MUL",
     "Neg": "NEG",
     "Pow": "POW",
     "Quantize": "QUANTIZE",
@@ -133,7 +185,6 @@ _RENAMED = {
     "SliceBySize": "SLICE",
     "Split": "SPLIT_V",
     "Sqrt": "SQRT",
-    "Sub": "SUB",
     "Tile": "TILE",
     "Transpose": "TRANSPOSE",
     "Unsqueeze": "EXPAND_DIMS",
@@ -141,8 +192,10 @@ _RENAMED = {
     "Where": "SELECT SELECT_V2",
     "Sum": "ADD_N",
     "Broadcast": "GREATER_EQUAL LESS_EQUAL LOGICAL_AND LOGICAL_OR NOT_EQUAL SQUARED_DIFFERENCE",
-    "Pointwise": """COS ELU EXP FAKE_QUANT GELU HARD_SWISH L2_NORMALIZATION LEAKY_RELU
-        LOCAL_RESPONSE_NORMALIZATION LOG LOG_SOFTMAX LOGICAL_NOT PRELU RSQRT SIGN SIN SOFTMAX
+    "PRelu": "PRELU",
+    "Softmax": "SOFTMAX",
+    "LogSoftmax": "LOG_SOFTMAX",
+    "Pointwise": """COS ELU EXP FAKE_QUANT GELU HARD_SWISH LEAKY_RELU LOG LOGICAL_NOT RSQRT SIGN SIN
         SQUARE TANH""",
 }
 
@@ -170,14 +223,21 @@ _SPELLINGS = {
     "PAD": _Spelling("Pad", attributes=lambda _: {"in_pairs": 1}),
     "PADV2": _Spelling("Pad", attributes=lambda _: {"in_pairs": 1}),
     "MIRROR_PAD": _Spelling("Pad", "MirrorPadOptions", _mirror_pad),
-    "ADD": _Spelling("Add", "AddOptions", _fused),
+    **{
+        kind.upper(): _Spelling(kind, f"{kind}Options", _fused)
+        for kind in ("Add", "Sub", "Mul", "Div")
+    },
+    "ARG_MAX": _Spelling("ArgMax", attributes=lambda _: {"keepdims": 0}),
+    "ARG_MIN": _Spelling("ArgMin", attributes=lambda _: {"keepdims": 0}),
+    "L2_NORMALIZATION": _Spelling("LpNormalization"),
+    "LOCAL_RESPONSE_NORMALIZATION": _Spelling("LRN", attributes=lambda _: {"channels_last": 1}),
     "RELU6": _clip(0, 6),
     "RELU_0_TO_1": _clip(0, 1),
     "RELU_N1_TO_1": _clip(-1, 1),
     "CONCATENATION": _Spelling("Concat", "ConcatenationOptions", _axis),
     "GATHER": _Spelling("Gather", "GatherOptions", _axis),
-    "PACK": _Spelling("Pack", "PackOptions", _axis),
-    "UNPACK": _Spelling("Unpack", "UnpackOptions", _axis),
+    "PACK": _Spelling("Stack", "PackOptions", _axis),
+    "UNPACK": _Spelling("Unstack", "UnpackOptions", _axis),
     "SPLIT": _Spelling("Split", order=(1, None, 0)),
     "FILL": _Spelling("Expand", order=(1, 0)),
     "STRIDED_SLICE": _Spelling("StridedSlice", "StridedSliceOptions", _masks),
@@ -188,7 +248,9 @@ _SPELLINGS = {
         "Squeeze", "SqueezeOptions", lambda options: _listed("axes", options.SqueezeDimsAsNumpy())
     ),
     "FULLY_CONNECTED": _Spelling(
-        "FullyConnected", "FullyConnectedOptions", lambda options: {"keep": options.KeepNumDims()}
+        "FullyConnected",
+        "FullyConnectedOptions",
+        lambda options: _fused(options) | {"keep": options.KeepNumDims()},
     ),
     "RESIZE_BILINEAR": _Spelling(
         "Resize", "ResizeBilinearOptions", _resize("linear"), order=(0, None, None, 1)

@@ -8,7 +8,7 @@ from engine.case.errors import CaseError
 from engine.models import wording
 from engine.models.hazards import Severity
 from engine.models.layer import Layer
-from engine.models.scan import Finding
+from engine.models.report import Finding
 from pages.views.board import current_view, show_board
 from pages.views.editor import open_case
 from pages.views.shell import bound, plain, show_problem, stopping_when_unwanted

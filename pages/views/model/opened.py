@@ -12,7 +12,8 @@ from engine.models.example import example_model
 from engine.models.inputs import NeedsSize, parse_size, typed_size
 from engine.models.layer import Layer
 from engine.models.planes import Size
-from engine.models.scan import Finding, Report, scan
+from engine.models.report import Finding, Report
+from engine.models.scan import scan
 from engine.readers.models import read_model
 from engine.readers.models.graph import Graph, clean_name
 from pages.views.board import forget_view

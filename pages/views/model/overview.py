@@ -3,7 +3,7 @@
 import streamlit as st
 
 from engine.models import wording
-from engine.models.scan import Report
+from engine.models.report import Report
 from pages.views.board import show_chart
 from pages.views.shell import MOST_TABLE_ROWS, plain, show_table
 

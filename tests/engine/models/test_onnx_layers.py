@@ -170,7 +170,7 @@ def test_onnx_infers_the_shape_of_an_operator_without_a_rule():
     net = Onnx(1, 1, 8, 8)
     net.summing(net.Einsum(net.summing("x", 3, 1), equation="nchw->ncwh"), 1, 1)
     last = layers_of(net)[-1]
-    assert (last.plane.size, last.gap) == ((8, 6), "Einsum 'Einsum1'")
+    assert (last.plane.size, str(last.gap)) == ((8, 6), "Einsum 'Einsum1'")
 
 
 def test_what_cannot_be_analysed_is_listed_with_its_reason():

@@ -28,7 +28,7 @@ def test_225_is_suggested_at_224_and_leaves_no_warning(name):
     data = (MODELS / name).read_bytes()
     assert scanned(data).suggestions == [((225, 225), 0), ((193, 193), 0)]
     report = scanned(data, (225, 225))
-    assert (report.uneven, report.suggestions, report.fails("warning")) == (0, [], False)
+    assert (report.uneven, report.suggestions, report.verdict("warning")) == (0, [], "passed")
 
 
 def test_the_unstrided_layers_of_a_resnet_stay_quiet():

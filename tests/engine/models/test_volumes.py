@@ -134,7 +134,7 @@ def test_pixels_are_followed_into_a_volume_and_out_to_a_flat_layer():
     x = net.summing(net.Unsqueeze("x", [1]), 4, 3, 3)
     net.summing(net.Squeeze(x, [2]), 2, 2)
     last = layers_of(net)[-1]
-    assert (last.gap, last.plane.origin.size, last.case().rank) == ("", SIZE, 2)
+    assert (last.gap, last.plane.origin.size, last.case().rank) == (None, SIZE, 2)
     assert receptive_fields(last.plane, range(1), range(1), range(1)).real.areas == 4 * 4 * 4
 
 
@@ -145,7 +145,7 @@ def test_tracing_starts_again_where_frames_are_stacked_into_a_volume():
     net.summing(net.Add(x, net.summing(x, 3, 1, 1, pads=[1, 0, 0] * 2)), 2, 2, 2, strides=HALVE)
     report = scanned(net, (7, 8))
     assert [one.layer.plane.size for one in report.findings] == [(7, 8), (4, 7, 8), (2, 3, 4)]
-    assert report.findings[-1].layer.gap == "Add 'Add4'"
+    assert str(report.findings[-1].layer.gap) == "what comes before Conv 'Conv3'"
     assert [one.size for one in report.suggestions] == [(8, 8), (6, 8)]
     with pytest.raises(CaseError, match="takes 2: its height and width"):
         scanned(net, SIZE)

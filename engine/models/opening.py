@@ -1,0 +1,71 @@
+"""From what a user hands over, on the command line or in Python, to a finished scan."""
+
+from collections.abc import Collection, Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+from ..case import limits
+from ..case.errors import CaseError
+from ..case.schema import Json
+from ..core.progress import Progress, silent
+from ..readers.files import read_file
+from ..readers.models import read_model
+from ..readers.models.graph import Graph
+from .hazards import SEVERITIES
+from .inputs import NeedsSize, parse_shape, parse_size, with_shapes
+from .planes import Size
+from .report import Report, hazard_ids
+from .scan import scan
+
+
+def open_model(model: object) -> Graph:
+    """From a path, a file's bytes, or an `onnx.ModelProto`."""
+    if isinstance(model, str | PathLike):
+        return read_model(read_file(model, limits.MODEL_BYTES))
+    if isinstance(model, bytes | bytearray | memoryview):
+        return read_model(bytes(model))
+    if hasattr(model, "SerializeToString"):
+        return read_model(model.SerializeToString())
+    raise CaseError(
+        f"A model is a path, a file's bytes or an onnx.ModelProto, not {type(model).__name__}."
+    )
+
+
+def scan_model(
+    model: object,
+    input_size: Size | None,
+    shapes: Mapping[str, Sequence[int]],
+    target: str | None,
+    progress: Progress = silent,
+) -> Report:
+    if input_size and shapes:
+        raise CaseError("Give either the input size or the inputs' shapes, not both.")
+    report = scan(with_shapes(open_model(model), shapes), input_size, progress, target)
+    report.sizes.suggestions(progress)
+    return report
+
+
+def scan_as_json(
+    model: object,
+    input_size: Any,
+    shapes: Mapping[str, Any],
+    target: str | None,
+    fail_on: str | None,
+    ignore: Collection[str],
+) -> Json:
+    """Sizes may be numbers, or text as on the command line."""
+    severity = next((one for one in SEVERITIES if one == fail_on), None)
+    if fail_on is not None and not severity:
+        raise CaseError(f"fail_on must be one of {', '.join(SEVERITIES)}.")
+    ignored = hazard_ids([ignore] if isinstance(ignore, str) else ignore)
+    size = None if input_size is None else parse_size(_typed(input_size))
+    parsed = {name: parse_shape(_typed(one), f"{name}={one}") for name, one in shapes.items()}
+    try:
+        return scan_model(model, size, parsed, target).to_json(severity, ignored)
+    except NeedsSize as error:
+        raise CaseError(f"{error}: give one, as in input_size={error.usual}, or shapes.") from None
+
+
+def _typed(sizes: Any) -> str:
+    is_listed = isinstance(sizes, Collection) and not isinstance(sizes, str)
+    return "x".join(map(str, sizes)) if is_listed else str(sizes)
