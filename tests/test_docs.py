@@ -62,7 +62,8 @@ def test_commands_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("page", having("pycon"))
-def test_python_gives_what_is_shown(page, monkeypatch):
+def test_python_gives_what_is_shown(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "tests/data/models", tmp_path, dirs_exist_ok=True))
     monkeypatch.setitem(sys.modules, "padscope", SimpleNamespace(engine=engine))
     source = "\n".join(text for _, text in fences(page, "pycon"))
     examples = doctest.DocTestParser().get_doctest(source, {}, page, None, 0)

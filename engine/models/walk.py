@@ -153,7 +153,7 @@ class Walk:
         """Take the shapes that the format infers, or the file declares. Pixels are not traced."""
         node, operands = call.node, call.operands
         lacking = next((operand.lack() for operand in operands if operand.unknown), None)
-        trusted = not (error or lacking) or (node.kind in WINDOW_KINDS and not lacking)
+        trusted = not error or (node.kind in WINDOW_KINDS and not lacking)
         inferred = dict(enumerate(self.graph.infer(node, operands) if trusted else ()))
         gap = None
         if self.varies(node):

@@ -28,9 +28,7 @@ WINDOW_KINDS = {
     "QLinearAveragePool": OPERATORS["avg_pool"],
     "LpPool": OPERATORS["l2_pool"],
 }
-_NAMED: dict[str, NamedPadding | None] = {
-    "": None,
-    "NOTSET": None,
+_NAMED: dict[str, NamedPadding] = {
     "VALID": "valid",
     "SAME_UPPER": "same_upper",
     "SAME_LOWER": "same_lower",
@@ -177,9 +175,7 @@ def window_of(call: Call, runtime: str) -> LayerWindow:
     kernel, groups = call.attribute("kernel_shape"), 1
     if operator.weighted:
         kernel, channels, output_channels, groups = _from_weights(call, channels)
-    named = call.choice("auto_pad", "NOTSET", _NAMED)
-    if named and any(call.attribute("pads", ())):
-        raise NotUnderstood(f"{call.node} has both auto_pad and pads, which ONNX forbids")
+    named = _NAMED.get(call.attribute("auto_pad"))
     try:
         axes = _stated_axes(call, kernel, named)
         if operator.transposed:

@@ -96,7 +96,7 @@ def _split(call: Call) -> list[Value]:
     return [_along(call, {axis: part}) for part in map(slice, [0, *ends], ends)]
 
 
-def _unstack(call: Call) -> list[Value]:
+def _unpack(call: Call) -> list[Value]:
     axis = call.attribute("axis", 0)
     return [_along(call, {axis: index}) for index in range(len(call.node.outputs))]
 
@@ -134,7 +134,7 @@ RULES: dict[str, NodeRule] = {
     "SliceBySize": _slice_by_size,
     "StridedSlice": _strided_slice,
     "Split": _split,
-    "Unstack": _unstack,
+    "Unpack": _unpack,
     "Gather": _gather,
     "Tile": _tile,
 }

@@ -145,7 +145,7 @@ def _concat(call: Call) -> Value:
     return replace(value, non_negative=all(operand.non_negative for operand in call.operands))
 
 
-def _stack(call: Call) -> Value:
+def _pack(call: Call) -> Value:
     shape, axis = list(call[0].sizes), range(call[0].rank + 1)[call.attribute("axis", 0)]
     shape.insert(axis, len(call.operands))
     constant = folded(shape, call.operands, lambda *arrays: np.stack(arrays, axis))
@@ -177,6 +177,6 @@ RULES: dict[str, NodeRule] = {
     **dict.fromkeys(BROADCASTING, _elementwise),
     "Expand": _expand,
     "Concat": _concat,
-    "Stack": _stack,
+    "Pack": _pack,
     "If": _if,
 }

@@ -128,7 +128,7 @@ class _Flattened:
                 self.declared[node.outputs[0]] = _constant(proto.attribute[0])
                 continue
             if node.kind == "If":  # it takes the outputs of both branches as further inputs
-                graphs, further = {one.name: one.g for one in proto.attribute}, []
+                graphs, further = {one.name: one.g for one in proto.attribute}, list[str]()
                 for side in ("then_branch", "else_branch"):
                     branch = scope._replace(prefix=f"{prefix}{side}/", conditional=True)
                     further += self.add_graph(graphs[side], branch)

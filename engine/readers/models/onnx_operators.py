@@ -89,6 +89,14 @@ def doubt_about(proto: NodeProto, opset: int) -> str:
         if attribute.name not in known:
             at = f" at opset {opset}" * (domain == STANDARD)
             return f"has the attribute '{clean_name(attribute.name)}', which is not known{at}"
+    stated = {attribute.name: attribute for attribute in proto.attribute}
+    named = clean_name(stated["auto_pad"].s) if "auto_pad" in stated else ""
+    if named in ("", "NOTSET"):
+        return ""
+    if named not in ("VALID", "SAME_UPPER", "SAME_LOWER"):
+        return f"has '{named}' for 'auto_pad', which is not known"
+    if "pads" in stated and any(stated["pads"].ints):
+        return "has both 'auto_pad' and 'pads', which ONNX forbids"
     return ""
 
 
@@ -103,6 +111,8 @@ def translate(
     added: Json = {}
     if op == "QLinearMatMul":
         kind, inputs = "MatMul", inputs[:4:3]
+    elif op in ("Pack", "Unpack"):  # TFLite's operators of these names do something else
+        kind = f"{op}Bits"
     elif op == "NhwcMaxPool":
         added = {"channels_last": 1}
     elif op == "Cast":

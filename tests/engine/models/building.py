@@ -71,11 +71,14 @@ class Onnx:
     def file(self, *outputs):
         return self.model(*outputs).SerializeToString()
 
-    def run(self, x, *outputs):
+    def session(self, *outputs):
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.intra_op_num_threads, options.log_severity_level = 1, 4
-        return onnxruntime.InferenceSession(self.file(*outputs), options).run(None, {"x": x})
+        return onnxruntime.InferenceSession(self.file(*outputs), options)
+
+    def run(self, x, *outputs):
+        return self.session(*outputs).run(None, {"x": x})
 
 
 class Lite:
