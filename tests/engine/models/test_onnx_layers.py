@@ -184,7 +184,18 @@ def test_what_cannot_be_analysed_is_listed_with_its_reason():
     body = subgraph("MaxPool", "a", takes=("i", "go", "a"), gives=["go"], kernel_shape=[1, 1])
     net.Loop(np.array(2), "", "x", body=body)
     report = scanned(net)
-    causes = ["is 4-D", "L1 norm", "spans 5", "mine.Mystery", "its own", "global pool", "of Loop"]
+    causes = [
+        "is 4-D",
+        "L1 norm",
+        "spans 5",
+        *["mine.Mystery"] * 2,
+        "its own",
+        "global pool",
+        "of Loop",
+    ]
     for skipped, cause in zip(report.skipped, causes, strict=True):
         assert cause in skipped.reason
-    assert (report.fails("warning"), report.fails("error")) == (True, False)
+    assert (report.verdict("error"), report.verdict("error", ["cannot_run"])) == (
+        "failed",
+        "incomplete",
+    )

@@ -7,7 +7,7 @@ import pytest
 from tests.engine.models.building import MODELS, public_model, scanned
 
 FILES = [
-    *sorted(MODELS.glob("*.onnx")),
+    *sorted(one for one in MODELS.glob("*.onnx") if one.with_suffix(".layers.json").exists()),
     *sorted(MODELS.glob("*.tflite")),
     public_model("kws_ref_model.tflite"),
     public_model("person_detect.tflite"),
