@@ -12,7 +12,7 @@ ENDLESS_APP = """
 import pathlib, time
 import streamlit as st
 from engine import runtimes
-from engine.progress import checkpoint
+from engine.core.progress import checkpoint
 from pages.views.board.routes import ROUTES
 from pages.views.shell.navigation import show_requested_page
 
