@@ -5,9 +5,10 @@ from typing import Any
 
 from .api import Result, run
 from .case.errors import CaseError
+from .readers.modules import case_of
 from .version import __version__
 
-__all__ = ["CaseError", "Result", "__version__", "diagnose", "run", "scan"]
+__all__ = ["CaseError", "Result", "__version__", "case_of", "diagnose", "run", "scan"]
 
 
 def diagnose(case: Mapping[str, Any]) -> dict[str, Any]:

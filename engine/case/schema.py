@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from . import limits
+from .arrays import CONTAINERS, PLAIN_TYPES, plain, python_scalar
 from .errors import CaseError
 
 Array = NDArray[Any]
@@ -25,8 +26,6 @@ Json = dict[str, Any]
 T = TypeVar("T")
 
 _MOST_PROBLEMS = 3
-_CONTAINERS = (list, tuple, Mapping)
-_PLAIN_TYPES = {int, float, str, bool, type(None)}
 
 
 def _within_extent(number: int) -> int:
@@ -37,45 +36,14 @@ def _within_extent(number: int) -> int:
 def check_nesting(value: Any) -> None:
     level, depth = [value], 0
     # Keyed by identity, as a Python list can hold one list many times, or itself.
-    while parts := {id(part): part for part in level if isinstance(part, _CONTAINERS)}:
+    while parts := {id(part): part for part in level if isinstance(part, CONTAINERS)}:
         depth += 1
         limits.NESTING.check(depth, "The nesting")
         level = []
         for part in parts.values():
             items = part.values() if isinstance(part, Mapping) else part
-            if not set(map(type, items)) <= _PLAIN_TYPES:
+            if not set(map(type, items)) <= PLAIN_TYPES:
                 level.extend(items)
-
-
-def _plain(value: Any, place: tuple[str, ...], done: dict[int, tuple[Any, Any]]) -> Any:
-    """A part of a case with Python's scalars in place of NumPy's, and with only ordinary arrays."""
-    if type(value) in _PLAIN_TYPES:
-        return value
-    if isinstance(value, np.ndarray):
-        if type(value) is not np.ndarray and np.any(np.ma.getmask(value)):
-            raise CaseError(
-                f"{'.'.join(place) or 'The case'}: has masked cells, which hold no value. "
-                "Say what stands in them with .filled(value)."
-            )
-        array = np.asarray(value)
-        return array if array.ndim or place[-1:] == ("values",) else _python_scalar(array[()])
-    if not isinstance(value, _CONTAINERS):
-        return _python_scalar(value)
-    if id(value) not in done:  # a list can hold one row many times, and so must its copy
-        copy: Any = value
-        if isinstance(value, Mapping):
-            copy = {_python_scalar(k): _plain(v, (*place, str(k)), done) for k, v in value.items()}
-        elif not set(map(type, value)) <= _PLAIN_TYPES:
-            items = [_plain(item, place, done) for item in value]
-            copy = items if isinstance(value, list) else tuple(items)
-        done[id(value)] = value, copy  # holding the original keeps its id from being used again
-    return done[id(value)][1]
-
-
-def _python_scalar(value: Any) -> Any:
-    if isinstance(value, np.floating):
-        return float(value)  # `item` would leave a long double as it is
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def is_digits(value: Any) -> bool:
@@ -165,7 +133,7 @@ class CaseFile(Schema):
     @classmethod
     def parse(cls, given: Any) -> Self:
         check_nesting(given)
-        return cls.validated(_plain(given, (), {}))
+        return cls.validated(plain(given))
 
     def to_json(self) -> Json:
         return {"format": self.format, **super().to_json()}
@@ -181,7 +149,7 @@ def json_value(value: Any) -> Any:
         return [json_value(item) for item in value]
     if isinstance(value, dict):
         return {key: json_value(item) for key, item in value.items()}
-    value = _python_scalar(value)
+    value = python_scalar(value)
     if isinstance(value, float) and not np.isfinite(value):
         return str(value)
     return value
