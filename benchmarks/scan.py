@@ -53,15 +53,20 @@ def resnet50() -> onnx.ModelProto:
     return helper.make_model(helper.make_graph(nodes, "resnet50", [image], [scores], stored))
 
 
+def forget() -> None:
+    """So that the next scan is as slow as a process's first."""
+    hazards._disagreement.cache_clear()
+    hazards._refusal.cache_clear()
+    windows._placed.cache_clear()
+
+
 def main() -> None:
     with TemporaryDirectory() as folder:
         path = Path(folder) / "resnet50.onnx"
         onnx.save(resnet50(), path)
 
         def first_scan() -> None:
-            hazards._disagreement.cache_clear()
-            hazards._refusal.cache_clear()
-            windows._placed.cache_clear()
+            forget()
             scan(read_model(read_file(path, limits.MODEL_BYTES))).to_json()
 
         taken = seconds(

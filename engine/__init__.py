@@ -1,6 +1,7 @@
 """Padscope's engine. The names in `__all__` are public; every module below is not."""
 
 from collections.abc import Collection, Mapping, Sequence
+from os import PathLike
 from typing import Any
 
 from .api import Result, run
@@ -8,7 +9,7 @@ from .case.errors import CaseError
 from .readers.modules import case_of
 from .version import __version__
 
-__all__ = ["CaseError", "Result", "__version__", "case_of", "diagnose", "run", "scan"]
+__all__ = ["CaseError", "Result", "__version__", "case_of", "diagnose", "diff", "run", "scan"]
 
 
 def diagnose(case: Mapping[str, Any]) -> dict[str, Any]:
@@ -35,3 +36,19 @@ def scan(
     from .models.opening import scan_as_json
 
     return scan_as_json(model, input_size, shapes or {}, target, fail_on, ignore)
+
+
+def diff(
+    a: object,
+    b: object = None,
+    *,
+    dumps: str | PathLike[str] | Mapping[str, bytes] | None = None,
+    input_size: int | str | Sequence[int] | None = None,
+) -> dict[str, Any]:
+    """Where model `b`, or the port that wrote `dumps`, first departs from model `a`.
+
+    The result is what `padscope diff --json` prints. Models are given as for `scan`.
+    """
+    from .models.diff import diff_as_json
+
+    return diff_as_json(a, b, dumps, input_size)

@@ -58,14 +58,14 @@ def scan_as_json(
     if fail_on is not None and not severity:
         raise CaseError(f"fail_on must be one of {', '.join(SEVERITIES)}.")
     ignored = hazard_ids([ignore] if isinstance(ignore, str) else ignore)
-    size = None if input_size is None else parse_size(_typed(input_size))
-    parsed = {name: parse_shape(_typed(one), f"{name}={one}") for name, one in shapes.items()}
+    size = None if input_size is None else parse_size(typed_sizes(input_size))
+    parsed = {name: parse_shape(typed_sizes(one), f"{name}={one}") for name, one in shapes.items()}
     try:
         return scan_model(model, size, parsed, target).to_json(severity, ignored)
     except NeedsSize as error:
         raise CaseError(f"{error}: give one, as in input_size={error.usual}, or shapes.") from None
 
 
-def _typed(sizes: Any) -> str:
+def typed_sizes(sizes: Any) -> str:
     is_listed = isinstance(sizes, Collection) and not isinstance(sizes, str)
     return "x".join(map(str, sizes)) if is_listed else str(sizes)

@@ -107,7 +107,7 @@ def _ring(call: Call, widths: Mapping[int, tuple[int, int]]) -> SeparatePad:
     return both._replace(widths=total, parts=(*inner.rings, own))
 
 
-def _placing(call: Call, size: int, output_size: int, scale: float) -> Callable[[Array], Array]:
+def placing_of(call: Call, size: int, output_size: int, scale: float) -> Callable[[Array], Array]:
     """Where each output lies among the pixels. Runtimes work this out in float32."""
     factor, half = np.float32(scale), np.float32(0.5)
     centring = np.float32(size / 2 * (1 - output_size / (scale * size)))
@@ -120,6 +120,12 @@ def _placing(call: Call, size: int, output_size: int, scale: float) -> Callable[
         "align_corners": lambda at: at * (size - 1) / max(output_size - 1, 1),
     }
     return call.choice("coordinate_transformation_mode", "half_pixel", placings)
+
+
+def rounding_of(call: Call, scale: float) -> Callable[[Array], Array]:
+    # Opset 10 names no rounding, so that is ONNX Runtime's.
+    roundings = _NEAREST | {"simple": np.ceil if scale < 1 else np.floor}
+    return call.choice("nearest_mode", "round_prefer_floor", roundings)
 
 
 def _step(call: Call, size: int, output_size: int, scale: float) -> Fraction | Irregular:
@@ -135,10 +141,11 @@ def _step(call: Call, size: int, output_size: int, scale: float) -> Fraction | I
 
 
 def _interpolation(call: Call, size: int, output_size: int, scale: float) -> AxisReach:
-    place, radius = _placing(call, size, output_size, scale), call.choice("mode", "nearest", _RADII)
-    # Opset 10 names no rounding, so that is ONNX Runtime's.
-    roundings = _NEAREST | {"simple": np.ceil if scale < 1 else np.floor}
-    nearest = call.choice("nearest_mode", "round_prefer_floor", roundings)
+    place, radius = (
+        placing_of(call, size, output_size, scale),
+        call.choice("mode", "nearest", _RADII),
+    )
+    nearest = rounding_of(call, scale)
     squeeze = min(scale, 1) if call.attribute("antialias") else 1  # this widens the filter
     reach = ceil(radius / squeeze)
     limits.TAPS.check(2 * reach * output_size, "Outputs × filter size along one axis")
@@ -176,7 +183,7 @@ def _resize(call: Call) -> Value:
     else:
         scales = np.array(call.numbers("scales", 2), np.float32)
         targets = [int(target) for target in scales * sizes.astype(np.float32)]
-    _placing(call, 1, 1, 1)  # a mode that is not known may move pixels even at the same size
+    placing_of(call, 1, 1, 1)  # a mode that is not known may move pixels even at the same size
     reaches = {
         dim: _interpolation(call, source.sizes[dim], target, float(scale))
         for dim, target, scale in zip(dims, targets, scales, strict=True)

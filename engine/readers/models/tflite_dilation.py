@@ -47,6 +47,6 @@ def _merged(spread: Node, conv: Node, back: Node, declared: Mapping[str, Operand
     # What is cropped off the output again was padded only to fill the last block.
     widths = {"in_pairs": 1, "pads": [[0, 0], *(pads - crops).tolist(), [0, 0]]}
     source = spread.inputs[:1]
-    pad = Node("Pad", spread.op, spread.name, source, spread.outputs, widths, source)
+    pad = Node("Pad", spread.op, spread.name, source, spread.outputs, widths, source, dict)
     dilated = {**given, "dilations": block.tolist()}
     return [pad, replace(conv, outputs=back.outputs, attributes=dilated)]

@@ -1,0 +1,85 @@
+"""Find the first layer at which a ported model goes wrong, and say why.
+
+Give two models, or one model and the tensors that its port wrote. The exit status is 0 if they are
+the same, 1 if they differ, and 3 if no difference was found but something could not be checked.
+"""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from textwrap import fill
+
+from ..case.errors import CaseError
+from ..case.words import counted, printable
+from ..core.progress import at_most_every
+from ..models.diff import ModelDiff, Remark, diff_dumps, diff_models
+from ..models.inputs import NeedsSize, parse_size, typed_size
+
+_STATUSES = {"same": 0, "differs": 1, "incomplete": 3}
+_PATIENCE_SECONDS = 1.0
+_MOST_LISTED = 10
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("a", metavar="A", help="the original: an .onnx or .tflite file")
+    port = parser.add_mutually_exclusive_group(required=True)
+    port.add_argument("b", metavar="B", nargs="?", help="the converted model")
+    port.add_argument(
+        "--dumps",
+        metavar="FOLDER",
+        help="the port's tensors, each named for its tensor in A or numbered in the order of "
+        "execution",
+    )
+    parser.add_argument("--json", action="store_true", help="print everything as one JSON object")
+    parser.add_argument(
+        "--input-size",
+        metavar="[Dx]HxW",
+        help="the input's size at which to compare, such as 224x224 (default: the models' own)",
+    )
+
+
+def main(arguments: Namespace) -> int:
+    size = None if arguments.input_size is None else parse_size(arguments.input_size)
+    progress = at_most_every(_PATIENCE_SECONDS, _tell)
+    try:
+        if arguments.dumps is None:
+            found = diff_models(arguments.a, arguments.b, size, progress)
+        else:
+            found = diff_dumps(arguments.a, arguments.dumps, size, progress)
+    except NeedsSize as error:
+        raise CaseError(
+            f"{error}: give one, as in --input-size {typed_size(error.usual)}."
+        ) from None
+    print(json.dumps(found.to_json()) if arguments.json else "\n".join(_lines(found)))
+    return _STATUSES[found.verdict]
+
+
+def _lines(found: ModelDiff) -> Iterator[str]:
+    yield f"{found.verdict}: {printable(found.summary)}"
+    if first := found.first:
+        yield _indented(first.why)
+        yield from [_indented(f"Fix: {first.fix}")] * bool(first.fix)
+    yield from _listed("Later differences:", [one for one in found.remarks if one.wrong][1:])
+    yield from _listed("Not checked:", found.unchecked)
+    if found.dumps is not None:
+        yield "\nFiles:"
+        width = max(len(row.file) for row in found.dumps)
+        for file, tensor, how in found.dumps:
+            yield printable(f"  {file:{width}}  {how if tensor is None else f'{tensor} ({how})'}")
+    yield from (f"\n{fill(f'Note: {note}', 100)}" for note in found.notes)
+
+
+def _listed(heading: str, remarks: list[Remark]) -> Iterator[str]:
+    yield from [f"\n{heading}"] * bool(remarks)
+    yield from (_indented(f"{one.place}: {one.why}") for one in remarks[:_MOST_LISTED])
+    if more := remarks[_MOST_LISTED:]:
+        yield f"  --json lists {counted(len(more), 'other')}."
+
+
+def _indented(text: str) -> str:
+    return fill(printable(text), 100, initial_indent="  ", subsequent_indent="    ")
+
+
+def _tell(share: float, work: str) -> None:
+    print(f"{share:4.0%} {printable(work)}", file=sys.stderr)
