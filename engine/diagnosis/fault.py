@@ -106,13 +106,14 @@ def fault(
     symptom: str,
     fix: str,
     windows: WindowKind = "sliding",
-    **traits: bool,
+    border_only: bool = False,
+    last_resort: bool = False,
 ) -> Callable[[Edit], Edit]:
     """Enter an edit in the catalogue, under its function's name. See wording.py for the words."""
 
     def enter(edit: Edit) -> Edit:
         name, words = edit.__name__, FaultWords(title, symptom, fix)
-        FAULTS[name] = Fault(name, words, phase, edit, operators, windows, **traits)
+        FAULTS[name] = Fault(name, words, phase, edit, operators, windows, border_only, last_resort)
         return edit
 
     return enter
