@@ -8,6 +8,7 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from itertools import groupby
 from textwrap import fill
 
 from ..case.errors import CaseError
@@ -111,11 +112,11 @@ def _table(report: Report) -> Iterator[str]:
 
 def _details(report: Report, ignore: set[str]) -> Iterator[str]:
     # Many layers share a hazard word for word.
-    sharing: dict[Hazard, list[str]] = {hazard: [] for _, hazard in report.failures}
+    sharing: dict[Hazard, list[int]] = {hazard: [] for _, hazard in report.failures}
     for layer, hazard in report.flagged:
-        sharing.setdefault(hazard, []).append(str(layer.number))
+        sharing.setdefault(hazard, []).append(layer.number)
     for hazard, numbers in sharing.items():
-        layers = f" (layer{'s' * (len(numbers) > 1)} {', '.join(numbers)})" if numbers else ""
+        layers = f" (layer{'s' * (len(numbers) > 1)} {_in_runs(numbers)})" if numbers else ""
         ignored = ", ignored" * (hazard.id in ignore)
         yield f"\n{hazard.severity}: {hazard.title}{layers} [{hazard.id}{ignored}]"
         yield _indented(hazard.reason)
@@ -130,6 +131,13 @@ def _details(report: Report, ignore: set[str]) -> Iterator[str]:
     if report.findings:
         yield f"\n{wording.size_advice(report)}"
     yield fill(printable(wording.tiling_advice(report.tiling)), 100)
+
+
+def _in_runs(numbers: list[int]) -> str:
+    """Four or more in a row are written as a range."""
+    runs = groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    listed = ([str(number) for _, number in run] for _, run in runs)
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 3 else ", ".join(run) for run in listed)
 
 
 def _indented(text: str) -> str:

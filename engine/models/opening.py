@@ -12,7 +12,7 @@ from ..readers.files import read_file
 from ..readers.models import read_model
 from ..readers.models.graph import Graph
 from .hazards import SEVERITIES
-from .inputs import NeedsSize, parse_shape, parse_size, with_shapes
+from .inputs import NeedsSize, chosen_size, find_picture, parse_shape, parse_size, with_shapes
 from .planes import Size
 from .report import Report, hazard_ids
 from .scan import scan
@@ -38,9 +38,12 @@ def scan_model(
     target: str | None,
     progress: Progress = silent,
 ) -> Report:
-    if input_size and shapes:
-        raise CaseError("Give either the input size or the inputs' shapes, not both.")
-    report = scan(with_shapes(open_model(model), shapes), input_size, progress, target)
+    graph = with_shapes(open_model(model), shapes)
+    if input_size and shapes and (picture := find_picture(graph)):
+        is_shaped = not shapes.keys().isdisjoint(("", graph.titles.get(picture.name, picture.name)))
+        if is_shaped and chosen_size(picture, input_size) != picture.size:
+            raise CaseError("The input size and that input's shape disagree. Give only one of them.")
+    report = scan(graph, input_size, progress, target)
     report.sizes.suggestions(progress)
     return report
 

@@ -112,6 +112,7 @@ class Report:
                 "input_size": self.input_size,
                 "target": self.target,
                 "verdict": fail_on and self.verdict(fail_on, ignore),
+                "ignored": sorted(ignore),
                 "hazards": failures,
                 "layers": list(map(self._layer_json, self.findings)),
                 "not_analysed": skipped,

@@ -56,7 +56,7 @@ def scan(
         hazards = [*hazards_of(layer), *(port_hazards(layer, target) if target else ())]
         findings.append(Finding(layer, in_order(hazards), _share(layer, touched[layer.plane])))
         tilings[layer] = tiler.up_to(layer.window.call.node.outputs[:1])
-    failures, whole = list(_failures(walk)), tiler.up_to(graph.outputs)
+    failures, whole = list(_failures(walk, layers)), tiler.up_to(graph.outputs)
     progress(1, "Every layer is checked")
     sizes = SizeSearch(walk, [layer for layer in layers if not layer.unsized])
     opened = [graph.titles.get(name, name) for name in graph.inputs if walk.values[name].unknown]
@@ -149,8 +149,12 @@ def _sentence(words: str) -> str:
 
 
 def _is_failure(walk: Walk, node: Node) -> bool:
-    """It is none if the node may never run, or if the shapes rest on a guess at the channels."""
-    if node.conditional or not isinstance(walk.errors.get(node), CannotRun):
+    return isinstance(walk.errors.get(node), CannotRun) and _is_certain(walk, node)
+
+
+def _is_certain(walk: Walk, node: Node) -> bool:
+    """It is not if the node may never run, or if its shapes rest on a guess at the channels."""
+    if node.conditional:
         return False
     dims = walk.picture.dims if walk.picture else ()
     shapes = (walk.graph.declared[name].shape or () for name in walk.graph.inputs)
@@ -159,7 +163,14 @@ def _is_failure(walk: Walk, node: Node) -> bool:
     )
 
 
-def _failures(walk: Walk) -> Iterator[Failure]:
-    for node, error in walk.errors.items():
-        if _is_failure(walk, node):
-            yield Failure(node, Hazard("error", "cannot_run", _sentence(str(error))))
+def _failures(walk: Walk, layers: Sequence[Layer]) -> Iterator[Failure]:
+    errors = {node: str(error) for node, error in walk.errors.items() if _is_failure(walk, node)}
+    for window in (layer.window for layer in layers if not layer.unsized):
+        call = window.call
+        given = call[0].sizes[call.channel_dim]
+        if given != window.channels and _is_certain(walk, call.node) and not call[0].gap:
+            errors[call.node] = (
+                f"{call.node} gets {given} channels, but its weights take {window.channels}"
+            )
+    for node, error in errors.items():
+        yield Failure(node, Hazard("error", "cannot_run", _sentence(error)))

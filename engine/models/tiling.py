@@ -111,7 +111,7 @@ class Tiler:
     """Gives the tiling up to any tensors of a finished walk, and shares the work between them."""
 
     walk: Walk
-    _rhythms: dict[Plane, _Rhythm | str] = field(default_factory=dict)
+    _rhythms: dict[Plane, _Rhythm | Irregular] = field(default_factory=dict)
     _trials: dict[Size, "_Trial"] = field(default_factory=dict)
     _surveys: dict[tuple[Size, int], AxisSurvey] = field(default_factory=dict)
 
@@ -158,13 +158,14 @@ class Tiler:
         return Tiling(multiple, tuple(sides.T.ravel().tolist()), outputs)
 
     def _plane(self, value: Value) -> Plane:
-        if value.plane and value.plane.origin is self._input:
-            self._rhythm(value.plane)  # a reason why there is none says more than "not known"
+        rhythm = value.plane and self._rhythm_or_why_not(value.plane)
+        if isinstance(rhythm, Irregular) and rhythm.certain:  # this says more than "not known"
+            raise _NoHalo(f"{_NONE}: {rhythm.reason}")
         if value.unknown:
             raise _NoHalo(f"{_UNKNOWN}: {value.unknown}")
         if value.gap or not value.plane:
-            place = value.gap or "every output"
-            raise _NoHalo(f"{_UNKNOWN}: pixels cannot be followed through {place}")
+            place = f"through {value.gap}" if value.gap else "to every output"
+            raise _NoHalo(f"{_UNKNOWN}: pixels cannot be followed {place}")
         if value.measured:
             raise _NoHalo(
                 f"{_UNKNOWN}: values are worked out from the sizes that {value.measured} reads"
@@ -172,29 +173,32 @@ class Tiler:
         return value.plane
 
     def _rhythm(self, plane: Plane) -> _Rhythm:
-        for one in newly_upstream(plane, self._rhythms):
-            self._rhythms[one] = self._rhythm_from_sources(one)
-        if isinstance(rhythm := self._rhythms[plane], str):
-            raise _NoHalo(rhythm)
+        if isinstance(rhythm := self._rhythm_or_why_not(plane), Irregular):
+            raise _NoHalo(f"{_NONE if rhythm.certain else _UNKNOWN}: {rhythm.reason}")
         return rhythm
 
-    def _rhythm_from_sources(self, plane: Plane) -> _Rhythm | str:
+    def _rhythm_or_why_not(self, plane: Plane) -> _Rhythm | Irregular:
+        for one in newly_upstream(plane, self._rhythms):
+            self._rhythms[one] = self._rhythm_from_sources(one)
+        return self._rhythms[plane]
+
+    def _rhythm_from_sources(self, plane: Plane) -> _Rhythm | Irregular:
         if not plane.sources and plane is not self._input:
-            return f"{_UNKNOWN}: pixels cannot be followed from the model's input to {plane.title}"
+            return Irregular(f"pixels cannot be followed to {plane.title}", certain=False)
         pitches, multiple = set(), (1,) * plane.rank
         for source, reaches in plane.sources:
-            if isinstance(earlier := self._rhythms[source], str):
+            if isinstance(earlier := self._rhythms[source], Irregular):
                 return earlier
             pitch = list(earlier.pitch)
             for axis in self._cut:
                 step = reach.step if (reach := reaches[axis]) else Fraction(1)
                 if isinstance(step, Irregular):
-                    return f"{_NONE if step.certain else _UNKNOWN}: {plane.title} {step.reason}"
+                    return step._replace(reason=f"{plane.title} {step.reason}")
                 pitch[axis] *= step
             pitches.add(tuple(pitch))
             multiple = tuple(map(lcm, multiple, earlier.multiple, (one.numerator for one in pitch)))
         if len(pitches) > 1:
-            return f"{_NONE}: {plane.title} joins tensors of different strides"
+            return Irregular(f"{plane.title} joins tensors of different strides")
         return _Rhythm(next(iter(pitches), (Fraction(1),) * plane.rank), multiple)
 
     def _grown(self, size: Size, multiple: Size) -> Size:

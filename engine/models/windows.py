@@ -14,7 +14,7 @@ from ..case.operators import OPERATORS, Operator
 from ..case.schema import Json
 from ..core.axis import Axes, Axis, padded_by
 from ..core.geometry import Geometry
-from .planes import LEAST_RANK, AxisReach, Plane
+from .planes import LEAST_RANK, AxisReach, Irregular, Plane
 from .rules.resampling import resampled
 from .values import Call, CannotRun, Dims, Gap, NotUnderstood, Value, plane_size
 
@@ -116,6 +116,9 @@ class LayerWindow:
             )
         source = replace(source, plane=plane, gap=gap, dims=_dims(call, plane.rank))
         reaches = dict(zip(call.spatial_dims, map(AxisReach.of, self.axes), strict=True))
+        if self.operator.weighted and _weights(call).quantization and "float" in source.dtype:
+            step = Irregular("quantizes its input as it runs, by the range of the whole tensor")
+            reaches = {dim: reach._replace(step=step) for dim, reach in reaches.items()}
         value = resampled(replace(call, operands=[source]), reaches, self.output_channels)
         dtypes = {"ConvInteger": "int32", "QLinearConv": call[7].dtype}
         return replace(
