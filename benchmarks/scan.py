@@ -1,7 +1,12 @@
-"""Scanning a full-size ResNet-50, against what ONNX takes to load it and infer its shapes."""
+"""Scans of a full-size ResNet-50 and of graphs with many nodes, each against a plain yardstick."""
 
+import resource
+import subprocess
+import sys
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import onnx
@@ -16,6 +21,8 @@ from engine.readers.models import read_model
 from .timing import print_table, seconds
 
 TARGET = 3
+NINE_LAYERS = Path(__file__).parents[1] / "tests/data/models/mixed_padding.onnx"
+INCEPTION = Path(onnx.__file__).parent / "backend/test/data/light/light_inception_v2.onnx"
 
 
 def resnet50() -> onnx.ModelProto:
@@ -60,7 +67,45 @@ def forget() -> None:
     windows._placed.cache_clear()
 
 
+def long_chain() -> onnx.ModelProto:
+    """Five hundred activations, then pools that make the search for even sizes go far."""
+    pool = {"kernel_shape": [3, 3], "strides": [2, 2]}
+    steps: list[tuple[str, dict[str, Any]]] = [("Relu", {})] * 500 + [("MaxPool", pool)] * 7
+    nodes = [
+        helper.make_node(op, [f"t{at}"], [f"t{at + 1}"], **options)
+        for at, (op, options) in enumerate(steps)
+    ]
+    image = helper.make_tensor_value_info("t0", TensorProto.FLOAT, [1, 3, 640, 640])
+    last = helper.make_tensor_value_info(nodes[-1].output[0], TensorProto.FLOAT, None)
+    return helper.make_model(helper.make_graph(nodes, "chain", [image], [last]))
+
+
+def process_seconds(model: Path) -> float:
+    """The processor time of the whole command, from start to exit."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command = [sys.executable, "-m", "engine", "scan", str(model), "--json"]
+    subprocess.run(command, capture_output=True, check=True, cwd=Path(__file__).parents[1])
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def whole_processes() -> None:
+    with TemporaryDirectory() as folder:
+        onnx.save(long_chain(), chain := Path(folder) / "chain.onnx")
+        models = {"nine layers": NINE_LAYERS, "Inception v2": INCEPTION, "507 nodes": chain}
+        rounds = [list(map(process_seconds, models.values())) for _ in range(3)]
+    taken = list(map(median, zip(*rounds, strict=True)))
+    print_table(
+        ["model", "`padscope scan`", "÷ nine layers", "target"],
+        [
+            [title, f"{time:.2f} s", f"{time / taken[0]:.2f}", TARGET]
+            for title, time in zip(models, taken, strict=True)
+        ],
+    )
+
+
 def main() -> None:
+    whole_processes()
     with TemporaryDirectory() as folder:
         path = Path(folder) / "resnet50.onnx"
         onnx.save(resnet50(), path)

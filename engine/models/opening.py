@@ -42,7 +42,9 @@ def scan_model(
     if input_size and shapes and (picture := find_picture(graph)):
         is_shaped = not shapes.keys().isdisjoint(("", graph.titles.get(picture.name, picture.name)))
         if is_shaped and chosen_size(picture, input_size) != picture.size:
-            raise CaseError("The input size and that input's shape disagree. Give only one of them.")
+            raise CaseError(
+                "The input size and that input's shape disagree. Give only one of them."
+            )
     report = scan(graph, input_size, progress, target)
     report.sizes.suggestions(progress)
     return report

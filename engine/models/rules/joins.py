@@ -8,6 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from ...case.schema import Array
+from ...core.axis import Axis
 from ...readers.models.graph import Shape
 from ..planes import NOWHERE, AxisReach, Feed, Irregular, Plane
 from ..values import Call, CannotRun, DependsOnData, NodeRule, Value, folded, gap_among, plane_size
@@ -132,6 +133,8 @@ def _concat(call: Call) -> Value:
 
     def part(index: int, dim: int) -> AxisReach | None:
         start, end = starts[index : index + 2]
+        if dim == axis and sum(not one.constant for one in call.operands) == 1:
+            return AxisReach.of(Axis(end - start, 1).padded(start, total - end))  # this is a pad
 
         def aim(outputs: Array) -> Array:
             nearest = np.clip(outputs, 0, total - 1)

@@ -170,6 +170,7 @@ def _interpolation(call: Call, size: int, output_size: int, scale: float) -> Axi
     )
 
 
+@np.errstate(all="ignore")  # a damaged scale overflows
 def _resize(call: Call) -> Value:
     source = call[0]
     dims = [source.dim(axis) for axis in call.attribute("axes", range(source.rank))]

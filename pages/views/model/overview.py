@@ -58,6 +58,8 @@ def show_layers(opened: Opened) -> None:
 
 
 def show_skipped(report: Report) -> None:
+    for _, hazard in report.failures[:MOST_TABLE_ROWS]:
+        st.error(f"**{hazard.title}.** {plain(hazard.reason)}")
     if not report.skipped:
         return
     st.subheader("Not analysed", anchor=False)

@@ -47,7 +47,12 @@ SAMPLES = {
     "shapes": shape_arithmetic(),
     **{
         name: (MODELS / name).read_bytes()
-        for name in ("mixed_padding.onnx", "same_stride_2_int8.tflite")
+        for name in (
+            "mixed_padding.onnx",
+            "same_stride_2_int8.tflite",
+            "readings/02_function_default.onnx",
+            "readings/13_space_to_batch_dilated.tflite",
+        )
     },
 }
 

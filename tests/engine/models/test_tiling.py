@@ -194,6 +194,14 @@ def test_a_mirrored_start_makes_a_causal_layer_look_ahead():
     assert scanned(net, (40,)).tiling.stream == (3, 3)
 
 
+def test_constants_joined_in_front_are_padding():
+    net = Onnx(1, 1, "t")
+    net.summing(net.Concat(signed(1, 1, 2), "x", axis=2), 3)
+    told = engine.scan(net.file(), 20)
+    assert (told["history"], told["layers"][0]["touched_by_padding"]) == (2, pytest.approx(0.1))
+    check_tiling(net, [20], told)
+
+
 def floats(*values):
     return np.float32(values)
 
