@@ -70,13 +70,18 @@ def diff_dumps(
 ) -> ModelDiff:
     """Judge each layer of a model by the tensors that its port wrote.
 
-    Raises `NeedsSize` if the model leaves its input size open, and none is given.
+    Raises `NeedsSize` if the model leaves its input size open, and neither the caller nor the
+    input's dump gives it.
     """
-    from .dumps import judge_dumps  # a pair of models does not wait for the catalogue of faults
+    # A pair of models does not wait for the catalogue of faults.
+    from .dumps import dumped_size, judge_dumps
 
     progress(0, "Reading the model")
     graph = _graph(model, "A")
-    return judge_dumps(Subject(graph, find_picture(graph), input_size), dumps, progress)
+    picture = find_picture(graph)
+    if picture and _is_open(picture) and not input_size:
+        input_size = dumped_size(Subject(graph, picture, _usual_size(picture)), dumps)
+    return judge_dumps(Subject(graph, picture, input_size), dumps, progress)
 
 
 def diff_as_json(a: object, b: object, dumps: Dumps | None, input_size: object) -> Json:

@@ -162,6 +162,14 @@ def read_dumped(data: bytes, file: str, tensor: Dumpable, channels_first: bool |
     return Dumped(observed, real, quantization)
 
 
+def stated_shape(data: bytes, file: str, tensor: Dumpable) -> Shape:
+    """It is empty if the file states none."""
+    with suppress(CaseError):
+        dump = read_dump(data, file, Request("observed", tensor.layout, None, "float32", {}))
+        return () if dump.loose else dump.shape
+    return ()
+
+
 def _is_whole(observed: Observed, tensor: Dumpable) -> bool:
     if observed.values is None or observed.gaps or observed.values.size != prod(tensor.shape):
         return False

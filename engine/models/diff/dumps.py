@@ -17,14 +17,16 @@ from ...case.words import number, size_text, with_and
 from ...core.progress import Progress, checkpoint
 from ...diagnosis import Diagnosis, diagnose
 from ...diagnosis.hypothesis import RUNTIME_PREFIX
-from ...readers.models.graph import Node
+from ...readers.models.graph import DYNAMIC, Node
 from ...runtimes import RUNTIMES
-from ..values import MALFORMED, NotUnderstood
+from ..planes import Size
+from ..values import MALFORMED, NotUnderstood, plane_size
+from .arrangement import inverse, to_channels_last
 from .curves import Cutoff, quantized_range
-from .dump_files import Dumped, dumpables, files_of, read_dumped
+from .dump_files import Dumped, dumpables, files_of, read_dumped, stated_shape
 from .folding import Folder
 from .judging import closeness, observed_case
-from .naming import Assignment, by_name, by_order
+from .naming import Assignment, by_name, by_order, first_numbered
 from .operations import Arithmetic, Given, Joining, Operation, Padding, Scaling, Wire, upstream_of
 from .result import DumpRow, ModelDiff, Remark, layer_row
 from .rules import trace_node
@@ -86,6 +88,25 @@ def judge_dumps(
     if port.rounding:
         notes.append(f"The port rounds as {RUNTIMES[port.rounding].title} does, which is no fault.")
     return ModelDiff(remarks, rows, notes, list(port.rows(assignment, orders)))
+
+
+def dumped_size(subject: Subject, dumps: str | PathLike[str] | Mapping[str, bytes]) -> Size | None:
+    """The size that the input's dump states. `subject` is the model at any other size."""
+    port, picture = Port(subject, dumps), subject.picture
+    assert picture
+    if not (tensor := port.tensors.get(picture.name)):
+        return None
+    file = port.named.get(picture.name) or first_numbered(port.files)
+    shape = stated_shape(port.files[file](), file, tensor) if file else ()
+    declared = subject.graph.declared[picture.name].shape or ()
+    if len(shape) not in (len(declared), len(declared) - 1):
+        return None
+    shape, last = (1,) * (len(declared) - len(shape)) + shape, to_channels_last(len(declared))
+    for order in (range(len(shape)), inverse(last), last):
+        sizes = [shape[dim] for dim in order]
+        if all(own in (DYNAMIC, size) for own, size in zip(declared, sizes, strict=True)):
+            return plane_size(sizes, picture.dims)
+    return None
 
 
 class Port:
@@ -331,15 +352,18 @@ def _diagnosed(cut: Cut, diagnosis: Diagnosis) -> Remark | None:
 
 def _compared(cut: Cut) -> Remark | None:
     """For what is no convolution or pool, or has more fused in than a case can state."""
-    layers = [one.node for one in _steps(cut.wire) if _is_layer(one)]
+    layers = [one for one in _steps(cut.wire) if isinstance(one, Sliding) and one.layer]
     steps = [one.node for one in _steps(cut.wire)]
-    node = (layers or steps[-1:] or [cut.node])[0]
+    node = layers[0].node if layers else (steps or [cut.node])[-1]
+    sides = layers[0].case if layers else None, None
     observed = cut.dumped.observed
     if cut.dumped.real is None:
         if observed.partial or observed.gaps or observed.values is None or not observed.shape:
             raise NotUnderstood(f"{cut.file} does not hold the whole tensor")
         shapes = size_text(observed.shape), size_text(cut.wire.shape)
-        return Remark(node, None, "Its dump is {}, but should be {}.".format(*shapes), wrong=True)
+        return Remark(
+            node, None, "Its dump is {}, but should be {}.".format(*shapes), "", True, sides
+        )
     found = closeness(cut.wire, cut.dumped, cut.dtype)
     if not found.wrong:
         return None
@@ -349,4 +373,4 @@ def _compared(cut: Cut) -> Remark | None:
         f"{number(found.largest, 3)}, from what the dumps before it give through {way}."
     )
     fix = "Dump the layer's own output as well, to have it diagnosed." * bool(layers)
-    return Remark(node, None, why, fix, wrong=True)
+    return Remark(node, None, why, fix, True, sides)

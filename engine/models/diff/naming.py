@@ -56,6 +56,11 @@ def _number(file: str) -> int | None:
     return int(found[0]) if found else None
 
 
+def first_numbered(files: Iterable[str]) -> str | None:
+    numbered = [(number, file) for file in files if (number := _number(file)) is not None]
+    return min(numbered)[1] if numbered else None
+
+
 def by_order(
     tracer: Tracer, tensors: Mapping[str, object], files: Iterable[str], named: Assignment
 ) -> Iterator[tuple[Assignment, bool]]:

@@ -253,7 +253,10 @@ class Sliding(Operation):
             number(prod(float(counts[n]) for counts, n in zip(side, at, strict=True)))
             for side in zip(*pairs, strict=True)
         )
-        if float(ours) > float(theirs):
+        if self.divisor and other.divisor and self.divisor.overhang != other.divisor.overhang:
+            fix = f"A counts {self.divisor.words}, and B {other.divisor.words}. "
+            fix += "Run both in the same type, or replace ceil mode by padding in both."
+        elif float(ours) > float(theirs):
             fix = "Count the padding in B: use count_include_pad, or pad with zeros in a node."
         else:
             fix = "Leave the padding out of B's count: let the pool itself pad, and not count it."

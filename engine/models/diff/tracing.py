@@ -25,6 +25,7 @@ from .constants import Constants
 from .curves import Linear, quantized_range
 from .folding import Folder
 from .operations import Given, Opaque, Wire
+from .sliding import Sliding
 
 # May replace the wire of a tensor, by its name, before anything reads it.
 Intercept = Callable[[str, Wire], Wire]
@@ -179,8 +180,10 @@ def _is_random(node: Node) -> bool:
 
 
 def in_range(wire: Wire, given: Quantized, dtype: str) -> Wire:
-    # An input's range is the caller's to keep.
-    calibrated = isinstance(wire.source, Given) and wire.source.node.kind == "Input"
+    source = wire.source
+    # An input's range is the caller's to keep, and means often stay above 0 without any ReLU.
+    is_mean = isinstance(source, Sliding) and source.operator.divides
+    calibrated = is_mean or source.node.kind == "Input"
     cutoff = quantized_range(given.scale.item(), int(given.zero_point.item()), dtype, calibrated)
     return wire if wire.curve.stages[-1:] == (cutoff,) else wire.then(cutoff)
 

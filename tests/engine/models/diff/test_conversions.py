@@ -10,7 +10,7 @@ from onnxruntime.quantization import QuantFormat, QuantType, quantize_dynamic
 
 import engine
 from engine.case.tensor import npy_bytes
-from tests.engine.models.building import MODELS, Lite, litert_tensors, signed, window
+from tests.engine.models.building import MODELS, Lite, Onnx, litert_tensors, signed, window
 from tests.engine.models.diff.networks import (
     for_litert,
     for_onnx,
@@ -190,3 +190,15 @@ def test_from_pytorch_to_litert(small, pad_node):
     for found in (engine.diff(model, port.file()), engine.diff(model, dumps=dumps)):
         assert found["verdict"] == ("same" if pad_node else "differs")
         assert [one["a"] for one in found["differences"]] == ["/0/Conv"] * (not pad_node)
+
+
+def test_quantizing_changes_the_divisor_of_a_pool_in_ceil_mode(tmp_path):
+    net, x = Onnx(1, 1, 6, 6), np.ones((1, 1, 6, 6), np.float32)
+    options = {"strides": [2, 2], "pads": [1] * 4, "ceil_mode": 1, "count_include_pad": 1}
+    net.AveragePool(net.summing("x", 1, 1), kernel_shape=[3, 3], **options)
+    quantized = quantized_by_onnxruntime(net.file(), [x], tmp_path)
+    (theirs,) = onnxruntime.InferenceSession(quantized).run(None, {"x": x})
+    assert [net.run(x)[0].flat[-1], theirs.flat[-1]] == pytest.approx([1 / 4, 1 / 9], abs=0.01)
+    first = engine.diff(net.file(), quantized)["first"]
+    assert "A divides by 4, B divides by 9" in first["why"]
+    assert "overhang" in first["fix"]

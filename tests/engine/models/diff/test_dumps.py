@@ -166,3 +166,14 @@ def test_a_qdq_model_with_the_tensors_that_onnxruntime_computes(tmp_path, dtype)
     assert (
         judged(files(arrays | {name: np.roll(arrays[name], 1, -1)}), data)["first"]["a"] == SECOND
     )
+
+
+def test_an_open_size_is_taken_from_the_inputs_dump():
+    model = net()
+    model.inputs = Onnx("n", 3, "h", "w").inputs
+    for form in ("npy", "channels last"):
+        assert judged(files(tensors(), *FORMS[form]), model.file())["verdict"] == "same"
+    raw = files(tensors(), *FORMS["raw"])
+    with pytest.raises(engine.CaseError, match="input_size"):
+        judged(raw, model.file())
+    assert engine.diff(model.file(), dumps=raw, input_size=(8, 6))["verdict"] == "same"

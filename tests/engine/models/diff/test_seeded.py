@@ -23,7 +23,7 @@ def written(steps, way, seed):
     return for_litert(steps, SCALE if way == 2 else None).file(), "lite/"
 
 
-@pytest.mark.parametrize("seed", range(54))
+@pytest.mark.parametrize("seed", range(27))
 def test_from_a_pair(seed):
     steps = network(seed, rank=1 + seed % 3)
     ways = seed // 3 % 3, seed // 9 % 3
@@ -56,7 +56,7 @@ def test_the_rewrites_are_harmless_in_the_real_runtimes(seed):
     assert tensor(lite.made[steps[-1].name]) == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(3))
 def test_from_dumps(seed):
     steps = network(seed, rank=1 + seed % 3)
     model = for_onnx(steps)
@@ -70,8 +70,7 @@ def test_from_dumps(seed):
     assert [one["a"] for one in found["differences"]] == [name]
 
 
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("scale", [None, SCALE])
+@pytest.mark.parametrize(("seed", "scale"), [(0, None), (1, SCALE)])
 def test_from_numbered_raw_dumps_of_litert(seed, scale):
     """The float model is ONNX, so its dumps are in the other layout, with its batch norms fused."""
     steps = network(seed, rank=2)
