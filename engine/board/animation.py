@@ -1,6 +1,6 @@
 """An animated GIF from the frames that the browser drew."""
 
-from base64 import b64decode, b64encode
+from base64 import b64decode
 from collections.abc import Sequence
 from io import BytesIO
 
@@ -13,8 +13,8 @@ _FRAME_MILLISECONDS = 450
 _PIXELS = Limit(2**27, "pixels in an animation")
 
 
-def gif_of(png_frames: Sequence[str]) -> str:
-    """Takes and gives base64."""
+def gif_of(png_frames: Sequence[str]) -> bytes:
+    """Each frame is in base64."""
     gif = BytesIO()
     try:
         frames = [Image.open(BytesIO(b64decode(frame)), formats=["PNG"]) for frame in png_frames]
@@ -26,6 +26,6 @@ def gif_of(png_frames: Sequence[str]) -> str:
             for frame in frames
         )
         first.save(gif, "GIF", append_images=rest, duration=_FRAME_MILLISECONDS, loop=0)
-    except (OSError, ValueError, IndexError, Image.DecompressionBombError) as error:
+    except (OSError, ValueError, TypeError, IndexError, Image.DecompressionBombError) as error:
         raise CaseError(f"The animation could not be made: {error}") from None
-    return b64encode(gif.getvalue()).decode()
+    return gif.getvalue()

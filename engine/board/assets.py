@@ -22,7 +22,7 @@ def plotly_js() -> str:
 
 
 def style() -> str:
-    return (_BROWSER / "board.css").read_text(encoding="utf-8")
+    return "".join(path.read_text(encoding="utf-8") for path in sorted(_BROWSER.glob("*.css")))
 
 
 def standalone_page() -> str:

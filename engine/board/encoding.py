@@ -7,7 +7,7 @@ import numpy as np
 
 from ..case.schema import Array, Json
 from ..case.words import number
-from .model import Board, ColourScale, Link, Overview, Panel
+from .model import Board, Chooser, ColourScale, Link, Overview, Panel
 
 # Runtimes return the lowest float for an empty window; it must not wash out every other colour.
 _SENTINEL = 1e30
@@ -25,7 +25,14 @@ def encode(board: Board) -> str:
         "depth": board.depth,
         "overview": board.overview and _overview(board.overview),
         "planes": [plane._asdict() for plane in board.planes if plane.total > 1],
+        "planeNames": _plane_names(board.planes),
         "legend": dict(board.legend),
+        "handles": [
+            handle._asdict() | {"pulls": [pull._asdict() for pull in handle.pulls]}
+            for handle in board.handles
+        ],
+        "arrows": board.arrows and board.arrows._asdict(),
+        "walks": [walk._asdict() for walk in board.walks],
     }
     return json.dumps(described, ensure_ascii=False, separators=(",", ":"), default=_listed)
 
@@ -43,6 +50,12 @@ def texts_where(values: Array, shown: Array) -> list[str]:
 def reach_of(values: Array, centre: float = 0) -> float:
     distances = np.abs(values.astype(np.float64) - centre)
     return float(distances[distances < _SENTINEL].max(initial=0))
+
+
+def _plane_names(planes: Sequence[Chooser]) -> str:
+    """Such as "Image 0, channel 2", for an export."""
+    named = (plane for plane in planes if plane.total > 1 or plane.key != "input_channel")
+    return ", ".join(f"{plane.label} {plane.shown}" for plane in named).capitalize()
 
 
 def _panel(panel: Panel) -> Json:
@@ -73,6 +86,7 @@ def _panel(panel: Panel) -> Json:
         "brackets": [bracket._asdict() for bracket in panel.brackets],
         "fanFrom": panel.fan_from,
         "indent": panel.indent,
+        "typing": panel.typing and panel.typing._asdict(),
     }
 
 
@@ -91,6 +105,7 @@ def _overview(overview: Overview) -> Json:
         "shades": _shades(overview.values, overview.scale, overview.centre),
         "scale": overview.scale,
         "size": overview.size,
+        "region": overview.region and [(part.start, len(part)) for part in overview.region],
         "jumps": dict(overview.jumps),
     }
 

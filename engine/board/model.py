@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
-from ..case.schema import Array
+from ..case.schema import Array, Json
 
 # "values" runs both ways from a panel's centre, "error" leaves only 0 blank, "amount" runs up from
 # the centre, and "plain" is one tint.
@@ -54,6 +54,16 @@ class Bracket(NamedTuple):
     label: str
 
 
+class Typing(NamedTuple):
+    """Lets the user type into a panel's cells. See `edits.py` for the edits."""
+
+    edit: Json  # it lacks `to` and, for a tensor, `index`
+    # For each of the tensor's axes: one index, or one for each cell along an axis of the panel.
+    indices: Sequence[int | Sequence[int | None]]
+    limits: tuple[float, float]
+    whole: bool  # only whole numbers fit
+
+
 @dataclass(frozen=True)
 class Panel:
     """A strip, a grid, or a volume's slices side by side, as `values` has one, two or three axes.
@@ -85,6 +95,7 @@ class Panel:
     brackets: tuple[Bracket, ...] = ()
     fan_from: str = ""  # the key of the strip above, from which lines lead to this one
     indent: int | None = None  # the cell of the longest strip under which this one starts
+    typing: Typing | None = None
 
     @property
     def coordinates(self) -> tuple[Sequence[int], ...]:
@@ -110,6 +121,52 @@ class Link:
     label: str = ""  # names the frame in the legend
 
 
+class Pull(NamedTuple):
+    """One edge that a handle moves, and the number that changes with it."""
+
+    edge: str  # a side's name, such as "top"
+    part: int  # which of the handle's numbers, if it has several
+    pitch: int  # the cells that the edge moves, down or right, when that number grows by 1
+    least: int = 1
+
+
+class Handle(NamedTuple):
+    """A grip on a box of the input's cells. One without a box changes a volume's depth."""
+
+    label: str
+    edit: Json  # it lacks `to`
+    value: int | tuple[int, ...]
+    pulls: tuple[Pull, ...]
+    # The box's edges, counted in cells. There is one box, or one for each cell of the lead panel.
+    boxes: Sequence[Mapping[str, int] | None] = ()
+    slice: int = 0
+
+
+class Arrows(NamedTuple):
+    """Each output's slots, and where they point. The tables are `[outputs, len(taps)]`."""
+
+    taps: Array  # of a huge window, only some
+    slots: Array
+    pointers: Array  # a pixel's index, or -1 for the zero buffer
+    cells: Array  # of the input's panel, or -1
+    strays: Array  # redirected
+    targets: Sequence[int | None]  # for each cell of the input, the pointer that leads there
+    shifts: Array  # for each output, what its kernel adds to a stored pointer
+
+
+class TapWalk(NamedTuple):
+    """The outputs in view, tap by tap. The lists are `[outputs][taps]`."""
+
+    title: str  # of its side, in a pair
+    first_row: int  # the relation's rows from here on are `[taps, outputs]`
+    cells: Sequence[int]  # for each output, its cell in the lead panel
+    taps: Sequence[tuple[int, ...]]  # where each lies in the kernel
+    formula: str  # joins a total and a term, such as "{} + {}"
+    terms: Sequence[Sequence[str | None]]  # "" is a skipped tap, and None is no tap at all
+    totals: Sequence[Sequence[str]]  # before the first tap, and after each
+    start: str  # what the first total holds, if anything
+
+
 class Jump(NamedTuple):
     position: tuple[int, ...]
     planes: Mapping[str, int]  # where it lies in another image or channel
@@ -124,6 +181,7 @@ class Overview:
     scale: ColourScale = "values"
     centre: float = 0
     jumps: Mapping[str, Jump] = field(default_factory=dict)  # besides the edges
+    region: Sequence[range] | None = None  # the rows and columns that were sampled; by default all
 
 
 class Pin(NamedTuple):
@@ -151,3 +209,6 @@ class Board:
     depth: int = 1  # the slices of the lead's whole tensor, of which one is shown
     planes: tuple[Chooser, ...] = ()
     legend: Mapping[str, str] = field(default_factory=dict)  # other words for a Kind or Flag name
+    handles: tuple[Handle, ...] = ()  # drawn only where the page takes edits
+    arrows: Arrows | None = None
+    walks: tuple[TapWalk, ...] = ()

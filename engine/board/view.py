@@ -9,7 +9,7 @@ from .model import Pin
 from .scenes.viewport import Viewport, shown_range
 
 # What a board reports when the user moves. A link's parameters have the same names.
-MOVES = ("pin", "origin", "batch", "channel", "input_channel")
+MOVES = ("pin", "origin", "batch", "channel", "input_channel", "zoom")
 
 _POSITION = re.compile(r"-?[0-9]{1,12}(,-?[0-9]{1,12}){0,2}")
 
@@ -23,15 +23,17 @@ class View:
     input_channel: int = 0
     picture: str | None = None  # "diagnosis" or one of `PICTURES`; by default the operator's own
     against: str | None = None  # a second runtime, to be drawn beside the case's own
+    zoom: tuple[int, ...] | None = None  # the overview's magnification, first row and first column
 
     @classmethod
     def from_moves(cls, texts: Mapping[str, str]) -> Self:
         """Read texts such as `pin="output,2,0"`. One that makes no sense is left at its default."""
         panel, _, place = texts.get("pin", "").partition(",")
         position = _position(place) if panel.isidentifier() else None
-        batch, channel, input_channel = (_index(texts.get(key, "")) for key in MOVES[2:])
+        batch, channel, input_channel = (_index(texts.get(key, "")) for key in MOVES[2:5])
         pin = Pin(panel, position) if position else None
-        return cls(pin, _position(texts.get("origin", "")), batch, channel, input_channel)
+        origin, zoom = (_position(texts.get(key, "")) for key in ("origin", "zoom"))
+        return cls(pin, origin, batch, channel, input_channel, zoom=zoom)
 
     def viewport(self, lead: str, size: Sequence[int], most: Sequence[int]) -> Viewport:
         """The part of the lead panel to show. It scrolls to keep a pin on that panel in sight."""
@@ -42,6 +44,12 @@ class View:
             for given in (pinned, self.origin)
         )
         return Viewport(*map(shown_range, size, focus, origin, most))
+
+    def overview_region(self, size: Sequence[int]) -> tuple[range, ...]:
+        """The rows and columns that the overview is zoomed in on. A strip has only columns."""
+        factor, *first = self.zoom if self.zoom and len(self.zoom) == 3 else (1, 0, 0)
+        along = zip(size[-2:], first[-len(size) :], strict=True)
+        return tuple(shown_range(n, None, start, -(-n // max(factor, 1))) for n, start in along)
 
 
 def _position(text: str) -> tuple[int, ...] | None:

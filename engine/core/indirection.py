@@ -145,8 +145,13 @@ class IndirectionBuffer:
         pointers = self.pointers.take(self.slots(outputs))
         if self.layout.kind != "avgpool":
             return pointers
-        moved = self.rows_moved(outputs // self.x.output_size) * self.y.stride * self.x.size
-        return np.where(pointers == ZERO_BUFFER, pointers, pointers + moved)
+        return np.where(pointers == ZERO_BUFFER, pointers, pointers + self.shifts(outputs))
+
+    def shifts(self, outputs: Array) -> Array:
+        """What the kernel adds to each output's pointers. Only an average reuses a row's."""
+        if self.layout.kind != "avgpool":
+            return np.zeros_like(outputs)
+        return self.rows_moved(outputs // self.x.output_size) * self.y.stride * self.x.size
 
     @cached_property
     def reads_wrong_row(self) -> bool:

@@ -138,7 +138,7 @@ def test_an_exported_page_works_alone_from_disk(visit, new_page, tmp_path):
     page.clock.pause_at("2100-01-01")  # Play then takes its first step, and no second.
     board.stage.press("Space")
     board.expect_pin("output", 1, 0)
-    assert requested == [exported.as_uri()]
+    assert [url for url in requested if not url.startswith("blob:")] == [exported.as_uri()]
 
 
 def test_no_module_waits_for_another_to_be_requested(page, server):
@@ -165,8 +165,48 @@ def test_pictures_keep_the_highlight_and_the_name(visit):
     assert ImageChops.difference(corner, moved).getbbox()
 
 
-def test_the_animation_has_a_frame_for_each_output(board):
-    assert Image.open(board.export("GIF"), formats=["GIF"]).n_frames == 16
+def test_the_animation_has_a_frame_for_each_output_and_comes_only_when_asked(board, page):
+    downloads = []
+    page.on("download", lambda download: downloads.append(download))
+    for _ in range(2):
+        assert Image.open(board.export("GIF"), formats=["GIF"]).n_frames == 16
+    draws = board.draws
+    page.emulate_media(color_scheme="dark")
+    expect(board.root).not_to_have_attribute("data-draws", str(draws))
+    settle(page)
+    assert len(downloads) == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "status"),
+    [("[]", "json", 400), ("[1]", "json", 400), ("{", "json", 400), ("[]", "xml", 415)],
+)
+def test_bad_frames_are_refused(page, server, body, kind, status):
+    headers = {"Content-Type": f"application/{kind}"}
+    reply = page.request.post(f"{server}/board/animation.gif", data=body.encode(), headers=headers)
+    assert reply.status == status
+
+
+def test_a_picture_carries_the_pages_font_and_names_its_image_and_channel(visit):
+    case = AVERAGE | {"input": {"shape": [2, 4, 4, 3]}}
+    board = BoardDriver(visit("pooling", case, batch=1, channel=2))
+    drawing = ElementTree.parse(board.export("SVG")).getroot()
+    family = drawing.get("font-family").split(",")[0]
+    assert f"font-family: {family}" in drawing.find("{*}style").text
+    assert 'url("data:font/woff2;base64,' in drawing.find("{*}style").text
+    assert "Image 1, channel 2" in [text.text for text in drawing.findall("{*}text")]
+
+
+def test_numbers_marks_and_arithmetic_do_not_wait_for_plotly(page, server):
+    held = []
+    page.route("**/plotly.js", lambda route: held.append(route))
+    page.goto(address(server, "pooling", AVERAGE))
+    board = BoardDriver(page)
+    board.hover("output", 1, 2)
+    assert (board.text("output", 1, 2), len(board.lit("input"))) == ("7", 9)
+    assert page.evaluate("typeof Plotly") == "undefined"
+    page.unroute_all()
+    expect(page.locator(".heatmaplayer image")).to_have_count(4)
 
 
 def test_a_number_is_painted_in_its_own_cell_and_nowhere_else(board):

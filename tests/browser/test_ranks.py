@@ -1,6 +1,5 @@
 """Strips, volumes and adaptive pools under a pointer and a keyboard."""
 
-import json
 from itertools import product
 from xml.etree import ElementTree
 
@@ -8,12 +7,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from engine.board.assets import standalone_page
-from engine.board.encoding import encode
-from engine.board.pictures import board_for
-from engine.board.view import View
-from engine.case import Case
+from engine import run
 from tests.browser.board import BoardDriver
+from tests.browser.plain_page import PlainPage
 from tests.browser.serving import settle
 
 CAUSAL = {
@@ -122,21 +118,15 @@ def test_exports_keep_a_links_pin(visit, tmp_path, path, case, pin, heatmaps, fr
     assert BoardDriver(page).lit("input") == lit
 
 
-def test_any_page_can_scroll_a_board_by_answering_its_moves(page, tmp_path):
-    def board_after(moves):
-        return encode(board_for(Case.parse(LONG), View.from_moves(moves)))
-
-    host = """<script type="module">
-      import { Board } from "padscope/board.js";
-      const onView = async (moves) =>
-        board.show(await boardAfter(moves), ["output", Number(moves.pin.split(",")[1])]);
-      const board = new Board(document.querySelector("main"), { onView });
-      onView(%s);
-    </script>"""
-    libraries, *_ = standalone_page().rpartition('<script type="module">')
-    plain = tmp_path / "plain.html"
-    plain.write_text(libraries + host % json.dumps({"pin": "output,0"}), encoding="utf-8")
-    page.expose_function("boardAfter", board_after)
-    page.goto(plain.as_uri())
+def test_any_page_can_scroll_a_board_by_answering_its_moves(page):
+    board = PlainPage(page, LONG)
     page.get_by_role("button", name="Go to the middle").click()
-    BoardDriver(page).expect_line("Output 2499:  2499 + 2500 + 2501 = 7500")
+    board.expect_line("Output 2499:  2499 + 2500 + 2501 = 7500")
+
+
+@pytest.mark.parametrize("case", [VOLUME, LONG | {"input": {"shape": [1, 12, 1]}}], ids=["3", "1"])
+def test_both_sides_of_a_diagnosis_are_in_view(visit, case):
+    observed = {"values": run(case | {"count_padding": True}).output.ravel().tolist()}
+    board = BoardDriver(visit("diagnose", case | {"observed": observed}))
+    board.expect_whole_in_view()
+    assert all(cell["text"] for cell in board.cells("difference").values())

@@ -2,32 +2,40 @@
 
 import { ABSENT, drawCells } from "./cells.js";
 import { clamp, html, svg } from "./dom.js";
-import { save } from "./exports.js";
+import { Hands } from "./hands.js";
 import { drawHeatmaps } from "./heatmaps.js";
 import { drawHighlights } from "./highlights.js";
+import { DEPTH_KEYS, EDIT_KEYS, KEYS, press } from "./keys.js";
 import { layOut } from "./layout.js";
-import { SWATCH, legendEntries } from "./legend.js";
 import { copyLettering } from "./lettering.js";
-import { drawNavigator } from "./navigator.js";
+import { loadPlotly } from "./library.js";
+import { Navigator } from "./navigator.js";
 import { cellAt, cellOf, cornerOf, positionOf } from "./places.js";
+import { Player } from "./player.js";
+import { outputOf } from "./relation.js";
 import { themeOf } from "./theme.js";
-import { DEPTH_KEYS, KEYS, depthChooser, exportButtons, planeChooser } from "./toolbar.js";
+import { Toolbar } from "./toolbar.js";
+import { editOfCell } from "./typing.js";
+import { TAP_KEYS, Walker } from "./walk.js";
 
-const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-const PLAY_MILLISECONDS = 550;
 const REPORT_MILLISECONDS = 200;
 const ROOM_UNDER_PANELS = 140;
 const ROOM_FOR_DEPTH = 10;
-const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+const ROOM_FOR_ADVICE = 26;
 
 export class Board {
   // The page that hosts the board may supply any of these. Without them it shows what it has.
   // `onView(moves)` hears where the user went, and may answer by calling `show` with that view's
-  // board. `animate(frames)` makes a GIF, and `standalonePage()` gives the page to export into.
+  // board. `animate(frames)` gives a GIF, and `standalonePage()` gives the page to export into.
+  // `onEdit(edit)` hears what the user changed; without it there are no handles. `plotly` is the
+  // address of plotly.js, if the page has not loaded it.
+  //
+  // The root sends a "board-tap" event, which bubbles, when the output or the tap in focus changes.
+  // Its detail holds their positions, such as `{output: [2, 0], tap: [0, 1]}`; `tap` may be null.
   constructor(root, { autoplay = false, ...host } = {}) {
     this.root = root;
     this.host = host;
-    this.autoplay = autoplay && !reducedMotion.matches;
+    this.autoplay = autoplay;
     this.build();
     this.redraw = (event) =>
       this.data && root.isConnected && this.draw(event.type === "loadingdone");
@@ -44,9 +52,15 @@ export class Board {
     this.cells = svg("svg", { class: "board-cells", "aria-hidden": true });
     this.lettering = html("canvas", { "aria-hidden": true });
     this.highlights = svg("svg", { class: "board-highlights", "aria-hidden": true });
-    const under = ({ clientX, clientY }) => {
-      const box = this.stage.getBoundingClientRect();
-      const spot = cellAt(this.layout, clientX - box.left, clientY - box.top);
+    this.line = html("div", { class: "board-line", role: "status", "aria-atomic": true });
+    this.hands = new Hands(this);
+    this.player = new Player(this);
+    this.walker = new Walker(this);
+    this.navigator = new Navigator(this);
+    this.toolbar = new Toolbar(this);
+    // The grips and the field lie on the stage, and see to their own events.
+    const under = (event) => {
+      const spot = event.target === this.stage && cellAt(this.layout, ...this.pointAt(event));
       return spot && this.exists(spot) ? spot : null;
     };
     this.stage = html(
@@ -57,43 +71,27 @@ export class Board {
         role: "application",
         onpointermove: (event) => this.hover(under(event)),
         onpointerleave: () => this.hover(null),
-        onclick: (event) => under(event) && this.choose(under(event)),
-        onkeydown: (event) => this.press(event),
+        onclick: (event) => under(event) && this.click(under(event)),
+        onkeydown: (event) => event.target === this.stage && press(this, event),
       },
       this.plot,
       this.cells,
       this.lettering,
       this.highlights,
+      this.hands.layers,
     );
     this.scroller = html("div", { class: "board-scroller" }, this.stage);
-    this.navigator = html("nav", { class: "board-navigator", "aria-label": "Whole tensor" });
-    this.line = html("div", { class: "board-line", role: "status", "aria-atomic": true });
-    this.playButton = html("button", {
-      class: "board-play",
-      title: KEYS,
-      onclick: () => this.togglePlay(),
-    });
-    this.planes = html("span", { class: "board-planes" });
-    this.legend = html("span", { class: "board-legend" });
-    this.exports = html("span", { class: "board-exports" });
     this.root.className = "board";
     this.root.append(
-      html("div", { class: "board-top" }, this.scroller, this.navigator),
-      this.line,
-      html(
-        "div",
-        { class: "board-toolbar" },
-        this.playButton,
-        this.planes,
-        this.legend,
-        this.exports,
-      ),
+      html("div", { class: "board-top" }, this.scroller, this.navigator.element),
+      html("div", { class: "board-working" }, this.line, this.walker.controls),
+      this.toolbar.element,
+      this.hands.advice,
     );
-    this.stop();
   }
 
   dispose() {
-    this.stop();
+    this.player.stop();
     clearTimeout(this.reporting);
     this.observer.disconnect();
     removeEventListener("resize", this.redraw);
@@ -104,63 +102,67 @@ export class Board {
   show(source, pin) {
     const changed = source !== this.source;
     if (changed) [this.source, this.data] = [source, JSON.parse(source)];
-    const ahead = this.reporting || (!changed && (this.playing || this.reported?.has(String(pin))));
+    const ahead =
+      this.reporting || (!changed && (this.player.playing || this.reported?.has(String(pin))));
     if (!ahead) [this.pinAddress, this.reported] = [pin, new Set([String(pin)])];
     this.draw(changed);
     if (!ahead) this.pinTo(this.spotAt(pin));
-    if (this.autoplay && !pin) this.togglePlay();
+    if (this.autoplay && !pin) this.player.autoplay();
     this.autoplay = false;
   }
 
   draw(force = false) {
     const { data, root } = this;
-    this.navigator.hidden = !data.overview;
+    this.navigator.element.hidden = !data.overview;
     root.dataset.rank = this.lead.axes.length;
     const theme = themeOf(root);
     const [width, height] = [this.scroller.clientWidth, this.heightInView()];
-    const looks = [width, height, theme.ink, theme.paper, devicePixelRatio].join();
+    const looks = [
+      width,
+      height,
+      theme.ink,
+      theme.paper,
+      devicePixelRatio,
+      this.hands.enabled,
+    ].join();
     if (!force && looks === this.looks) return;
     [this.looks, this.theme] = [looks, theme];
-    this.layout = layOut(data.panels, Math.max(width, 200), height, theme.font);
-    drawHeatmaps(this.plot, this.layout, theme); // first: it measures, and nothing has moved yet
+    this.layout = layOut(data, Math.max(width, 200), height, theme.font);
+    this.drawColours(); // first: it measures, and nothing has moved yet
+    root.style.setProperty("--board-pointer", theme.pointer);
     root.style.setProperty("--board-accent", theme.read);
     this.stage.style.height = `${this.layout.height}px`;
     this.overflows = this.layout.width > Math.max(width, 200);
     this.stage.style.width = this.overflows ? `${this.layout.width}px` : "";
     this.scroller.style.overflow = this.overflows ? "auto hidden" : "";
-    this.stage.ariaLabel = `${data.title}. ${KEYS}${data.depth > 1 ? ` ${DEPTH_KEYS}` : ""}`;
+    const keys = [KEYS, TAP_KEYS, data.depth > 1 && DEPTH_KEYS, this.hands.enabled && EDIT_KEYS];
+    this.stage.ariaLabel = `${data.title}. ${keys.filter(Boolean).join(" ")}`;
     this.line.style.minHeight = "";
     this.cells.replaceChildren(...drawCells(data, this.layout, theme));
     copyLettering(this.cells, this.lettering, this.layout, theme);
-    this.drawControls();
+    const focused = root.contains(document.activeElement) && document.activeElement;
+    this.toolbar.draw();
+    this.hands.draw();
+    if (data.overview) this.navigator.draw();
     this.hovered = null;
     this.pinTo(this.spotAt(this.pinAddress));
+    if (focused && !focused.isConnected)
+      (root.querySelector(`[name="${focused.name}"]`) ?? this.stage).focus({ preventScroll: true });
     root.dataset.draws = Number(root.dataset.draws ?? 0) + 1;
   }
 
-  drawControls() {
-    const { data, theme } = this;
-    const focused = this.root.contains(document.activeElement) && document.activeElement;
-    const swatch = (marks) =>
-      svg("svg", { width: SWATCH, height: SWATCH, "aria-hidden": true }, marks);
-    const entries = legendEntries(data, theme);
-    this.legend.replaceChildren(
-      ...entries.map(([label, marks]) => html("span", {}, swatch(marks), label)),
-    );
-    this.planes.replaceChildren(
-      ...(data.depth > 1 ? [depthChooser(this)] : []),
-      ...data.planes.map((plane) => planeChooser(this, plane)),
-    );
-    if (!this.exports.firstChild) this.exports.append(...exportButtons(this));
-    if (data.overview) {
-      this.navigator.replaceChildren(...drawNavigator(data, theme, (...to) => this.jump(...to)));
-      this.navigator.inert = !this.host.onView;
-    }
-    if (focused && !focused.isConnected) {
-      (this.planes.querySelector(`[name="${focused.name}"]`) ?? this.stage).focus({
-        preventScroll: true,
-      });
-    }
+  // Only the colours wait for plotly.js. Exports wait for `coloured`.
+  drawColours() {
+    const draw = () => {
+      if (!this.root.isConnected) return;
+      drawHeatmaps(this.plot, this.layout, this.theme);
+      this.root.dataset.coloured = "";
+    };
+    if (globalThis.Plotly) return draw();
+    this.coloured ??= loadPlotly(this.host.plotly).then(draw, ({ message }) => {
+      this.coloured = undefined;
+      this.say(message);
+    });
   }
 
   // What is left of the window once the page's heading and our own line have their share.
@@ -168,7 +170,8 @@ export class Board {
     let top = this.root.getBoundingClientRect().top;
     for (let box = this.root; box; box = box.parentElement) top += box.scrollTop;
     const under = ROOM_UNDER_PANELS + (this.data.depth > 1 ? ROOM_FOR_DEPTH : 0);
-    return 20 * Math.floor(clamp(innerHeight - top - under, 280, 680) / 20);
+    const advice = this.hands.enabled ? ROOM_FOR_ADVICE : 0;
+    return 20 * Math.floor(clamp(innerHeight - top - under - advice, 280, 680) / 20);
   }
 
   get lead() {
@@ -177,6 +180,11 @@ export class Board {
 
   placeOf(key) {
     return this.layout.places.find(({ panel }) => panel.key === key);
+  }
+
+  pointAt({ clientX, clientY }) {
+    const box = this.stage.getBoundingClientRect();
+    return [clientX - box.left, clientY - box.top];
   }
 
   exists({ place, cell }) {
@@ -203,6 +211,11 @@ export class Board {
     this.pin = spot;
     this.pinAddress = [panel.key, ...positionOf(panel, spot.cell)];
     this.root.dataset.pin = this.pinAddress;
+    // A pin on a cell that many outputs share leaves the last output in charge.
+    const last = Math.max(cellOf(this.lead, this.outputPosition ?? []), 0);
+    this.output = outputOf(this.data, spot) ?? last;
+    this.outputPosition = positionOf(this.lead, this.output);
+    this.hands.follow(this.output);
     this.paint();
     if (!this.overflows) return;
     // A strip that is wider than the screen follows its pin.
@@ -211,17 +224,42 @@ export class Board {
   }
 
   hover(spot) {
+    if (this.hands.words) return;
     if (spot?.place === this.hovered?.place && spot?.cell === this.hovered?.cell) return;
     this.hovered = spot;
+    const typeable = spot && this.hands.enabled && this.isPinned(spot) && editOfCell(spot);
+    this.stage.style.cursor = typeable ? "text" : "";
     this.paint();
   }
 
+  isPinned({ place, cell }) {
+    return place === this.pin.place && cell === this.pin.cell;
+  }
+
   paint() {
-    const focus = this.hovered ?? this.pin;
-    this.highlights.replaceChildren(
-      ...drawHighlights(this.data, this.layout, this.theme, focus, this.pin),
+    const { data, hovered, pin } = this;
+    this.walker.drawControls();
+    const tap = hovered && !this.isPinned(hovered) ? null : this.walker.current;
+    const lead = { place: this.placeOf(data.lead), cell: this.output };
+    // While something is held, the pinned output's window and arrows show what it belongs to.
+    const holding = this.hands.words && !this.hands.fields.firstChild;
+    const focus = tap || holding ? lead : (hovered ?? pin);
+    const output = (hovered && outputOf(data, focus)) ?? this.output;
+    this.highlights.replaceChildren(...drawHighlights(this, { focus, pin, output, tap }));
+    this.hands.grips.classList.toggle("board-elsewhere", output !== this.output);
+    this.say(this.hands.words || (tap?.caption ?? focus.place.panel.captions[focus.cell] ?? ""));
+    this.announce({ output: positionOf(this.lead, output), tap: tap?.position ?? null });
+  }
+
+  announce(detail) {
+    if (JSON.stringify(detail) === this.announced) return;
+    this.announced = JSON.stringify(detail);
+    this.root.dispatchEvent(
+      new CustomEvent("board-tap", { detail, bubbles: true, composed: true }),
     );
-    const caption = focus.place.panel.captions[focus.cell] ?? "";
+  }
+
+  say(caption) {
     if (caption !== this.caption) {
       const marked = (text) =>
         text.split(/[⟦⟧]/).map((part, i) => (i % 2 ? html("mark", {}, part) : part));
@@ -232,8 +270,19 @@ export class Board {
     this.line.style.minHeight = `${this.line.offsetHeight}px`;
   }
 
+  // A second click on a value opens it for typing.
+  click(spot) {
+    if (!(this.isPinned(spot) && this.hands.type(spot))) this.choose(spot);
+  }
+
+  // A move that is still waiting to be reported goes first, so that the edit's board keeps it.
+  edit(edit) {
+    if (this.reporting) this.report();
+    this.host.onEdit(edit);
+  }
+
   choose(spot) {
-    this.stop();
+    this.player.stop();
     this.hovered = null;
     this.pinTo(spot);
     this.reportSoon();
@@ -244,7 +293,7 @@ export class Board {
     const samePlane = this.data.planes.every(({ key, shown }) => (planes[key] ?? shown) === shown);
     if (samePlane && cellOf(this.lead, position) >= 0) return this.choose(this.spotAt(address));
     if (!this.host.onView) return;
-    this.stop();
+    this.player.stop();
     this.pinAddress = address;
     this.report(planes);
   }
@@ -276,84 +325,7 @@ export class Board {
     const scrolls = this.data.overview || this.data.depth > 1;
     const origin = scrolls ? String(positionOf(this.lead, 0)) : "0";
     const planes = Object.fromEntries(this.data.planes.map(({ key, shown }) => [key, shown]));
-    this.host.onView({ pin, origin, ...planes, ...changes });
-  }
-
-  press(event) {
-    if (event.altKey || event.ctrlKey || event.metaKey) return;
-    const { places } = this.layout;
-    const turn = { PageDown: 1, PageUp: places.length - 1 }[event.key];
-    const arrow = ARROWS[event.key];
-    if (arrow && event.shiftKey && this.data.depth > 1) this.stepDepth(arrow[0] + arrow[1]);
-    else if (arrow) this.move(...arrow);
-    else if (turn)
-      this.choose({
-        place: places[(places.indexOf(this.pin.place) + turn) % places.length],
-        cell: 0,
-      });
-    else if (event.key === "Home") this.choose(this.sweep()[0]);
-    else if (event.key === "End") this.choose(this.sweep().at(-1));
-    else if (event.key === " ") this.togglePlay();
-    else return;
-    event.preventDefault();
-  }
-
-  // The pin moves as the cells lie on the screen: off a slice's side, it enters the next slice.
-  move(down, across) {
-    const { place, cell } = this.pin;
-    const { key, rows, columns, slices, axes } = place.panel;
-    if (axes.length === 1 && down) return this.moveToStrip(down);
-    const [width, line] = [columns.length, Math.floor(cell / columns.length)];
-    const row = (line % rows.length) + down;
-    const x = Math.floor(line / rows.length) * width + (cell % width) + across;
-    const slice = Math.floor(x / width);
-    if (row in rows && slice in slices)
-      return this.choose({ place, cell: (slice * rows.length + row) * width + (x % width) });
-    if (key !== this.data.lead || !this.data.overview) return;
-    const [steps, { size }] = [[0, down, across].slice(-axes.length), this.data.overview];
-    this.jump(positionOf(this.lead, cell).map((at, i) => clamp(at + steps[i], 0, size[i] - 1)));
-  }
-
-  // To the nearest cell of the strip above or below.
-  moveToStrip(down) {
-    const { places, fans } = this.layout;
-    const place = fans && places[places.indexOf(this.pin.place) + down];
-    if (!place) return;
-    const [x] = cornerOf(this.pin.place, this.pin.cell);
-    const nearest = Math.round((x - place.x) / place.cell);
-    this.choose({ place, cell: clamp(nearest, 0, place.panel.columns.length - 1) });
-  }
-
-  step() {
-    const stops = this.sweep();
-    const now = stops.findIndex(
-      ({ place, cell }) => place === this.pin.place && cell === this.pin.cell,
-    );
-    this.pinTo(stops[(now + 1) % stops.length]);
-  }
-
-  // For those who ask for less motion, play is one step at a time.
-  togglePlay() {
-    if (this.playing) return this.choose(this.pin);
-    this.hovered = null;
-    if (!this.autoplay) this.step();
-    if (reducedMotion.matches) return this.choose(this.pin);
-    this.playing = setInterval(
-      () => this.step(),
-      this.autoplay ? 2 * PLAY_MILLISECONDS : PLAY_MILLISECONDS,
-    );
-    this.playButton.textContent = "Pause";
-    this.line.ariaLive = "off";
-  }
-
-  stop() {
-    clearInterval(this.playing);
-    this.playing = null;
-    this.playButton.textContent = reducedMotion.matches ? "Step" : "Play";
-    this.line.ariaLive = "polite";
-  }
-
-  saveGif(base64) {
-    save(`data:image/gif;base64,${base64}`, "gif");
+    const zoom = this.data.overview?.region ? this.navigator.thumbnail.zoom : "0";
+    this.host.onView({ pin, origin, zoom, ...planes, ...changes });
   }
 }

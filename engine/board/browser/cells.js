@@ -1,7 +1,7 @@
 // Everything that is drawn over the colours and does not move: patterns, numbers and labels.
 
 import { drawBrackets } from "./brackets.js";
-import { clamp, rectangle, svg, textWidth } from "./dom.js";
+import { clamp, rectangle, shortened, svg, textWidth } from "./dom.js";
 import { drawFaintFans } from "./fans.js";
 import { SUBTITLE_FONT, TITLE_FONT } from "./layout.js";
 import { SLICE_GAP, cornerOf } from "./places.js";
@@ -127,17 +127,22 @@ function rules(place, theme) {
   ];
 }
 
+// A panel has numbers in all of its cells or in none, since a blank among numbers looks empty.
 function numbers(place, theme) {
   const { panel, cell } = place;
   const largest = clamp(cell * 0.42, SMALLEST_TEXT, 17);
   const digit = textWidth("0", `100px ${theme.font}`) / 100;
   const tagged = panel.tags && cell >= 30;
-  const marks = panel.text.flatMap((text, index) => {
-    const size = Math.min(largest, (cell - 3) / (digit * Math.max(text.length, 2)));
-    if (!text || size < SMALLEST_TEXT || panel.kinds?.[index] === ABSENT) return [];
-    const [x, y] = cornerOf(place, index);
+  const texts = panel.text.map((text, index) => (panel.kinds?.[index] === ABSENT ? "" : text));
+  const digitsIn = (text) => Math.max(text.length - (text.includes(".") ? 0.5 : 0), 2);
+  const sizes = texts.map((text) => Math.min(largest, (cell - 2) / (digit * digitsIn(text))));
+  const legible = sizes.every((size) => size >= SMALLEST_TEXT);
+  const marks = (legible ? texts : []).map((text, index) => {
+    const [[x, y], size] = [cornerOf(place, index), sizes[index]];
     const position = { x: x + cell / 2, y: y + cell / 2 + size * 0.35 + (tagged ? 3 : 0) };
-    return svg("text", { ...position, "font-size": size.toFixed(1), "data-cell": index }, text);
+    return (
+      text && svg("text", { ...position, "font-size": size.toFixed(1), "data-cell": index }, text)
+    );
   });
   const tags = (tagged ? panel.tags : []).map((tag, index) => {
     const [x, y] = cornerOf(place, index);
@@ -188,13 +193,6 @@ function sliceNames({ panel, slices, sliceWidth, sliceHeight }, theme) {
       panel.axes[0][i] - panel.axes[0][i - 1] > 1 &&
       words(x - SLICE_GAP / 2, y + sliceHeight / 2, "…", { "text-anchor": "middle" }),
   ]);
-}
-
-function shortened(text, room, font) {
-  let length = text.length;
-  const cut = () => (length < text.length ? `${text.slice(0, length).trimEnd()}…` : text);
-  while (length > 1 && textWidth(cut(), font) > room) length = Math.min(length - 1, 200);
-  return cut();
 }
 
 function heading({ panel, y, room, headingAt, oneLine, height, jointX }, theme) {

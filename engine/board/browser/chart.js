@@ -1,10 +1,13 @@
 // An ordinary Plotly chart in the page's colours. It shares the board's copy of plotly.js.
 
+import { loadPlotly } from "./library.js";
 import { themeOf } from "./theme.js";
 
 export class Chart {
-  constructor(root) {
+  // `plotly` is the address of plotly.js, if the page has not loaded it.
+  constructor(root, { plotly } = {}) {
     this.root = root;
+    this.plotly = plotly;
     root.className = "board-chart";
     this.observer = new ResizeObserver(() => root.clientWidth && this.draw());
     this.observer.observe(root);
@@ -16,7 +19,9 @@ export class Chart {
     this.draw();
   }
 
-  draw() {
+  async draw() {
+    await loadPlotly(this.plotly);
+    if (!this.root.isConnected) return;
     const { ink, muted, paper, font, scales } = themeOf(this.root);
     const axis = { automargin: true, zeroline: false, gridcolor: scales.plain[0] };
     const looks = {
@@ -34,6 +39,6 @@ export class Chart {
 
   dispose() {
     this.observer.disconnect();
-    Plotly.purge(this.root);
+    globalThis.Plotly?.purge(this.root);
   }
 }

@@ -2,7 +2,8 @@
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element[name] = value;
+    // A handler that returned false would cancel its event.
+    if (name.startsWith("on")) element[name] = (event) => void value(event);
     else if (value !== undefined) element.setAttribute(name, value);
   }
   element.append(...children.flat().filter(Boolean));
@@ -30,4 +31,11 @@ const ruler = document.createElement("canvas").getContext("2d");
 export function textWidth(text, font) {
   ruler.font = font;
   return ruler.measureText(text).width;
+}
+
+export function shortened(text, room, font) {
+  let length = text.length;
+  const cut = () => (length < text.length ? `${text.slice(0, length).trimEnd()}…` : text);
+  while (length > 1 && textWidth(cut(), font) > room) length = Math.min(length - 1, 200);
+  return cut();
 }

@@ -1,9 +1,11 @@
 // The frames that follow the pointer and the pin. They are the only thing that hovering redraws.
 
+import { drawArrows } from "./arrows.js";
 import { rectangle, svg } from "./dom.js";
 import { drawLitFans } from "./fans.js";
 import { cornerOf } from "./places.js";
 import { related, rowsOf } from "./relation.js";
+import { tapsAmong } from "./walk.js";
 
 const ROLE_ORDER = ["aimed", "read", "stray"];
 
@@ -39,12 +41,11 @@ function area(place, cells) {
     .join("");
 }
 
-export function drawHighlights(board, layout, theme, focus, pin) {
-  const rows = rowsOf(board, focus.place.panel, focus.cell);
+function framesOf(board, layout, theme, rows) {
   const groups = related(board, rows)
     .filter(({ cells }) => cells.size)
     .sort((a, b) => ROLE_ORDER.indexOf(a.link.role) - ROLE_ORDER.indexOf(b.link.role));
-  const frames = groups.map(({ link, cells }) => {
+  return groups.map(({ link, cells }) => {
     const place = layout.places.find(({ panel }) => panel.key === link.panel);
     const opacity = { read: 0.1, stray: 0.16, aimed: 0 }[link.role];
     const fill = link.role === "stray" ? theme.stray : theme.read;
@@ -59,6 +60,15 @@ export function drawHighlights(board, layout, theme, focus, pin) {
       frameMark(link.role, edges, theme, thickness),
     );
   });
+}
+
+// `focus` and `pin` are spots, and `output` is the lead's cell whose arrows are shown. While the
+// user steps through it, `tap` holds the current tap's rows, and the rest of the window fades.
+export function drawHighlights({ data: board, layout, theme }, { focus, pin, output, tap }) {
+  const all = rowsOf(board, focus.place.panel, focus.cell);
+  const rows = tap?.rows ?? all;
+  const window = tap ? framesOf(board, layout, theme, all) : [];
+  window.forEach((frame) => frame.removeAttribute("data-lit"));
   const [x, y] = cornerOf(pin.place, pin.cell);
   const pinhead = {
     cx: x,
@@ -71,8 +81,12 @@ export function drawHighlights(board, layout, theme, focus, pin) {
   const cursor = { fill: "none", stroke: theme.ink, "stroke-width": 3, "stroke-linejoin": "round" };
   return [
     ...drawLitFans(board, layout, theme, rows),
-    ...frames,
+    svg("g", { opacity: 0.3 }, window),
+    ...framesOf(board, layout, theme, rows),
     svg("path", { d: area(focus.place, [focus.cell]), ...cursor }),
     svg("circle", pinhead),
+    ...(layout.rail
+      ? drawArrows(board, layout, theme, output, tapsAmong(board, output, rows))
+      : []),
   ];
 }

@@ -3,6 +3,7 @@
 import { bracketRoom } from "./brackets.js";
 import { clamp, textWidth } from "./dom.js";
 import { SLICE_GAP, placed } from "./places.js";
+import { railBottom, withRail, withRoomForRail } from "./rail.js";
 import { layOutStrips } from "./strips.js";
 
 export const TITLE_FONT = "600 15px";
@@ -13,8 +14,10 @@ const LARGEST_CELL = 60;
 const LARGEST_LOW_CELL = 30;
 const HEADING = 56;
 const LOW_HEADING = 44;
+const TIGHT_HEADING = 32;
 const SLICE_HEADING = 19;
 const SMALLEST_WRAPPED_CELL = 24;
+const SMALLEST_TIGHT_CELL = 18;
 const WIDEST_STRIP_HEADING = 190;
 const GAP = 26;
 const MARGIN = 4;
@@ -31,11 +34,10 @@ function gutter(panel) {
   return 8 + 6.5 * Math.max(...panel.labels[0].map((label) => label.length));
 }
 
-function headingWidth({ title, subtitle }, font) {
-  return Math.max(
-    textWidth(title, `${TITLE_FONT} ${font}`),
-    textWidth(subtitle, `${SUBTITLE_FONT} ${font}`),
-  );
+function headingWidth({ title, subtitle }, font, oneLine = false) {
+  const first = textWidth(title, `${TITLE_FONT} ${font}`);
+  const second = textWidth(subtitle, `${SUBTITLE_FONT} ${font}`);
+  return oneLine ? first + 10 + second : Math.max(first, second);
 }
 
 function isVolume(panel) {
@@ -44,7 +46,7 @@ function isVolume(panel) {
 
 // The width that a panel needs besides its cells, with that many slices side by side.
 function trimmings(panel, across = panel.slices.length) {
-  return (across - 1) * SLICE_GAP + bracketRoom(panel, 0);
+  return (across - 1) * SLICE_GAP + bracketRoom(panel, 0) + (panel.rail?.room ?? 0);
 }
 
 function fitted(panel, largest, width, height, across = panel.slices.length) {
@@ -54,8 +56,9 @@ function fitted(panel, largest, width, height, across = panel.slices.length) {
 }
 
 // Side by side, with the largest cells at which they all fit.
-function shelf(panels, width, top, height, font) {
-  const headings = panels.map((panel) => headingWidth(panel, font));
+function shelf(panels, width, top, height, font, heading = HEADING) {
+  const oneLine = heading === TIGHT_HEADING;
+  const headings = panels.map((panel) => headingWidth(panel, font, oneLine));
   const appetites = panels.map(appetite);
   let cells, spans, spare;
   for (let base = LARGEST_CELL; base >= 1; base -= 0.5) {
@@ -71,15 +74,15 @@ function shelf(panels, width, top, height, font) {
     if (spare >= 0) break;
   }
   const gap = GAP + clamp(spare / (panels.length + 1), 0, 34);
-  const y = top + HEADING + (panels.some(isVolume) ? SLICE_HEADING : 0);
+  const y = top + heading + (panels.some(isVolume) ? SLICE_HEADING : 0);
   let x = Math.max(spare - (gap - GAP) * (panels.length - 1), 0) / 2;
   return panels.map((panel, i) => {
     const left = x + gutter(panel);
     x += spans[i] + gap;
     const end = i + 1 < panels.length ? x + gutter(panels[i + 1]) - 12 : width;
     const jointX = left - gutter(panel) - gap / 2;
-    const headingAt = [Math.round(left), top];
-    return placed(panel, cells[i], left, y, { headingAt, room: end - left, jointX });
+    const headingAt = [Math.round(left), top - (oneLine ? 6 : 0)];
+    return placed(panel, cells[i], left, y, { headingAt, oneLine, room: end - left, jointX });
   });
 }
 
@@ -106,23 +109,30 @@ function stacked(panels, width, top, largest, height, heading) {
 }
 
 function bottomOf(places) {
-  return Math.max(...places.map(({ panel, y, height }) => y + height + bracketRoom(panel, 1)));
+  return Math.max(
+    ...places.map((place) => place.y + place.height + bracketRoom(place.panel, 1)),
+    ...places.map(railBottom),
+  );
 }
 
 // Two shelves of grids get half the height each. Those of volumes share it by their rows.
 function twoShelves(high, low, width, height, font) {
   const [above, below] = [high, low].map((one) => Math.max(...one.map(({ rows }) => rows.length)));
   const volumes = high.some(isVolume);
-  const free = height - 2 * (HEADING + 10 + (volumes ? SLICE_HEADING : 0));
+  const freeUnder = (heading) => height - 2 * (heading + 10 + (volumes ? SLICE_HEADING : 0));
+  // Where volumes are short of room, their headings give way before their cells do.
+  const tight = volumes && freeUnder(HEADING) < (above + below) * SMALLEST_WRAPPED_CELL;
+  const heading = tight ? TIGHT_HEADING : HEADING;
   const [room, share] = volumes
-    ? [Math.max(free, (above + below) * SMALLEST_WRAPPED_CELL), above / (above + below)]
-    : [free, 0.5];
+    ? [Math.max(freeUnder(heading), (above + below) * SMALLEST_TIGHT_CELL), above / (above + below)]
+    : [freeUnder(heading), 0.5];
   const bars = volumes && high.length === 1 ? bracketRoom(high[0], 1) * (1 - share) : 0;
   // Two sides of a pair line up: the upper shelf keeps room for what only the lower one has.
   const spacers = volumes && high.length > 1 ? low.slice(high.length) : [];
-  const upper = shelf([...high, ...spacers], width, 0, room * share + bars, font);
+  const upper = shelf([...high, ...spacers], width, 0, room * share + bars, font, heading);
   const places = upper.slice(0, high.length);
-  return [...places, ...shelf(low, width, bottomOf(places) + 16, room * (1 - share) - bars, font)];
+  const top = bottomOf(places) + (tight ? 8 : 16);
+  return [...places, ...shelf(low, width, top, room * (1 - share) - bars, font, heading)];
 }
 
 function grids(panels, width, height, font) {
@@ -136,7 +146,8 @@ function grids(panels, width, height, font) {
   return [...places, ...lowAt(bottomOf(places) + 12)];
 }
 
-export function layOut(panels, width, height, font) {
+export function layOut(board, width, height, font) {
+  const panels = withRoomForRail(board, width);
   if (panels.every(({ axes }) => axes.length === 1)) {
     const widest = Math.max(...panels.map((panel) => headingWidth(panel, font)));
     const beside = width < STACK_BELOW_WIDTH ? 0 : Math.min(widest + 1, WIDEST_STRIP_HEADING);
@@ -144,5 +155,5 @@ export function layOut(panels, width, height, font) {
     return { ...strips, width: strips.width + MARGIN, height: strips.height + MARGIN };
   }
   const places = grids(panels, width - MARGIN, height, font);
-  return { places, width, height: Math.ceil(bottomOf(places)) + MARGIN };
+  return { ...withRail(places), width, height: Math.ceil(bottomOf(places)) + MARGIN };
 }

@@ -1,7 +1,7 @@
-// For a tensor too large to show whole: a thumbnail to click in, and jumps to its edges.
+// For a tensor too large to show whole: a thumbnail to zoom and click in, and jumps to its edges.
 
-import { clamp, html } from "./dom.js";
-import { colourOf } from "./theme.js";
+import { html } from "./dom.js";
+import { Thumbnail } from "./thumbnail.js";
 
 const COMPASS = [
   ["↖", "top left corner"],
@@ -21,49 +21,51 @@ const STRIP_COMPASS = [
   ["⇥", "end"],
 ];
 
-// `size` is that of the rows and columns, and `jump` takes a row and a column.
-function thumbnail({ shades, scale }, size, lead, theme, jump) {
-  const canvas = html("canvas", { width: shades[0].length, height: shades.length });
-  const pen = canvas.getContext("2d");
-  for (const [shade, cells] of Map.groupBy(shades.flat().entries(), ([, shade]) => shade)) {
-    pen.fillStyle = shade === null ? theme.empty : colourOf(shade, theme.scales[scale]);
-    for (const [cell] of cells)
-      pen.fillRect(cell % canvas.width, Math.floor(cell / canvas.width), 1, 1);
+export class Navigator {
+  constructor(board) {
+    this.board = board;
+    this.thumbnail = new Thumbnail(
+      (...to) => this.goTo(...to),
+      () => board.reportSoon(),
+    );
+    this.whole = html("div", { class: "board-whole" });
+    this.compass = html("div", { class: "board-compass" });
+    this.jumps = html("div", { class: "board-jumps" });
+    this.element = html(
+      "nav",
+      { class: "board-navigator", "aria-label": "Whole tensor" },
+      this.whole,
+      this.thumbnail.element,
+      html("div", { class: "board-compass" }, this.thumbnail.buttons),
+      this.compass,
+      this.jumps,
+    );
   }
-  const share = (part, axis) => `${(100 * part) / size[axis]}%`;
-  const extent = (shown) => shown.at(-1) - shown[0] + 1;
-  const frame = html("span", {
-    style: `top:${share(lead.rows[0], 0)};left:${share(lead.columns[0], 1)};
-      height:${share(extent(lead.rows), 0)};width:${share(extent(lead.columns), 1)}`,
-  });
-  const onclick = (event) => {
-    const box = canvas.getBoundingClientRect();
-    const shares = [(event.clientY - box.top) / box.height, (event.clientX - box.left) / box.width];
-    jump(...shares.map((part, axis) => clamp(Math.floor(part * size[axis]), 0, size[axis] - 1)));
-  };
-  const style = `--board-aspect:${clamp(size[1] / size[0], 0.7, 5)}`;
-  return html("div", { class: "board-thumbnail", style, onclick }, canvas, frame);
-}
 
-// `jump` takes a position on the lead panel and, if they change, the image and channel.
-export function drawNavigator(board, theme, jump) {
-  const { size, jumps } = board.overview;
-  const lead = board.panels.find(({ key }) => key === board.lead);
   // A strip has one row, and a volume stays in the slice that is shown.
-  const plane = [1, ...size].slice(-2);
-  const goTo = (row, column) => jump([lead.axes[0][0], row, column].slice(-size.length));
-  const at = (third, axis) => Math.floor(((plane[axis] - 1) * third) / 2);
-  const compass = (size.length > 1 ? COMPASS : STRIP_COMPASS).map(([arrow, place], i) => {
-    const onclick = () => goTo(at(Math.floor(i / 3), 0), at(i % 3, 1));
-    return html("button", { "aria-label": `Go to the ${place}`, title: place, onclick }, arrow);
-  });
-  const extent = ["length ", "", "a slice of "][size.length - 1] + size.join("×");
-  return [
-    html("div", { class: "board-whole" }, html("b", {}, "Overview"), ` ${extent}`),
-    thumbnail(board.overview, plane, lead, theme, goTo),
-    html("div", { class: "board-compass" }, compass),
-    ...Object.entries(jumps).map(([label, to]) =>
-      html("button", { onclick: () => jump(...to) }, label),
-    ),
-  ];
+  goTo(row, column) {
+    const { lead } = this.board;
+    this.board.jump([lead.axes[0][0], row, column].slice(-lead.axes.length));
+  }
+
+  draw() {
+    const { board } = this;
+    const { size, jumps } = board.data.overview;
+    const plane = [1, ...size].slice(-2);
+    const at = (third, axis) => Math.floor(((plane[axis] - 1) * third) / 2);
+    const compass = (size.length > 1 ? COMPASS : STRIP_COMPASS).map(([arrow, place], i) => {
+      const onclick = () => this.goTo(at(Math.floor(i / 3), 0), at(i % 3, 1));
+      return html("button", { "aria-label": `Go to the ${place}`, title: place, onclick }, arrow);
+    });
+    const extent = ["length ", "", "a slice of "][size.length - 1] + size.join("×");
+    this.whole.replaceChildren(html("b", {}, "Overview"), ` ${extent}`);
+    this.thumbnail.show(board.data.overview, plane, board.lead, board.theme, board.reporting);
+    // Without a page that answers, there is nowhere to go.
+    this.compass.replaceChildren(...(board.host.onView ? compass : []));
+    this.jumps.replaceChildren(
+      ...Object.entries(board.host.onView ? jumps : {}).map(([label, to]) =>
+        html("button", { onclick: () => board.jump(...to) }, label),
+      ),
+    );
+  }
 }

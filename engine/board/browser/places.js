@@ -53,3 +53,7 @@ export function cellOf({ axes }, position) {
   if (position.length !== axes.length || indices.includes(-1)) return -1;
   return indices.reduce((cell, index, axis) => cell * axes[axis].length + index);
 }
+
+export function positionText(position) {
+  return position.length > 1 ? `(${position.join(", ")})` : String(position[0]);
+}

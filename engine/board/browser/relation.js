@@ -37,6 +37,17 @@ export function rowsOf(board, panel, cell) {
   return [...new Set(reading.length ? reading : holding(true))];
 }
 
+// The lead panel's cell that a spot belongs to, or null if it has a part in several or in none.
+// The input and the zero buffer are where arrows end, so they never choose whose arrows are shown.
+export function outputOf(board, { place: { panel }, cell }) {
+  if (panel.key === board.lead) return cell;
+  if (panel.typing) return null;
+  const cells = board.links.find((link) => link.panel === board.lead)?.cells ?? [];
+  const outputs = new Set(rowsOf(board, panel, cell).map((row) => cells[row]));
+  outputs.delete(-1);
+  return outputs.size === 1 ? [...outputs][0] : null;
+}
+
 // For each link, its cells in those rows.
 export function related(board, rows) {
   return board.links.map((link) => {

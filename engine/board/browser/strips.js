@@ -8,7 +8,7 @@ const [SMALLEST_CELL, LARGEST_CELL] = [26, 60];
 const LABELS = 20;
 const HEADING = 24;
 const LETTER = 5; // the width of a digit in the smallest type
-const FAN = 68;
+const [FAN, SHORT_FAN] = [68, 40];
 const GAP = 10;
 const JOINT = 26;
 
@@ -24,11 +24,14 @@ function numbering(panels) {
 // Cells never get too small for their numbers, so the layout may come out wider than `width`.
 export function layOutStrips(panels, width, height, headingWidth) {
   const labels = numbering(panels);
+  // A pair has two fans. On a low screen they give way, so that both sides stay in view.
+  const fans = panels.filter(({ fanFrom }) => fanFrom).length;
+  const fan = fans > 1 && height < 420 ? SHORT_FAN : FAN;
   const margins = panels.map((panel, i) => {
     const heading = headingWidth ? 0 : HEADING;
     const under = headingWidth ? GAP : HEADING + 2 * GAP;
     if (labels[i] === "above") return [heading + LABELS + bracketRoom(panel, 1), GAP];
-    return [panel.fanFrom ? FAN - GAP : 0, (labels[i] === "below" ? LABELS : 0) + under];
+    return [panel.fanFrom ? fan - GAP : 0, (labels[i] === "below" ? LABELS : 0) + under];
   });
   const longest = Math.max(...panels.flatMap(({ text }) => text.map(({ length }) => length)));
   const smallest = clamp(4 + LETTER * longest, SMALLEST_CELL, LARGEST_CELL);

@@ -6,6 +6,7 @@ const LIGHT = {
   faint: "#a3acbc",
   empty: "#f6f7fa",
   read: "#3d2fb8",
+  pointer: "#0a6670",
   stray: "#c2185b",
   scales: {
     values: ["#79b0e6", "#eef0f4", "#f4a95b"],
@@ -20,6 +21,7 @@ const DARK = {
   faint: "#6b768c",
   empty: "#171c25",
   read: "#c9c0ff",
+  pointer: "#7fe0ea",
   stray: "#ff80ab",
   scales: {
     values: ["#2465a8", "#272e3b", "#a35b12"],

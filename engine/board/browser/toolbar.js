@@ -1,22 +1,45 @@
-// The row under the arithmetic: play, the choice of slice, image and channel, and the exports.
+// The row under the arithmetic: play, the slice, image and channel, the legend and the exports.
 
-import { clamp, html } from "./dom.js";
-import { requestGif, saveHtml, savePng, saveSvg } from "./exports.js";
-
-export const KEYS =
-  "Arrow keys move the pin, Page Up and Page Down change panel, Home and End jump, Space plays.";
-
-export const DEPTH_KEYS = "Shift with an arrow key steps through the output's slices.";
+import { clamp, html, svg } from "./dom.js";
+import { saveGif, saveHtml, savePng, saveSvg } from "./exports.js";
+import { DEPTH_KEYS } from "./keys.js";
+import { SWATCH, legendEntries } from "./legend.js";
 
 // The last field names what the host must supply for that export.
 const EXPORTS = [
   ["HTML", "One file that keeps hover, pin and play", saveHtml, "standalonePage"],
   ["PNG", "A picture with the pinned highlight", savePng],
   ["SVG", "A drawing with the pinned highlight", saveSvg],
-  ["GIF", "An animation of the window's sweep", requestGif, "animate"],
+  ["GIF", "An animation of the window's sweep", saveGif, "animate"],
 ];
 
-export function depthChooser(board) {
+export class Toolbar {
+  constructor(board) {
+    this.board = board;
+    this.planes = html("span", { class: "board-planes" });
+    this.legend = html("span", { class: "board-legend" });
+    this.exports = html("span", { class: "board-exports" });
+    const parts = [board.player.button, this.planes, this.legend, this.exports];
+    this.element = html("div", { class: "board-toolbar" }, parts);
+  }
+
+  draw() {
+    const { board } = this;
+    const swatch = (marks) =>
+      svg("svg", { width: SWATCH, height: SWATCH, "aria-hidden": true }, marks);
+    const entries = legendEntries(board.data, board.theme);
+    this.legend.replaceChildren(
+      ...entries.map(([label, marks]) => html("span", {}, swatch(marks), label)),
+    );
+    this.planes.replaceChildren(
+      ...(board.data.depth > 1 ? [depthChooser(board)] : []),
+      ...board.data.planes.map((plane) => planeChooser(board, plane)),
+    );
+    if (!this.exports.firstChild) this.exports.append(...exportButtons(board));
+  }
+}
+
+function depthChooser(board) {
   const [[shown]] = board.lead.axes;
   const last = board.data.depth - 1;
   if (!board.host.onView) return html("span", {}, `Output slice ${shown}`);
@@ -38,7 +61,7 @@ export function depthChooser(board) {
   return html("span", attributes, "Output slice", back, slider, on, count);
 }
 
-export function planeChooser(board, { key, label, shown, total }) {
+function planeChooser(board, { key, label, shown, total }) {
   if (!board.host.onView) return html("span", {}, `${label} ${shown}`);
   const onchange = ({ target }) => {
     target.value = clamp(Math.round(target.valueAsNumber) || 0, 0, total - 1);
@@ -55,12 +78,13 @@ export function planeChooser(board, { key, label, shown, total }) {
   return html("label", { title: `0 to ${total - 1}` }, label, input);
 }
 
-export function exportButtons(board) {
+function exportButtons(board) {
   const possible = EXPORTS.filter(([, , , need]) => !need || board.host[need]);
   const buttons = possible.map(([name, title, write]) => {
     const onclick = async ({ target }) => {
       target.setAttribute("aria-busy", true);
-      await Promise.resolve(write(board)).finally(() => target.removeAttribute("aria-busy"));
+      await write(board).catch(({ message }) => board.say(`The export failed\n${message}`));
+      target.removeAttribute("aria-busy");
     };
     return html("button", { title, "aria-label": `Export as ${name}`, onclick }, name);
   });

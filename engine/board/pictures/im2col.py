@@ -45,4 +45,4 @@ def im2col_board(plan: Plan, view: View) -> Board:
     )
     cells = cells_at((outputs, taps), (outputs, np.arange(plan.kernel_taps)[:, None]))
     links = [*input_links(scene), Link("matrix", cells.ravel()), *output_links(scene, "output")]
-    return board_of(scene, [source, matrix, output_panel(scene)], links)
+    return board_of(scene, view, [source, matrix, output_panel(scene)], links)

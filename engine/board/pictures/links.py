@@ -37,9 +37,14 @@ def joined(*relations: Sequence[Link]) -> list[Link]:
     return list(columns.values())
 
 
+def is_short(links: Sequence[Link]) -> bool:
+    """A short relation keeps a row for every tap, so its taps can be stepped through."""
+    return len(links[0].cells) <= _FEW_ROWS
+
+
 def distinct(links: Sequence[Link]) -> tuple[Link, ...]:
     """Drop repeated rows from a long relation. Most taps of a huge window are out of view."""
-    if len(links[0].cells) <= _FEW_ROWS:
+    if is_short(links):
         return tuple(links)
     kinds = np.zeros(len(links[0].cells), np.int64)  # Equal rows get equal numbers.
     for link in links:

@@ -17,9 +17,10 @@ from ..scenes.pairing import Patch, Side, difference, mismatches
 from ..scenes.pooling import hoisted_lines, per_tap_lines, with_bounds
 from ..scenes.scene import Scene
 from ..scenes.viewport import Viewport, cells_at, outputs_that_fit, thumbnail_positions
-from ..scenes.working import censuses, workings
+from ..scenes.working import censuses, walk_of, workings
 from ..view import View
-from .links import distinct, input_links, joined
+from .handles import handles_of
+from .links import distinct, input_links, is_short, joined
 from .parts import (
     depth_of,
     extent_text,
@@ -55,7 +56,8 @@ def pair_board(
     label, jump = _mismatch(first, second, view, size, wrong)
     opening = jump and Pin("difference", jump.position)
     if jump and view.pin is None and not (view.batch or view.channel):
-        view = View(opening, None, jump.planes.get("batch", 0), jump.planes.get("channel", 0))
+        planes = jump.planes.get("batch", 0), jump.planes.get("channel", 0)
+        view = View(opening, None, *planes, zoom=view.zoom)
     most = outputs_that_fit(plan, _CELLS_ACROSS)
     if plan.rank > 1:
         most = tuple(min(fitting, _MOST_OUTPUTS) for fitting in most)
@@ -70,14 +72,22 @@ def pair_board(
     reach = max(reach_of(sample.values, plan.case.output_zero) for sample in samples)
 
     panels: list[Panel] = []
+    walkers: list[tuple[Scene, list[int], str, int]] = []
     results = "output", "other_output", "difference"
     relations = [[Link(key, np.arange(gap.values.size)) for key in results]]
     for side, scene, sample, (input_key, output_key) in zip(
         sides, scenes, samples, _KEYS, strict=True
     ):
         if scene:
-            panels.append(replace(input_panel(scene, input_key), subtitle=padding_of(scene.plan)))
-            cells = np.tile(_output_cells(scene, viewport), scene.plan.kernel_taps)
+            source = replace(input_panel(scene, input_key), subtitle=padding_of(scene.plan))
+            # The first side is the case as the user gave it, so only that one takes edits.
+            panels.append(source if side is first else replace(source, typing=None))
+            outputs, first_row = (
+                _output_cells(scene, viewport),
+                sum(len(r[0].cells) for r in relations),
+            )
+            walkers.append((scene, outputs.tolist(), side.title, first_row))
+            cells = np.tile(outputs, scene.plan.kernel_taps)
             relations.append(input_links(scene, input_key) + [Link(key, cells) for key in results])
         unknown = Kind.UNDEFINED if side.values is None else Kind.UNKNOWN
         panels.append(
@@ -105,14 +115,15 @@ def pair_board(
         panels = [replace(panel, below=panel.key not in _KEYS[0]) for panel in panels]
     overview = None
     if viewport.needs_overview(size) or (jump and not np.any(gap.flags)):
-        sampled = _samples(first, second, view.batch, view.channel, viewport.sampled(size), wrong)
+        region = view.overview_region(size)
+        sampled = _samples(first, second, view.batch, view.channel, viewport.sampled(region), wrong)
         jumps = {label: jump} if jump else {}
-        overview = Overview(difference(*sampled), tuple(size), "error", jumps=jumps)
-    inputs = plan.group_inputs
+        overview = Overview(difference(*sampled), tuple(size), "error", jumps=jumps, region=region)
+    inputs, links = plan.group_inputs, joined(*relations)
     return Board(
         f"{title_of(plan)}: {first.title} beside {second.title}",
         tuple(panels),
-        distinct(joined(*relations)),
+        distinct(links),
         lead="difference",
         pin=opening,
         overview=overview,
@@ -122,6 +133,9 @@ def pair_board(
             Chooser("input_channel", "Input channel", min(view.input_channel, inputs - 1), inputs),
             Chooser("channel", "Channel", view.channel, channels),
         ),
+        # A window's handle needs a box for each cell in view, which a smaller output lacks.
+        handles=handles_of(scenes[0]) if scenes[0] and scenes[0].viewport == viewport else (),
+        walks=tuple(walk_of(*walker) for walker in walkers) if is_short(links) else (),
     )
 
 

@@ -16,9 +16,10 @@ from ..encoding import reach_of, texts_where
 from ..model import Board, Bracket, Chooser, Flag, Kind, Link, Overview, Panel
 from ..scenes.scene import Scene
 from ..scenes.viewport import Viewport, outputs_that_fit
-from ..scenes.working import censuses, output_names, workings
+from ..scenes.working import censuses, output_names, walk_of, workings
 from ..view import View
-from .links import distinct
+from .handles import handles_of, input_typing
+from .links import distinct, is_short
 
 _PER_OUTPUT_PANELS = ("total", "divisor", "count", "other_output", "difference")
 _KINDS = {
@@ -78,11 +79,14 @@ def title_of(plan: Plan) -> str:
     return case.name or f"{plan.operator.title}, {kernel} over {size}"
 
 
-def board_of(scene: Scene, panels: Sequence[Panel], links: Sequence[Link], **more: Any) -> Board:
+def board_of(
+    scene: Scene, view: View, panels: Sequence[Panel], links: Sequence[Link], **more: Any
+) -> Board:
     """The first of the panels is the input."""
     plan, overview = scene.whole, None
     if scene.viewport.needs_overview(plan.output_size):
-        overview = Overview(scene.thumbnail(), plan.output_size, centre=plan.case.output_zero)
+        region, zero = view.overview_region(plan.output_size), plan.case.output_zero
+        overview = Overview(scene.thumbnail(region), plan.output_size, centre=zero, region=region)
     if plan.rank == 3:  # The input's slices take a shelf to themselves.
         panels = [panels[0], *(replace(panel, below=True) for panel in panels[1:])]
     return Board(
@@ -92,6 +96,8 @@ def board_of(scene: Scene, panels: Sequence[Panel], links: Sequence[Link], **mor
         overview=overview,
         depth=depth_of(plan.output_size),
         planes=planes_of(scene),
+        handles=handles_of(scene),
+        walks=(walk_of(scene, range(len(scene.taps.outputs))),) if is_short(links) else (),
         **more,
     )
 
@@ -163,6 +169,7 @@ def input_panel(scene: Scene, key: str = "input") -> Panel:
         brackets=_brackets(scene) if scene.plan.adaptive else (),
         centre=zero,
         reach=reach_of(values[kinds == Kind.PIXEL], zero),
+        typing=input_typing(scene),
     )
 
 
@@ -175,11 +182,18 @@ def _slice_name(depth: str, kinds: Array) -> str:
 
 
 def _brackets(scene: Scene) -> tuple[Bracket, ...]:
-    """One for each window in view, down the rows and along the columns, named by its length."""
-    brackets = []
-    along = zip(scene.plan.axes, scene.viewport.positions, scene.coordinates, strict=True)
-    for direction, (axis, outputs, shown) in zip((1, 0), reversed(list(along)), strict=False):
-        for start, end in axis.coordinates(outputs)[[0, -1]].T.tolist():
+    """One for each window in view, down the rows and along the columns, named by its length.
+
+    A window reaches as far as the taps that the kernel visits, which a fault may cut short.
+    """
+    brackets, visited = [], ~scene.absent & (scene.pointers != NoPixel.DROPPED)
+    for direction, axis in zip((1, 0), reversed(range(scene.plan.rank)), strict=False):
+        shown, aimed = scene.coordinates[axis], scene.taps.along(axis)
+        for output in scene.viewport[axis]:
+            reached = aimed[visited & (scene.taps.positions[axis] == output)]
+            if not reached.size:
+                continue
+            start, end = int(reached.min()), int(reached.max())
             first, past = np.searchsorted(shown, [start, end + 1]).tolist()
             if first < past:
                 brackets.append(Bracket(direction, first, past - 1, str(end + 1 - start)))

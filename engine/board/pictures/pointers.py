@@ -10,21 +10,23 @@ from ...case.words import counted, number
 from ...core.axis import NoPixel
 from ...core.indirection import UNWRITTEN, ZERO_BUFFER
 from ...core.plan import Plan
-from ..model import Board, Flag, Kind, Link, Panel
+from ..model import Arrows, Board, Flag, Kind, Link, Panel
 from ..scenes.addresses import comparisons
 from ..scenes.memory import Memory, buffer_of, pixel_bytes, window_grid
 from ..scenes.pairing import Side
 from ..scenes.scene import Scene
 from ..scenes.tampering import untampered
-from ..scenes.viewport import outputs_that_fit
+from ..scenes.viewport import elided, outputs_that_fit
 from ..scenes.working import censuses, tap_name
 from ..view import View
+from .handles import typing_of
 from .links import input_links, joined, output_links
 from .pair import compared
 from .parts import board_of, input_panel, kinds_of, output_panel, scene_of
 
 _POINTERS_ACROSS = 15
-_ZERO_BUFFER_CELLS = 6
+_MOST_ARROWS = 50
+_ROOM_FOR_ARROWS = 1.15
 _LEGEND = {"PADDING": "padding; Z points at the zero buffer", "SHARED": "slot that windows share"}
 
 
@@ -46,9 +48,11 @@ def indirection_board(plan: Plan, view: View) -> Board:
     unread = np.flatnonzero(
         ~np.isin(memory.slots, slots) & (memory.slots < len(memory.buffer.pointers))
     )
+    zero, zero_links = _zero_buffer(scene, source)
     links = joined(
         [
             *input_links(scene),
+            *zero_links,
             pointer_link,
             Link("memory", memory.cells_of(slots).ravel()),
             *output_links(scene, "output"),
@@ -59,8 +63,9 @@ def indirection_board(plan: Plan, view: View) -> Board:
         ],
         [Link("memory", unread), Link("input", scene.cells_of(memory.pointers.flat[unread]))],
     )
-    panels = source, pointers, output_panel(scene, remarks), _memory_panel(memory, source)
-    return board_of(scene, panels, links, legend=_LEGEND | {"REPEATED": "fills up a tile"})
+    panels = source, *zero, pointers, output_panel(scene, remarks), _memory_panel(memory, source)
+    legend = _LEGEND | {"REPEATED": "fills up a tile"}
+    return board_of(scene, view, panels, links, legend=legend, arrows=_arrows(scene, slots))
 
 
 def zero_pointer_board(plan: Plan, view: View) -> Board:
@@ -77,15 +82,9 @@ def zero_pointer_board(plan: Plan, view: View) -> Board:
         return "\n".join([f"{name}, slot {slots[tap, output]} → {target}", *tests])
 
     pointers, pointer_link = _by_output(scene, source, caption)
-    panels, links = [source, pointers], [*input_links(scene), pointer_link]
-    if NoPixel.PADDING in plan.stand_ins:
-        panels.insert(1, _zero_buffer_panel(scene, source))
-        readers = np.where(scene.pointers == ZERO_BUFFER, 0, -1).ravel()
-        links.append(
-            Link("zero", readers, sizes=np.tile(panels[1].values.shape, (len(readers), 1)))
-        )
-    panels.append(output_panel(scene))
-    links += output_links(scene, "output")
+    zero, zero_links = _zero_buffer(scene, source)
+    panels = [source, *zero, pointers, output_panel(scene)]
+    links = [*input_links(scene), pointer_link, *zero_links, *output_links(scene, "output")]
     if intended := untampered(plan):
         sides = Side("Intended", intended), Side("Now", plan)
         error = compared(*sides, scene.image, scene.channel, scene.viewport)
@@ -96,7 +95,18 @@ def zero_pointer_board(plan: Plan, view: View) -> Board:
         panels[-1] = replace(panels[-1], flags=error.flags)
         panels.append(replace(error, title="Error", captions=captions))
         links += output_links(scene, error.key)
-    return board_of(scene, panels, links, legend=_LEGEND | {"WRONG": "wrong"})
+    legend = _LEGEND | {"WRONG": "wrong"}
+    return board_of(scene, view, panels, links, legend=legend, arrows=_arrows(scene, slots))
+
+
+def _arrows(scene: Scene, slots: Array) -> Arrows:
+    buffer, taps = buffer_of(scene.whole), elided(np.arange(len(slots)), _MOST_ARROWS)
+    redirected = np.isin(slots, [slot for slot, _ in buffer.layout.redirects])
+    tables = slots, scene.pointers, scene.cells_of(scene.pointers), redirected
+    beside_pixels = ZERO_BUFFER if NoPixel.PADDING in scene.plan.stand_ins else None
+    targets = [at if at >= 0 else beside_pixels for at in scene.cell_pointers.ravel().tolist()]
+    slots, pointers, cells, strays = (table[taps].T for table in tables)
+    return Arrows(taps, slots, pointers, cells, strays, targets, buffer.shifts(scene.taps.outputs))
 
 
 def _scene_of_pointers(plan: Plan, view: View) -> Scene:
@@ -119,7 +129,8 @@ def _indexed_input(scene: Scene) -> Panel:
         else caption
         for caption, pixel in zip(panel.captions, pixels, strict=True)
     ]
-    return replace(panel, captions=captions, tags=[f"#{at}" * (at >= 0) for at in pixels])
+    tags = [f"#{at}" * (at >= 0) for at in pixels]
+    return replace(panel, captions=captions, tags=tags, zoom=_ROOM_FOR_ARROWS)
 
 
 def _pointer_panel(key: str, title: str, scene: Scene, source: Panel, pointers: Array) -> Panel:
@@ -152,13 +163,12 @@ def _by_output(
     places = zip(grid.taps.ravel().tolist(), grid.outputs.ravel().tolist(), strict=True)
     panel = replace(
         panel,
-        subtitle="a block per output; each names a pixel #",
+        subtitle="a block of slots per output",
         captions=[caption(tap, output) for tap, output in places],
         rows=grid.rows.tolist(),
         columns=grid.columns.tolist(),
         labels=(labels[0], labels[1]),
         blocks=grid.block,
-        joint="←",
     )
     cells = np.full(scene.pointers.shape, -1)
     cells[grid.taps, grid.outputs] = np.arange(grid.taps.size).reshape(grid.taps.shape)
@@ -198,24 +208,28 @@ def _memory_panel(memory: Memory, source: Panel) -> Panel:
     )
 
 
-def _zero_buffer_panel(scene: Scene, source: Panel) -> Panel:
+def _zero_buffer(scene: Scene, source: Panel) -> tuple[list[Panel], list[Link]]:
+    """One cell, since a board shows one channel. A max pool has no zero buffer."""
+    if NoPixel.PADDING not in scene.plan.stand_ins:
+        return [], []
     held, channels = scene.plan.stand_ins[NoPixel.PADDING], scene.whole.channels
-    shown = min(channels, _ZERO_BUFFER_CELLS)
     caption = (
         f"The zero buffer holds {number(held)}; real zero is stored as {number(source.centre)}\n"
         f"It is one pixel wide ({counted(channels, 'channel')}), and every Z points at it."
     )
-    return Panel(
+    panel = Panel(
         "zero",
         "Zero buffer",
-        np.full((shown, 1), held),
-        [caption] * shown,
+        np.full((1, 1), held),
+        [caption],
         subtitle="one pixel, Z",
-        kinds=np.full((shown, 1), Kind.PADDING),
-        labels=([f"c{channel}" for channel in range(shown)], [""]),
+        kinds=np.full((1, 1), Kind.PADDING),
+        labels=([""], [""]),
         centre=source.centre,
         reach=source.reach,
+        typing=typing_of({"kind": "zero_buffer"}, scene.plan.dtype),
     )
+    return [panel], [Link("zero", np.where(scene.pointers == ZERO_BUFFER, 0, -1).ravel())]
 
 
 def _target(scene: Scene, pointer: int) -> str:

@@ -14,6 +14,7 @@ from ..scenes.scene import Scene
 from ..scenes.viewport import MOST_CELLS_AT, cells_at, elided, outputs_that_fit
 from ..scenes.working import censuses
 from ..view import View
+from .handles import typing_of
 from .links import input_links, output_links
 from .parts import board_of, extent_text, input_panel, output_panel, per_output, placed_at, scene_of
 
@@ -24,7 +25,7 @@ _POOL_CELLS = 13  # across the input, which shares the width with three more pan
 def window_board(plan: Plan, view: View) -> Board:
     scene = scene_of(plan, view)
     panels = input_panel(scene), *_fed([output_panel(scene)])
-    return board_of(scene, panels, input_links(scene) + output_links(scene, "output"))
+    return board_of(scene, view, panels, input_links(scene) + output_links(scene, "output"))
 
 
 def convolution_board(plan: Plan, view: View) -> Board:
@@ -37,7 +38,7 @@ def convolution_board(plan: Plan, view: View) -> Board:
     links = input_links(scene) + weight_links + output_links(scene, *(one.key for one in results))
     # Nothing may stand between a strip and the results that its taps fan out to.
     operands = [weights, input_panel(scene)] if plan.rank == 1 else [input_panel(scene), weights]
-    return board_of(scene, [*operands, *_fed(results)], links)
+    return board_of(scene, view, [*operands, *_fed(results)], links)
 
 
 def pooling_board(plan: Plan, view: View) -> Board:
@@ -64,7 +65,7 @@ def pooling_board(plan: Plan, view: View) -> Board:
             )
             between.append(divisors)
     links = input_links(scene) + output_links(scene, "output", *(one.key for one in between))
-    return board_of(scene, [input_panel(scene), *_fed([*between, output])], links)
+    return board_of(scene, view, [input_panel(scene), *_fed([*between, output])], links)
 
 
 def _fed(results: list[Panel]) -> list[Panel]:
@@ -99,6 +100,13 @@ def _weights(scene: Scene) -> tuple[Panel, list[Link]]:
         labels=labels,
         centre=plan.scales.weight_zero_point,
         joint="×",
+        typing=typing_of(
+            {"kind": "cell", "tensor": "weights"},
+            (plan.case.weights or plan.case.input).dtype,
+            scene.channel,
+            *(along.tolist() for along in shown),
+            scene.input_channel,
+        ),
     )
     per_tap = cells_at(shown, kernel_positions(plan.axes))
     cells = np.broadcast_to(per_tap[:, None], scene.pointers.shape)

@@ -140,15 +140,19 @@ class Scene:
         return self._on_grid(self._pixels_at([shown[:, None] for shown in self.coordinates]))
 
     @cached_property
+    def cell_pointers(self) -> Array:
+        """Like `cell_pixels`, but as the kernel sees it: a separate pad's cells are pixels."""
+        axes = self.plan.axes
+        along = [axis.pixels(at[:, None]) for axis, at in zip(axes, self.coordinates, strict=True)]
+        return self._on_grid(pointers_to(along, axes))
+
+    @cached_property
     def cell_values(self) -> tuple[Array, Array]:
         """What each cell holds, and whether it holds anything.
 
         Padding is stored nowhere, so it shows what the taps that aim at it really read.
         """
-        axes = self.plan.axes
-        along = [axis.pixels(at[:, None]) for axis, at in zip(axes, self.coordinates, strict=True)]
-        pixels = self._on_grid(pointers_to(along, axes))
-        values, held = self.values_of(pixels), pixels >= 0
+        values, held = self.values_of(self.cell_pointers), self.cell_pointers >= 0
         outside = (self.aimed_cells >= 0) & ~held.flat[self.aimed_cells] & ~self.skipped
         for reading in (outside & (self.pointers >= 0), outside & (self.pointers < 0)):
             values.flat[self.aimed_cells[reading]] = self.tap_values[reading]
@@ -170,9 +174,9 @@ class Scene:
         cells = cells_at(self.coordinates, self._coordinates_of(pointers))
         return np.where(pointers >= 0, cells, -1)
 
-    def thumbnail(self) -> Array:
-        """A sample of the whole output or, in a volume, of the slice in view."""
-        sampled = self.viewport.sampled(self.plan.output_size)
+    def thumbnail(self, region: Sequence[range]) -> Array:
+        """A sample of those rows and columns of the output; in a volume, of the slice in view."""
+        sampled = self.viewport.sampled(region)
         outputs = flat_indices(sampled, self.plan.output_size)
         step = max(_TERMS_PER_PASS // self.plan.terms, 1)
         tables = (self.whole.taps(outputs[at : at + step]) for at in range(0, len(outputs), step))

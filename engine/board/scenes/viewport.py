@@ -51,9 +51,10 @@ class Viewport(tuple[range, ...]):
         """Whether rows or columns are out of view. The slices of a volume are stepped through."""
         return self.shape[-2:] != tuple(size[-2:])
 
-    def sampled(self, size: Sequence[int]) -> tuple[Array, ...]:
+    def sampled(self, region: Sequence[range]) -> tuple[Array, ...]:
         """The positions of an overview. Of a volume, it shows the slice in view."""
-        return *self.positions[:-2], *thumbnail_positions(size[-2:])
+        spread = thumbnail_positions([len(part) for part in region])
+        return *self.positions[:-2], *map(np.add, spread, [part.start for part in region])
 
 
 def flat_indices(positions: Sequence[Array], size: Sequence[int]) -> Array:

@@ -10,6 +10,7 @@ from ...case.schema import Array
 from ...case.words import counted, number, position_text
 from ...core.axis import NoPixel
 from ...core.execute import StepResult
+from ..model import TapWalk
 from .scene import Scene
 
 # Terms that come from no real pixel stand between these, so that a page can set them apart.
@@ -84,6 +85,45 @@ def censuses(scene: Scene) -> list[str]:
         + f".{conversion}"
         for output in range(len(scene.taps.outputs))
     ]
+
+
+def walk_of(scene: Scene, cells: Sequence[int], title: str = "", first_row: int = 0) -> TapWalk:
+    """Each tap's term, and the total so far. It starts from all that is not on the board."""
+    plan, operator = scene.plan, scene.plan.operator
+    values, weights = _factors(scene)
+    left_out = scene.skipped | scene.absent
+    others = ["the bias"] * (plan.bias is not None)
+    with np.errstate(all="ignore"):
+        numbers = values.astype(np.float64) ** (1 + operator.squares)
+        if weights is not None:
+            numbers = numbers * np.array(weights)[:, None]
+        numbers = np.where(left_out, operator.start, numbers)
+        start = np.full(len(cells), operator.start if plan.bias is None else plan.bias[0], float)
+        if weights is not None and plan.channels > 1:
+            start = scene.steps[0].value[:, 0] - numbers.sum(axis=0)
+            others.append(counted(plan.channels - 1, "other channel"))
+        totals = operator.combine.accumulate(np.vstack([start, numbers]))
+
+    def term(tap: int, value: float, padded: bool, skipped: bool, absent: bool) -> str | None:
+        if absent or skipped:
+            return None if absent else ""
+        text = _term(operator, value, None if weights is None else weights[tap])
+        return _marked(text) if padded else text
+
+    tables = values, (scene.tap_kinds < 0) | (scene.pointers < 0), scene.skipped, scene.absent
+    return TapWalk(
+        title,
+        first_row,
+        cells,
+        scene.tap_positions,
+        f"{operator.combine.__name__[:3]}({{}}, {{}})" if operator.selects else "{} + {}",
+        [
+            list(map(term, range(plan.kernel_taps), *window))
+            for window in zip(*(table.T.tolist() for table in tables), strict=True)
+        ],
+        [list(map(number, window)) for window in totals.T.tolist()],
+        " and ".join(others),
+    )
 
 
 def _conversion(scene: Scene) -> str:

@@ -7,12 +7,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from engine.board.animation import gif_of
 from engine.board.assets import style
 from engine.board.encoding import encode
 from engine.board.model import Board
 from engine.board.pictures import Side, pair_board, plan_board
-from engine.case.errors import CaseError
 from engine.case.schema import Array, Json
 from engine.core.plan import Plan
 
@@ -20,7 +18,6 @@ from .address import current_view, record_view
 from .routes import script_addresses
 
 _KEY = "board"
-_ANIMATION = "board_animation"
 _SHOWN = "board_shown"
 # Streamlit renders all that has arrived before a component may draw. So the rest of the page
 # holds back while the browser draws a new picture.
@@ -45,10 +42,8 @@ def show_board(board: Board, *, autoplay: bool = False) -> None:
             "board": source,
             "pin": (pin := current_view().pin) and [pin.panel, *pin.position],
             "autoplay": autoplay,
-            "gif": st.session_state.pop(_ANIMATION, None),
         },
         on_view_change=lambda: record_view(st.session_state[_KEY]["view"] or {}),
-        on_frames_change=_animate,
     )
     replaces_another = st.session_state.get(_SHOWN, hash(source)) != hash(source)
     st.session_state[_SHOWN] = hash(source)
@@ -70,10 +65,3 @@ def show_chart(traces: list[Json], layout: Json, *, key: str) -> None:
     _register()(
         key=key, data={"scripts": script_addresses(), "chart": chart}, height=layout["height"]
     )
-
-
-def _animate() -> None:
-    try:
-        st.session_state[_ANIMATION] = gif_of(st.session_state[_KEY]["frames"] or ())
-    except CaseError as error:
-        st.toast(str(error))

@@ -1,15 +1,21 @@
-"""Serves the board's scripts, and the page that carries a board out of the app."""
+"""Serves the board's scripts, and what carries a board out of the app: a page, and a GIF."""
 
+import gzip
+import json
 from functools import cache
 from hashlib import sha256
 
 import streamlit as st
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from engine.board.animation import gif_of
 from engine.board.assets import modules, plotly_js, standalone_page
 from engine.case.schema import Json
+
+_MOST_FRAME_BYTES = 2**26
 
 
 @cache
@@ -20,6 +26,7 @@ def script_addresses() -> Json:
         "folder": f"board/{_version(''.join(modules().values()))}/",
         "modules": list(modules()),
         "page": "board/page.html",
+        "animation": "board/animation.gif",
     }
 
 
@@ -32,12 +39,39 @@ def _serve_script(request: Request) -> Response:
     source = plotly_js() if name == "plotly.js" else modules().get(name)
     if source is None:
         return Response(status_code=404)
-    headers = {"Cache-Control": "public, max-age=31536000, immutable"}
-    return Response(source, media_type="text/javascript", headers=headers)
+    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
+    if "gzip" not in request.headers.get("Accept-Encoding", ""):
+        return Response(source, media_type="text/javascript", headers=headers)
+    headers["Content-Encoding"] = "gzip"
+    return Response(_compressed(source), media_type="text/javascript", headers=headers)
+
+
+@cache  # Otherwise plotly.js is compressed anew for each visitor, while every page waits.
+def _compressed(source: str) -> bytes:
+    return gzip.compress(source.encode(), compresslevel=6)
 
 
 def _serve_page(request: Request) -> Response:
     return HTMLResponse(standalone_page())
+
+
+async def _animate(request: Request) -> Response:
+    """Answers a JSON list of frames with a GIF. Nothing is kept, so nothing can come twice."""
+    # A page of another site cannot send this type unasked.
+    if request.headers.get("Content-Type") != "application/json":
+        return PlainTextResponse("The frames must be JSON.", 415)
+    body = bytearray()
+    async for part in request.stream():
+        body += part
+        if len(body) > _MOST_FRAME_BYTES:
+            return PlainTextResponse("The sweep is too large for an animation.", 413)
+    try:
+        frames = json.loads(body)
+        if not isinstance(frames, list):
+            raise ValueError("The frames must be a list.")
+        return Response(await run_in_threadpool(gif_of, frames), media_type="image/gif")
+    except (ValueError, RecursionError) as error:
+        return PlainTextResponse(str(error), 400)
 
 
 _BASE = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
@@ -45,4 +79,5 @@ _BASE = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
 ROUTES = [
     Route(_BASE + "/board/{version}/{name}", _serve_script),
     Route(_BASE + "/board/page.html", _serve_page),
+    Route(_BASE + "/board/animation.gif", _animate, methods=["POST"]),
 ]

@@ -1,4 +1,4 @@
-// Mounts a board or a chart in Streamlit, and carries a board's view back to the server.
+// Mounts a board or a chart in Streamlit, and carries a board's view and edits back to the server.
 // This is the only script that knows Streamlit. Those of engine/board run in any page.
 
 const mounted = new WeakMap();
@@ -15,11 +15,13 @@ function addToHead(tag, properties) {
 async function load({ plotly, folder, modules }) {
   // Streamlit runs this file from a blob, where a relative address has no meaning.
   const urlOf = (name) => new URL(folder + name, document.baseURI).href;
+  // plotly.js is only fetched here. The board runs it once the numbers are on the screen.
+  const hint = { rel: "preload", as: "script", href: plotly, fetchPriority: "low" };
+  document.head.append(Object.assign(document.createElement("link"), hint));
   try {
     const [{ Board }, { Chart }] = await Promise.all([
       import(urlOf("board.js")),
       import(urlOf("chart.js")),
-      addToHead("script", { src: plotly }),
       ...modules.map((name) => addToHead("link", { rel: "modulepreload", href: urlOf(name) })),
     ]);
     return { Board, Chart };
@@ -36,23 +38,30 @@ function mountOnce(parent, create) {
   return mounted.get(parent);
 }
 
+async function animate(address, frames) {
+  const headers = { "Content-Type": "application/json" };
+  const reply = await fetch(address, { method: "POST", headers, body: JSON.stringify(frames) });
+  if (!reply.ok) throw new Error(await reply.text());
+  return reply.blob();
+}
+
 function showBoard(Board, { data, parentElement, setTriggerValue }) {
   const host = {
     onView: (moves) => setTriggerValue("view", moves),
     // Without this the board shows no handles. `engine.board.edits.edited` takes the edit.
     onEdit: data.editable ? (edit) => setTriggerValue("edit", edit) : undefined,
-    animate: (frames) => setTriggerValue("frames", frames),
+    animate: (frames) => animate(data.scripts.animation, frames),
+    plotly: data.scripts.plotly,
     standalonePage: async () => (await fetch(data.scripts.page)).text(),
   };
   const board = mountOnce(parentElement, (root) => new Board(root, { autoplay: data.autoplay }));
   Object.assign(board.host, host); // Each call brings a new `setTriggerValue`.
   board.show(data.board, data.pin);
-  if (data.gif) board.saveGif(data.gif);
   return board;
 }
 
 function showChart(Chart, { data, parentElement }) {
-  const chart = mountOnce(parentElement, (root) => new Chart(root));
+  const chart = mountOnce(parentElement, (root) => new Chart(root, data.scripts));
   chart.show(data.chart);
   return chart;
 }
