@@ -1,23 +1,57 @@
 """Padscope's engine. The names in `__all__` are public; every module below is not."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
 from .api import Result, run
 from .case.errors import CaseError
+from .checking.mismatch import Mismatch
 from .readers.modules import case_of
 from .version import __version__
 
-__all__ = ["CaseError", "Result", "__version__", "case_of", "diagnose", "diff", "run", "scan"]
+__all__ = [
+    "CaseError",
+    "Mismatch",
+    "Result",
+    "__version__",
+    "case_of",
+    "check",
+    "diagnose",
+    "diff",
+    "run",
+    "scan",
+]
 
 
-def diagnose(case: Mapping[str, Any]) -> dict[str, Any]:
-    """Why the case's `observed` came out, as `padscope diagnose --json` prints it."""
+def diagnose(case: Mapping[str, Any], kernel: Callable[..., Any] | None = None) -> dict[str, Any]:
+    """Why the case's `observed` came out, as `padscope diagnose --json` prints it.
+
+    A `kernel` takes the place of `observed`. It is called on many inputs of the case's shapes.
+    """
     from . import diagnosis  # `run` does not wait for the catalogue of faults
     from .case import Case
 
-    return diagnosis.diagnose(Case.parse(case)).to_json()
+    if kernel is None:
+        return diagnosis.diagnose(Case.parse(case)).to_json()
+    from .diagnosis.calling.kernel import PythonKernel
+    from .diagnosis.calling.probing import diagnose_by_calling
+
+    return diagnose_by_calling(Case.parse(case), PythonKernel(kernel, case)).to_json()
+
+
+def check(
+    kernel: Callable[..., Any], case: Mapping[str, Any], *, cases: int = 300, seed: int = 0
+) -> dict[str, Any]:
+    """Try a kernel on many cases that complete a partial one, such as `{"op": "conv"}`.
+
+    Returns a summary, or raises `Mismatch` with a small failing case and its diagnosis.
+    """
+    __tracebackhide__ = True  # pytest then shows the caller's line, not this one
+    from .checking.run import check
+    from .diagnosis.calling.kernel import PythonKernel
+
+    return check(PythonKernel(kernel, case), case, cases, seed)
 
 
 def scan(

@@ -1,0 +1,80 @@
+"""A failed check in words: the small case, its diagnosis, and links that open them."""
+
+import json
+from collections.abc import Iterator
+from urllib.parse import quote
+
+import numpy as np
+
+from ..case import Case, limits
+from ..case.schema import Array, Json, json_value
+from ..case.words import counted, with_and
+from ..core.execute import execute, in_case_layout
+from ..diagnosis.calling.kernel import KernelFailed
+from ..diagnosis.calling.probing import CalledDiagnosis, Reply, diagnose_by_calling
+from ..diagnosis.hypothesis import intent_of
+from ..export.report import call_text, plain_lines
+from .mismatch import Mismatch
+from .space import CaseSpace
+
+_APP = "http://localhost:8501"  # where `padscope serve` starts it
+_MOST_SHOWN = 24
+# A plain kernel that takes the whole case may simply lack these.
+_OFTEN_LACKING = ("dilation", "groups", "pad_mode", "ceil_mode", "count_padding", "activation")
+
+
+def mismatch_of(
+    space: CaseSpace, case: Case, output: Array | None, failure: KernelFailed | None, passed: int
+) -> Mismatch:
+    written = space.kernel.case_json(case)
+    found = CalledDiagnosis(0, failure=str(failure))
+    if output is not None:
+        found = diagnose_by_calling(case, space.kernel, Reply.of(case, output, failure))
+        if output.ndim == len(case.layout):
+            written["observed"] = {"shape": list(output.shape), "values": json_value(output)}
+    told = found.to_json()
+    lines = [f"The kernel fails after {counted(passed, 'right case')}. Shrunk, the case is"]
+    lines += [f"  {call_text(case)}, runtime {case.runtime}", *_tensors(written, case, output)]
+    lines += filter(None, [found.failure])
+    if found.diagnosis and (found.diagnosis.verdict != "agrees" or not found.failure):
+        lines += plain_lines(found.diagnosis)
+    lines += [*_hint(space, written), *_links(written, told, case)]
+    return Mismatch("\n".join(lines), written, told)
+
+
+def _tensors(written: Json, case: Case, output: Array | None) -> Iterator[str]:
+    plan = intent_of(case).plan
+    shown: Json = {
+        key: written[key]["values"] for key in ("input", "weights", "bias") if key in written
+    }
+    shown["expected"] = json_value(in_case_layout(plan, execute(plan)))
+    shown |= {} if output is None else {"got": json_value(np.ravel(output))}
+    for name, values in shown.items():
+        more = " …" * (len(values) > _MOST_SHOWN)
+        yield f"  {name:<8} {' '.join(map(str, values[:_MOST_SHOWN]))}{more}"
+
+
+def _hint(space: CaseSpace, written: Json) -> Iterator[str]:
+    unasked = set(space.free) & written.keys() - space.kernel.named
+    if options := [f"`{key}`" for key in _OFTEN_LACKING if key in unasked]:
+        yield (
+            f"Note: The failure needs {with_and(options)}. If the kernel is not meant to cover "
+            "that, fix the option, or let the kernel decline such cases."
+        )
+
+
+def _links(written: Json, told: Json, case: Case) -> Iterator[str]:
+    links = {"Open it with `padscope serve` running": _link("diagnose", written)}
+    if told["explanations"]:
+        faulty = written | {"observed": None, "as_if": told["explanations"][0]["as_if"]}
+        if link := _link("compare", faulty):
+            links["Its taps beside the right ones"] = f"{link}&against={intent_of(case).runtime}"
+    yield from (
+        f"{what}: {link or 'the case is too large for a link.'}" for what, link in links.items()
+    )
+
+
+def _link(page: str, case: Json) -> str | None:
+    given = {key: value for key, value in case.items() if value is not None}
+    text = quote(json.dumps(given, separators=(",", ":")), safe="")
+    return f"{_APP}/{page}?case={text}" if len(text) <= limits.LINK_LENGTH.most else None
