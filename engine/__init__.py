@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
-from .api import Result, run
+from .api import Result, run, suite
 from .case.errors import CaseError
 from .checking.mismatch import Mismatch
 from .readers.modules import case_of
@@ -18,9 +18,12 @@ __all__ = [
     "case_of",
     "check",
     "diagnose",
+    "diagnose_log",
     "diff",
+    "probe",
     "run",
     "scan",
+    "suite",
 ]
 
 
@@ -52,6 +55,20 @@ def check(
     from .diagnosis.calling.kernel import PythonKernel
 
     return check(PythonKernel(kernel, case), case, cases, seed)
+
+
+def diagnose_log(log: str | bytes) -> list[dict[str, Any]]:
+    """The log of a suite, as `padscope diagnose --json` prints it: one diagnosis for each case."""
+    from .export.for_kernels import log_as_json
+
+    return log_as_json(log)
+
+
+def probe(case: Mapping[str, Any]) -> dict[str, Any]:
+    """A revealing input for the case and its right output, as `diagnose --probe` writes them."""
+    from .export.for_kernels import probe_as_dict
+
+    return probe_as_dict(case)
 
 
 def scan(

@@ -54,6 +54,23 @@ def run(case: Mapping[str, Any] | Case | AccessCase) -> Result:
         return Result(undefined=str(error))
 
 
+def suite(
+    op: str,
+    *,
+    dtype: str = "float32",
+    runtime: str = "generic",
+    layout: str = "NHWC",
+    rank: int = 2,
+    adaptive: bool = False,
+) -> Json:
+    """Edge cases for a kernel of one's own, as `padscope suite` writes them."""
+    from .export.for_kernels import suite_as_dict  # a plain run does not wait for it
+
+    made = suite_as_dict(op, dtype, runtime, layout, rank, adaptive)
+    cases = [case | {"expect": run(case).to_json(), "observed": None} for case in made["cases"]]
+    return made | {"cases": cases}
+
+
 def _output(case: Case) -> Result:
     if case.as_if:
         return _faulty_output(case)

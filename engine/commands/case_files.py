@@ -36,13 +36,18 @@ def add_case_arguments(parser: ArgumentParser, *tensors: str) -> None:
             group.add_argument(f"--{key}-{choice}", metavar=choice.upper(), help=meaning)
 
 
-def cases_of(arguments: Namespace) -> list[Case | AccessCase | CaseError]:
-    """The file's cases with the tensors given. What was assumed goes to standard error."""
+def cases_of(
+    arguments: Namespace, data: bytes | None = None
+) -> list[Case | AccessCase | CaseError]:
+    """The file's cases with the tensors given. What was assumed goes to standard error.
+
+    Pass the file's `data` if it has been read already, since standard input comes only once.
+    """
     for key in _TENSORS:
         for choice in _answers(arguments, key):
             if getattr(arguments, key) is None:
                 raise CaseError(f"--{key}-{choice} describes a file, so it needs --{key} too.")
-    data = read_file(arguments.file, limits.TEXT_BYTES)
+    data = read_file(arguments.file, limits.TEXT_BYTES) if data is None else data
     files = {
         key: read_file(path, limits.TENSOR_BYTES)
         for key in _TENSORS
@@ -107,6 +112,12 @@ def _rank(case: Json) -> int:
         len(str(case.get("layout") or "").strip()) - 2,
     ]
     return next((rank for rank in ranks if rank in RANKS), 2)
+
+
+def tensor_flags(arguments: Namespace) -> list[str]:
+    """The flags given that name or describe a tensor file."""
+    files = [f"--{key}" for key in _TENSORS if getattr(arguments, key, None)]
+    return files + [f"--{key}-{choice}" for key in _TENSORS for choice in _answers(arguments, key)]
 
 
 def _answers(arguments: Namespace, key: str) -> dict[str, str]:

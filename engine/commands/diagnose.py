@@ -1,5 +1,6 @@
 """Name the cause of a wrong output.
 
+FILE may also be the log that a suite's header printed, whose causes are ranked over all its cases.
 The exit status is 0 if every case agrees, 1 if any differs, and 3 if none differs but one could not
 be checked in full. Input that cannot be used gives 2, whatever the other cases give.
 """
@@ -11,16 +12,21 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..case import Case
+from ..case import Case, limits
 from ..case.access_case import AccessCase
 from ..case.errors import CaseError
 from ..case.words import printable
 from ..core.progress import at_most_every
 from ..diagnosis import Diagnosis, diagnose
 from ..diagnosis.probes import Probe, most_revealing
+from ..diagnosis.suite_logs import logs_among, logs_in
+from ..diagnosis.suite_verdict import diagnose_log
 from ..export.c_files import probe_files
+from ..export.log_report import log_lines, log_markdown
 from ..export.report import call_text, markdown, plain_lines
-from .case_files import add_case_arguments, cases_of
+from ..readers.files import read_file
+from ..readers.logs import SuiteLog, read_logs
+from .case_files import add_case_arguments, cases_of, tensor_flags
 from .saving import add_force_argument, save
 from .terminal import UNUSABLE_INPUT, complain
 
@@ -52,7 +58,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     if arguments.force and not arguments.probe:
         raise CaseError("--force has no effect without --probe.")
-    cases = cases_of(arguments)
+    data = read_file(arguments.file, limits.TEXT_BYTES)
+    flags = tensor_flags(arguments) + ["--probe"] * bool(arguments.probe)
+    if flags and read_logs(data):
+        raise CaseError(f"{flags[0]} is for a case file, and this is the log of a suite.")
+    if not flags and (logs := logs_in(data)):
+        return _tell_logs(logs, arguments)
+    cases = cases_of(arguments, data)
+    if len(cases) > 1 and not flags and (logs := logs_among(cases)):
+        return _tell_logs(logs, arguments)
     if arguments.probe and len(cases) > 1:
         raise CaseError(f"--probe is for one case, but the file has {len(cases)}.")
     unusable, verdicts, causes = False, Counter[str](), Counter[str]()
@@ -72,11 +86,25 @@ def main(arguments: Namespace) -> int:
             causes.update(list(dict.fromkeys(c for e in diagnosis.explanations for c in e.causes)))
     if verdicts.total() > 1 and not arguments.json:
         print("\n" + " ".join(_tally(verdicts, causes)))
-    if unusable:
-        return UNUSABLE_INPUT
-    if verdicts.keys() - {"agrees", "incomplete"}:
+    return UNUSABLE_INPUT if unusable else _status(set(verdicts))
+
+
+def _status(verdicts: set[str]) -> int:
+    if verdicts & {"explained", "unexplained"}:
         return _DIFFERS
-    return _INCOMPLETE if verdicts["incomplete"] else 0
+    return _INCOMPLETE if "incomplete" in verdicts else 0
+
+
+def _tell_logs(logs: list[SuiteLog], arguments: Namespace) -> int:
+    progress = at_most_every(_PATIENCE_SECONDS, _tell)
+    told = [diagnose_log(log, arguments.tolerance, progress) for log in logs]
+    if arguments.json:
+        print("\n".join(json.dumps(case) for log in told for case in log.to_json()))
+    elif arguments.markdown:
+        print("\n\n".join(map(log_markdown, told)))
+    else:
+        print("\n\n".join("\n".join(log_lines(log)) for log in told))
+    return _status({case.verdict for log in told for case in log.cases})
 
 
 def _diagnosed(case: Case | AccessCase | CaseError, arguments: Namespace) -> Diagnosis | None:

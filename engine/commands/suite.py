@@ -1,21 +1,19 @@
 """Write edge cases for testing a kernel, as JSONL and as a C header.
 
-Between them they expose every known fault that applies. Fill in each line's "observed", or let
-the header print the lines, and hand the file to diagnose.
+Between them they expose every known fault that applies. Save the log that the header prints, or
+fill in each line's "observed", and hand the file to diagnose.
 """
 
 import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..api import run
-from ..case import Case
+from ..api import suite
 from ..case.errors import CaseError
 from ..case.layouts import RANKS, layout_at, layouts_at
 from ..case.operators import OPERATORS
 from ..case.words import printable
-from ..diagnosis.suite import suite
-from ..export.c_files import suite_header
+from ..diagnosis.suite import SUITE_DTYPES
 from ..runtimes import RUNTIMES, TEXTBOOK
 from .saving import add_force_argument, save
 
@@ -33,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--dtype",
         type=str.lower,
-        choices=("float32", "float16", "uint8", "int8"),
+        choices=SUITE_DTYPES,
         default="float32",
         help="default: %(default)s",
     )
@@ -67,22 +65,22 @@ def main(arguments: Namespace) -> int:
         raise CaseError(
             f"--layout {arguments.layout} needs --rank {len(arguments.layout) - 2}."
         ) from None
-    call = arguments.op, arguments.runtime, arguments.dtype, layout
-    edges = suite(*call, arguments.rank, arguments.adaptive)
-    lines = "".join(_line(edge.probe.case) for edge in edges)
+    made = suite(
+        arguments.op,
+        dtype=arguments.dtype,
+        runtime=arguments.runtime,
+        layout=layout,
+        rank=arguments.rank,
+        adaptive=arguments.adaptive,
+    )
+    lines = "".join(json.dumps(case) + "\n" for case in made["cases"])
     files = {
         arguments.output / f"{arguments.op}_suite.jsonl": lines.encode(),
-        arguments.output / f"{arguments.op}_suite.h": suite_header(edges).encode(),
+        arguments.output / f"{arguments.op}_suite.h": made["header"].encode(),
     }
     save(files, arguments, make_folder=True)
-    exposed = sorted({fault.id for edge in edges for fault in edge.exposes})
-    print(f"Wrote {len(edges)} cases to {printable(' and '.join(map(str, files)))}.")
-    print(f"They expose {len(exposed)} faults: {', '.join(exposed)}.")
-    print('Set each line\'s "observed" to {"shape": [...], "values": [...]}, or let the header')
-    print("print the lines, and then run diagnose on that file.")
+    print(f"Wrote {len(made['cases'])} cases to {printable(' and '.join(map(str, files)))}.")
+    print(f"They expose {len(made['exposes'])} faults: {', '.join(made['exposes'])}.")
+    print("Run the loop at the top of the header and save what it prints, or set each line's")
+    print('"observed" to {"shape": [...], "values": [...]}. Then run diagnose on that file.')
     return 0
-
-
-def _line(case: Case) -> str:
-    """The case with its right output under `expect`, and `observed` left to be filled in."""
-    return json.dumps({**case.to_json(), "expect": run(case).to_json(), "observed": None}) + "\n"

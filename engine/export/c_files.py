@@ -2,20 +2,21 @@
 
 import json
 from collections.abc import Sequence
-from importlib.resources import files
+from hashlib import sha256
 from math import prod
-from string import Template
-from textwrap import fill, indent
+from textwrap import fill
 
-from ..case.layouts import axis_letters, axis_names, side_names
+import numpy as np
+
+from ..case import Case
+from ..case.layouts import axis_letters, axis_names
 from ..case.schema import Array
 from ..case.tensor import npy_bytes
-from ..core.plan import Plan
 from ..diagnosis.probes import Probe
 from ..diagnosis.suite import Edge
+from ..readers.logs import LOGGED_TENSORS
+from .c_case import CField, c_type, case_fields, case_kind, case_struct, filled_template
 
-# C has no portable half type, and every float16 is a float.
-_C_TYPES = {"float32": "float", "float16": "float"}
 _NON_FINITE = {"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}
 _ADAPTIVE_WINDOWS = """\
  * Along an axis of n pixels, output o of m covers floor(o * n / m) up to ceil((o + 1) * n / m).
@@ -45,99 +46,84 @@ def probe_header(probe: Probe) -> str:
 
 
 def suite_header(edges: Sequence[Edge]) -> str:
-    case = edges[0].probe.case
-    quantized, names = case.input.quantized, axis_names(case.rank)
-    sizes = [name.size for name in names]
-    shape = ["c->batch", *sizes, "c->output_channels"]
-    letters = ["N", *axis_letters(case.rank), "C"]
-    kind = f"adaptive {case.op}" if case.output_size else case.op
-    return Template(files(__package__).joinpath("suite.h.in").read_text("utf-8")).substitute(
-        call=f"{kind} in {case.input.dtype}, {case.layout}, under the rules of {case.runtime}",
-        value_type=_c_type(case.input.dtype),
-        bias_type="int32_t" if quantized else "float",
+    """Its lines are read back by `engine/readers/logs.py`."""
+    plan = edges[0].probe.plan
+    case, sizes = plan.case, [name.size for name in axis_names(plan.rank)]
+    operator = f"adaptive {case.op}" if case.output_size else case.op
+    # Two suites can meet in one program, so each has names of its own.
+    prefix = "_".join(["padscope", *operator.split(), case.input.dtype, case.layout, case.runtime])
+    prefix = prefix.lower()
+    arrays: dict[str, str] = {}
+    entries = [_entry(edge.probe, prefix, n, arrays) for n, edge in enumerate(edges, 1)]
+    header = filled_template(
+        "suite.h.in",
+        call=f"{operator} in {case.input.dtype}, {case.layout}, under the rules of {case.runtime}",
         windows=_ADAPTIVE_WINDOWS if case.output_size else "",
-        geometry="\n".join(f"    int {', '.join(row)};" for row in _geometry(edges[0].probe.plan)),
-        kernel="".join(f"[kernel_{name.coordinate}]" for name in names),
         output_size=", ".join(f"c->output_{size}" for size in sizes),
+        struct=case_struct(plan),
+        log=_log_functions(case, sizes),
+        prefix=prefix,
+        PREFIX=prefix.upper(),
+        id=sha256("".join([*entries, *arrays.values()]).encode()).hexdigest()[:6],
+        count=len(edges),
+        names="\n".join(f"    {_literal(edge.probe.case.name)}," for edge in edges),
+        arrays="\n".join(arrays.values()),
+        cases="\n".join(entries),
+        headroom=2**case.rank,
+        largest=max(prod(edge.probe.plan.output_shape) for edge in edges),
+    )
+    return header + "\n"
+
+
+def _log_functions(case: Case, sizes: Sequence[str]) -> str:
+    return filled_template(
+        "log.h.in",
+        kind=case_kind(case),
+        KIND=case_kind(case).upper(),
+        input_product=" * ".join(f"c->{size}" for size in sizes),
+        kernel_product=" * ".join(f"c->kernel_{one.coordinate}" for one in axis_names(case.rank)),
+        output_product=" * ".join(f"c->output_{size}" for size in sizes),
         size_parameters=", ".join(f"int {size}" for size in sizes),
         size_product=" * ".join(sizes),
-        shape=", ".join(shape[letters.index(letter)] for letter in case.layout),
-        shape_format=",".join(["%d"] * len(shape)),
-        headroom=2**case.rank,
-        count=len(edges),
-        largest=max(prod(edge.probe.plan.output_shape) for edge in edges),
-        arrays="\n".join(_arrays(f"padscope_{n}", edge.probe) for n, edge in enumerate(edges)),
-        cases="\n".join(_entry(f"padscope_{n}", edge.probe) for n, edge in enumerate(edges)),
+        add_sizes="\n".join(f"    padscope_add_integer(&record, {size});" for size in sizes),
+        number_kind="integer" if case.input.quantized else "float",
     )
 
 
-def _tensors(probe: Probe) -> dict[str, Array]:
-    operands = {"weights": probe.case.weights, "bias": probe.case.bias}
-    return probe.tensors | {name: tensor.array for name, tensor in operands.items() if tensor}
+def _entry(probe: Probe, prefix: str, number: int, arrays: dict[str, str]) -> str:
+    """One case's initializer. The arrays that it points to are added to `arrays`, by name."""
+    members = []
+    for field, value in case_fields(probe.plan, probe.tensors["expected"]).items():
+        if isinstance(value, np.ndarray):
+            members.append(name := f"{prefix}_{number}_{field}")
+            arrays[name] = _array(name, value)
+        else:
+            members.append(_literal(value))
+    # The fields go unnamed, because C++ cannot name them before C++20.
+    rest = fill(", ".join(members[1:]), 98, initial_indent=" " * 5, subsequent_indent=" " * 5)
+    last = f"{_outline(probe.case)},\n     &{prefix}_suite, {number}"
+    return f"    {{{members[0]},\n{rest},\n     {last}}},"
 
 
-def _arrays(prefix: str, probe: Probe) -> str:
-    return "\n".join(_array(f"{prefix}_{name}", one) for name, one in _tensors(probe).items())
-
-
-def _geometry(plan: Plan) -> list[dict[str, int]]:
-    """The struct's sizes and offsets, by name. Each dict is declared on a line of its own."""
-    axes = list(zip(axis_names(plan.rank), plan.axes, strict=True))
-    options = (
-        {f"{option}_{name.coordinate}": getattr(axis, option) for name, axis in axes}
-        for option in ("kernel", "stride", "dilation", "output_padding")
-    )
-    sizes = {name.size: axis.size for name, axis in axes}
-    output_sizes = {f"output_{name.size}": axis.output_size for name, axis in axes}
-    return [
-        {"batch": plan.batch, **sizes, "channels": plan.channels},
-        {**output_sizes, "output_channels": plan.output_channels},
-        *options,
-        {f"pad_{side}": pad for side, pad in zip(side_names(plan.rank), plan.pads, strict=True)},
-    ]
-
-
-def _entry(prefix: str, probe: Probe) -> str:
-    case, plan = probe.case, probe.plan
-    fields: dict[str, object] = {
-        **{name: number for row in _geometry(plan) for name, number in row.items()},
-        "padding": _string(case.padding if isinstance(case.padding, str) else "explicit"),
-        "pad_mode": _string(case.pad_mode),
-        "ceil_mode": int(case.ceil_mode),
-        "count_padding": int(case.count_padding),
-        "groups": case.groups,
-        **{name: f"{prefix}_{name}" for name in _tensors(probe)},
-    }
-    scales = {
-        "input": (case.input.scale, case.input.zero_point),
-        "output": case.output_quantization,
-    }
-    if case.weights:
-        scales["weight"] = case.weights.scale, case.weights.zero_point
-    for name, (scale, zero_point) in scales.items():
-        fields |= {f"{name}_scale": f"{scale}f", f"{name}_zero_point": zero_point}
-    opening = json.dumps(case.to_json(), separators=(",", ":")).removesuffix("}")
-    pieces = (opening[at : at + _LITERAL_WIDTH] for at in range(0, len(opening), _LITERAL_WIDTH))
-    members = ", ".join(f".{name}={value}" for name, value in fields.items())
-    body = f".name={_string(case.name or '')},\n{fill(members, 90)},\n.json=\n"
-    return "    {\n" + indent(body + "\n".join(map(_string, pieces)), " " * 8) + "\n    },"
+def _literal(value: CField) -> str:
+    if isinstance(value, float):
+        text = str(np.float32(value))
+        return _NON_FINITE.get(text, f"{text}f")
+    return "NULL" if value is None else json.dumps(value)  # for ASCII, JSON's escapes are C's
 
 
 def _array(name: str, values: Array) -> str:
-    if values.dtype.kind == "f":
-        numbers = [
-            _NON_FINITE.get(text, f"{text}f") for text in values.astype("f4").astype(str).flat
-        ]
-    else:
-        numbers = values.astype(str).ravel().tolist()
-    declared = f"static const {_c_type(values.dtype.name)} {name}[{values.size}]"
+    numbers = [_literal(value) for value in values.ravel().tolist()]
+    declared = f"static const {c_type(values.dtype.name)} {name}[{values.size}]"
     rows = (", ".join(numbers[at : at + _PER_LINE]) for at in range(0, len(numbers), _PER_LINE))
     return f"{declared} = {{\n    " + ",\n    ".join(rows) + "\n};"
 
 
-def _c_type(dtype: str) -> str:
-    return _C_TYPES.get(dtype, f"{dtype}_t")
-
-
-def _string(text: str) -> str:
-    return json.dumps(text)  # for ASCII, JSON's escapes are C's
+def _outline(case: Case) -> str:
+    """The log takes the tensors' values from their arrays, so flash need not hold them twice."""
+    fields = case.to_json()
+    for key in fields.keys() & LOGGED_TENSORS:
+        del fields[key]["values"]
+    text = json.dumps(fields, separators=(",", ":"))
+    pieces = (text[at : at + _LITERAL_WIDTH] for at in range(0, len(text), _LITERAL_WIDTH))
+    return "\n     ".join(map(_literal, pieces))

@@ -79,7 +79,7 @@ def markdown(diagnosis: Diagnosis) -> str:
     runtime = runtimes.runtime_named(case.runtime)
     parts = [f"## {headline(diagnosis)}"]
     if case.name:
-        parts.append(f"Case: {_verbatim(case.name)}")
+        parts.append(f"Case: {verbatim(case.name)}")
     parts.append(f"Intended: `{call_text(case)}`, by {runtime.title}'s rules ({runtime.version}).")
     parts.append(diagnosis.summary)
     for number, explanation in enumerate(diagnosis.explanations, 1):
@@ -122,7 +122,7 @@ def _case_block(case: Case) -> str:
     return f"To reproduce it, run `padscope diagnose` on this case:\n\n```json\n{text}\n```"
 
 
-def _verbatim(text: str) -> str:
+def verbatim(text: str) -> str:
     """A user's text as a code span, in which neither Markdown nor HTML takes effect."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {' '.join(printable(text).split())} {fence}"

@@ -1,7 +1,6 @@
 """The edge cases for a kernel's author, there and back."""
 
 import json
-import re
 import shutil
 import subprocess
 
@@ -14,6 +13,7 @@ from engine.diagnosis import FAULTS
 from engine.diagnosis.suite import suite
 from tests.engine.diagnosis.calls import causes_of
 from tests.engine.diagnosis.faulty_kernel import Kernel
+from tests.engine.diagnosis.firmware.programs import with_the_headers_loop
 from tests.engine.diagnosis.test_injection import NEED_TWO_AXES, OPERATORS, RANKS, same
 
 # A float32 average with a bug: it always divides by the whole kernel.
@@ -85,6 +85,7 @@ def test_between_them_the_cases_expose_every_fault_that_applies(op, rank):
         kinds.append(("xnnpack" if rank == 2 else "pytorch", "float32"))
     else:  # of the transposed kernels only XNNPACK's does, and it is 2-D
         expected -= {"pad_taps_skipped"}
+    expected -= {"avg_ties_away"}  # the textbook's cases hold no tie
     edges = [edge for runtime, dtype in kinds for edge in suite(op, runtime, dtype, "NHWC", rank)]
     assert {edge.probe.case.rank for edge in edges} == {rank}
     assert exposed_by(edges) == expected
@@ -94,7 +95,13 @@ def test_between_them_the_cases_expose_every_fault_that_applies(op, rank):
 @pytest.mark.parametrize("op", ["max_pool", "avg_pool"])
 def test_the_adaptive_cases_expose_every_fault_that_applies(op, rank):
     edges = suite(op, "generic", "int8", "NCHW", rank, adaptive=True)
-    assert exposed_by(edges) == applying(op, rank, "adaptive")
+    assert exposed_by(edges) == applying(op, rank, "adaptive") - {"avg_ties_away"}
+
+
+def test_a_runtimes_own_suite_holds_the_ties_that_its_rule_settles():
+    assert (
+        "avg_ties_away" in engine.suite("avg_pool", dtype="int8", runtime="onnxruntime")["exposes"]
+    )
 
 
 def exposed_by(edges):
@@ -147,16 +154,10 @@ def diagnosed_log(source, tmp_path, capsys):
     """Compile and run a program. Returns the exit status of `diagnose`, and what it told."""
     (tmp_path / "kernel.c").write_text(source)
     subprocess.run(["cc", "-std=c99", "-Wall", "-Werror", "kernel.c"], cwd=tmp_path, check=True)
-    (tmp_path / "out.jsonl").write_bytes(subprocess.check_output(tmp_path / "a.out"))
+    (tmp_path / "log.txt").write_bytes(subprocess.check_output(tmp_path / "a.out"))
     capsys.readouterr()
-    status = main(["diagnose", str(tmp_path / "out.jsonl"), "--json"])
+    status = main(["diagnose", str(tmp_path / "log.txt"), "--json"])
     return status, [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-
-
-def with_the_headers_loop(kernel, header):
-    """A program whose `main` is the loop in the header's opening comment."""
-    loop = "\n".join(re.findall(r"(?m)^ \*     (.*)", header.read_text()))
-    return f'#include "{header.name}"\n{kernel}\nint main(void) {{\n{loop}\n}}\n'
 
 
 @needs_cc
@@ -195,3 +196,22 @@ def test_a_probe_needs_no_observed_output(tmp_path):
     assert probe.min() < 0
     assert np.array_equal(engine.run(case | {"input": probe}).output, expected)
     assert "probe_expected[" in (tmp_path / "probe.h").read_text()
+
+
+def test_python_gives_the_probe_that_the_command_writes(tmp_path):
+    case = {"op": "max_pool", "input": {"shape": [1, 5, 5, 1]}, "kernel": 3, "padding": 1}
+    (tmp_path / "case.json").write_text(json.dumps(case))
+    main(["diagnose", str(tmp_path / "case.json"), "--probe", str(tmp_path)])
+    probe = engine.probe(case)
+    assert probe["header"] == (tmp_path / "probe.h").read_text()
+    assert np.array_equal(engine.run(probe["case"]).output, probe["expected"])
+    assert "max_pad_zero" in probe["exposes"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"op": "relu"}, {"dtype": "int4"}, {"runtime": None}, {"rank": 4}, {"layout": "NCW"}],
+)
+def test_python_names_the_option_that_is_wrong(options):
+    with pytest.raises(engine.CaseError, match=f"^{next(iter(options))}: should be"):
+        engine.suite(**{"op": "conv"} | options)
