@@ -1,18 +1,35 @@
 """The files that a browser needs to draw a board. Nothing here knows Streamlit."""
 
 import json
+import re
 from base64 import b64encode
 from functools import cache
+from graphlib import TopologicalSorter
 from importlib.resources import files
 from pathlib import Path
 
 _BROWSER = Path(__file__).parent / "browser"
+# The only two forms of import and export that the board's modules use.
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";', re.MULTILINE)
+_EXPORT = re.compile(r"^export (?=(?:const|class|function|async function) (\w+))", re.MULTILINE)
 
 
 @cache
-def modules() -> dict[str, str]:
-    """The source of each ES module, by its file name."""
-    return {path.name: path.read_text(encoding="utf-8") for path in sorted(_BROWSER.glob("*.js"))}
+def board_js() -> str:
+    """All the modules as one, which exports `Board` and `Chart`. Each keeps a scope of its own.
+
+    Thirty requests take several times as long as one, and a page on disk may not import files.
+    """
+    sources = {
+        path.stem: path.read_text(encoding="utf-8") for path in sorted(_BROWSER.glob("*.js"))
+    }
+    needs = {name: [one for _, one in _IMPORT.findall(text)] for name, text in sources.items()}
+    parts = ["const modules = {};"]
+    for name in TopologicalSorter(needs).static_order():
+        body = _EXPORT.sub("", _IMPORT.sub(r"const \1 = modules.\2;", sources[name]))
+        exported = ", ".join(_EXPORT.findall(sources[name]))
+        parts.append(f"modules.{name} = (() => {{\n{body}return {{ {exported} }};\n}})();")
+    return "\n".join([*parts, "export const { Board } = modules.board, { Chart } = modules.chart;"])
 
 
 @cache
@@ -27,7 +44,8 @@ def style() -> str:
 
 def standalone_page() -> str:
     """A page that needs no other file. Exporting a board fills in its data."""
-    imports = {f"padscope/{name}": _data_url(source) for name, source in modules().items()}
+    script = b64encode(board_js().encode()).decode()
+    imports = {"padscope/board.js": f"data:text/javascript;base64,{script}"}
     return (
         (_BROWSER / "page.html")
         .read_text(encoding="utf-8")
@@ -35,9 +53,3 @@ def standalone_page() -> str:
         .replace("/* import map */", json.dumps({"imports": imports}))
         .replace("/* plotly.js */", plotly_js())
     )
-
-
-def _data_url(source: str) -> str:
-    # A module at a data: URL lies in no folder, so it finds the others through the import map.
-    mapped = source.replace('from "./', 'from "padscope/')
-    return f"data:text/javascript;base64,{b64encode(mapped.encode()).decode()}"

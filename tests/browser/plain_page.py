@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from engine.board.assets import modules, style
+from engine.board.assets import board_js, style
 from engine.board.edits import edited
 from engine.board.encoding import encode
 from engine.board.pictures import board_for
@@ -48,7 +48,7 @@ class PlainPage(BoardDriver):
         if not name:
             route.fulfill(body=_PAGE % style(), content_type="text/html")
         else:
-            scripts = modules() | {"plotly.js": _NO_COLOURS}
+            scripts = {"board.js": board_js(), "plotly.js": _NO_COLOURS}
             route.fulfill(body=scripts[name], content_type="text/javascript")
 
     def _answer(self, kind, asked=None):

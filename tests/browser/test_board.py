@@ -7,7 +7,6 @@ import pytest
 from PIL import Image, ImageChops
 from playwright.sync_api import expect
 
-from engine.board.assets import modules
 from tests.browser.board import BoardDriver
 from tests.browser.serving import address, settle
 
@@ -141,12 +140,12 @@ def test_an_exported_page_works_alone_from_disk(visit, new_page, tmp_path):
     assert [url for url in requested if not url.startswith("blob:")] == [exported.as_uri()]
 
 
-def test_no_module_waits_for_another_to_be_requested(page, server):
+def test_neither_script_waits_for_the_other_to_be_requested(page, server):
     requested = []
     page.on("request", lambda request: requested.append(request.url.rpartition("/")[2]))
     page.route("**/board/*/*.js", lambda route: None)  # No script is answered yet.
     page.goto(address(server, "pooling", AVERAGE))
-    while {*modules(), "plotly.js"} - set(requested):
+    while {"board.js", "plotly.js"} - set(requested):
         page.wait_for_event("request")
     expect(page.locator(".board")).to_have_count(0)
     page.unroute_all()

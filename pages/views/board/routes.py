@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from engine.board.animation import gif_of
-from engine.board.assets import modules, plotly_js, standalone_page
+from engine.board.assets import board_js, plotly_js, standalone_page
 from engine.case.schema import Json
 
 _MOST_FRAME_BYTES = 2**26
@@ -23,8 +23,7 @@ def script_addresses() -> Json:
     """An address changes with its content, so a browser may keep each script for good."""
     return {
         "plotly": f"board/{_version(plotly_js())}/plotly.js",
-        "folder": f"board/{_version(''.join(modules().values()))}/",
-        "modules": list(modules()),
+        "board": f"board/{_version(board_js())}/board.js",
         "page": "board/page.html",
         "animation": "board/animation.gif",
     }
@@ -35,8 +34,7 @@ def _version(source: str) -> str:
 
 
 def _serve_script(request: Request) -> Response:
-    name = request.path_params["name"]
-    source = plotly_js() if name == "plotly.js" else modules().get(name)
+    source = {"plotly.js": plotly_js(), "board.js": board_js()}.get(request.path_params["name"])
     if source is None:
         return Response(status_code=404)
     headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}

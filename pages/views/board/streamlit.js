@@ -4,27 +4,14 @@
 const mounted = new WeakMap();
 let loading;
 
-function addToHead(tag, properties) {
-  return new Promise((onload, onerror) => {
-    const element = Object.assign(document.createElement(tag), properties, { onload, onerror });
-    document.head.append(element);
-  });
-}
-
-// All files are requested at once. Otherwise each level of imports would cost a round trip.
-async function load({ plotly, folder, modules }) {
-  // Streamlit runs this file from a blob, where a relative address has no meaning.
-  const urlOf = (name) => new URL(folder + name, document.baseURI).href;
-  // plotly.js is only fetched here. The board runs it once the numbers are on the screen.
-  const hint = { rel: "preload", as: "script", href: plotly, fetchPriority: "low" };
-  document.head.append(Object.assign(document.createElement("link"), hint));
+async function load({ plotly, board }) {
   try {
-    const [{ Board }, { Chart }] = await Promise.all([
-      import(urlOf("board.js")),
-      import(urlOf("chart.js")),
-      ...modules.map((name) => addToHead("link", { rel: "modulepreload", href: urlOf(name) })),
-    ]);
-    return { Board, Chart };
+    // Streamlit runs this file from a blob, where a relative address has no meaning.
+    const classes = import(new URL(board, document.baseURI).href);
+    // plotly.js is only fetched here. The board runs it once the numbers are on the screen.
+    const hint = { rel: "preload", as: "script", href: plotly, fetchPriority: "low" };
+    document.head.append(Object.assign(document.createElement("link"), hint));
+    return await classes;
   } catch (cause) {
     loading = undefined;
     throw new Error("The board's scripts could not be loaded. Reload the page.", { cause });
