@@ -7,9 +7,10 @@ from engine.comparison import compare, contrast
 from pages.views.compare.advice import show_rewrites, show_rules
 from pages.views.compare.choice import against_control, chosen_pair, remembered
 from pages.views.compare.results import show_both, show_groups, show_without_result
+from pages.views.document import Choose, current, dispatch
 from pages.views.editor import edited_case
 from pages.views.presets import presets_of
-from pages.views.shell import explained, header
+from pages.views.shell import bound, explained, header
 
 header(
     "Compare",
@@ -24,7 +25,7 @@ with edited_case(
     presets=presets,
     extra=lambda draft: sidebar_slots.append(st.container(gap="xsmall")),
 ) as case:
-    every_output = st.session_state.get("every_output", False)
+    every_output = bool(current().choice("every_output"))
     comparison = remembered(compare, case, every_output)
     first, second = chosen_pair(comparison, case.runtime)
     show_groups(comparison, first, second)
@@ -34,7 +35,14 @@ with edited_case(
 with sidebar_slots[0]:
     against_control(comparison, first, second)
     if every_output or comparison.sampled:
-        st.toggle("Compare every output", key="every_output", help="Slow on a large layer.")
+        bound(
+            st.toggle,
+            "Compare every output",
+            "every_output",
+            every_output,
+            lambda on: dispatch(Choose(every_output=on)),
+            help="Slow on a large layer.",
+        )
 with explained():
     show_rules(first, second, found)
     show_rewrites(case, first, second, found, every_output)

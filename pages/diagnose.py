@@ -26,7 +26,7 @@ header(
 with edited_case(examples()[0].case, presets=examples(), extra=tolerance_control) as case:
     verdict, paste = st.columns([5, 3])
     with paste, st.container(gap="xxsmall"):
-        observed_input(case)
+        case = observed_input(case)
     if case.observed is None:
         verdict.info(
             "This is your layer. Paste what your kernel gave for it: a print, even one with "

@@ -6,7 +6,8 @@ from engine import runtimes
 from engine.board.pictures import Side, pair_board
 from engine.case import Case
 from pages.views.board import current_view, show_board, show_plan
-from pages.views.editor import CASE, downloads, edited_case
+from pages.views.document import current
+from pages.views.editor import downloads, edited_case
 from pages.views.shell import header
 from pages.views.shell.navigation import PAGES
 
@@ -50,7 +51,7 @@ def show_linked_case() -> None:
         show_plan(runtimes.plan(case), "convolution" if case.operator.weighted else "pooling")
 
 
-example = None if "case" in st.query_params or CASE.stays_here else show_example()
+example = None if "case" in current().cases or current().problem else show_example()
 if not example:
     show_linked_case()
 with st.grid(5, min_column_width=200, gap="small"):

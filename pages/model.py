@@ -2,24 +2,18 @@
 
 import streamlit as st
 
-from engine.case.errors import CaseError
 from pages.views.model import opened as model
 from pages.views.model.layer import show_fields, show_layer
 from pages.views.model.overview import show_layers, show_skipped, show_spread
 from pages.views.model.sidebar import show_sidebar
-from pages.views.shell import header, picture_first, show_problem
+from pages.views.shell import explained, header, picture_first
 
 header(
     "Model",
     "Find the layers of a real model at which padding can go wrong, and see how far it spreads.",
 )
-with st.container():  # always there, so that what follows keeps its place
-    try:
-        model.catch_up()
-    except CaseError as error:
-        show_problem(error)
-model.save_address()
-opened = model.current()
+with st.container(), explained():  # always there, so that what follows keeps its place
+    opened = model.opened_model()
 finding = opened.chosen
 with picture_first(lambda: show_sidebar(opened)):
     if finding:

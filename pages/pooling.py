@@ -7,6 +7,7 @@ from engine.board.pictures import pinned_scene
 from engine.case.operators import POOLS
 from engine.case.schema import Json
 from pages.views.board import current_view, show_plan
+from pages.views.document import Choose, current, dispatch
 from pages.views.editor import edited_case
 from pages.views.explore.details.common import show_notes, show_upstream
 from pages.views.explore.details.pooling import (
@@ -18,19 +19,19 @@ from pages.views.explore.details.pooling import (
     show_lanes,
 )
 from pages.views.presets import presets_of
-from pages.views.shell import bound, explained, header, update_address
+from pages.views.shell import bound, explained, header
 
 PICTURES = {"Window": "pooling", "Bounds checks": "bounds"}
 
 
 def shown() -> str:
-    name = st.query_params.get("show", "")
+    name = current().choice("show")
     return name if name in PICTURES else "Window"
 
 
 def controls(draft: Json) -> None:
     def show(name: str) -> None:
-        update_address({"show": name})
+        dispatch(Choose(show=name))
 
     bound(st.segmented_control, "Show", "show", shown(), show, options=PICTURES, required=True)
     bounds_control(draft)

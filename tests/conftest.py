@@ -7,6 +7,7 @@ from streamlit.components.v2 import manifest_scanner
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
+from engine.commands.serve import STORE_SETTING
 from pages.views.board import component
 
 
@@ -38,6 +39,14 @@ def _forbid_skip(report, node):
     if node.config.getoption("--forbid-skips") and not node.get_closest_marker("may_skip"):
         _, _, reason = report.longrepr
         report.outcome, report.longrepr = "failed", f"--forbid-skips: {reason}"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def own_store(tmp_path_factory):
+    """No test, and no server that one starts, writes to the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(STORE_SETTING, str(tmp_path_factory.mktemp("store")))
+        yield
 
 
 @pytest.fixture

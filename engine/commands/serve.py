@@ -12,6 +12,7 @@ from ..learn.lessons.library import FOLDER_SETTING
 _APP = Path(__file__).parents[2] / "app.py"
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 _LAST_PORT = 2**16 - 1
+STORE_SETTING = "PADSCOPE_STORE"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,6 +23,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the address to listen on; 0.0.0.0 lets others in (default: %(default)s)",
     )
     parser.add_argument("--lessons", type=Path, metavar="FOLDER", help="add the lessons in it")
+    parser.add_argument(
+        "--store",
+        type=Path,
+        metavar="FOLDER",
+        help="keep uploads there, so that they outlast a restart "
+        "(default: your cache on loopback, otherwise memory only)",
+    )
 
 
 def main(arguments: Namespace) -> int:
@@ -29,6 +37,10 @@ def main(arguments: Namespace) -> int:
         if not arguments.lessons.is_dir():
             raise CaseError(f"--lessons: {arguments.lessons} is not a folder.")
         os.environ[FOLDER_SETTING] = str(arguments.lessons.resolve())
+    if arguments.store:
+        if not (arguments.store.is_dir() and os.access(arguments.store, os.W_OK)):
+            raise CaseError(f"--store: {arguments.store} is not a folder that can be written to.")
+        os.environ[STORE_SETTING] = str(arguments.store.resolve())
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(_APP), *_settings(arguments)]
     # Where this cannot be printed, Streamlit's own greeting would end in a traceback.
     print("Starting Padscope. Press Ctrl+C to stop it.", flush=True)

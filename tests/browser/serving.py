@@ -8,7 +8,7 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).parents[2]
@@ -91,13 +91,24 @@ def settle(page):
     page.evaluate(f"{SETTLING} settled()")
 
 
-def go_back_a_page(page):
-    """Streamlit may leave one history entry for a page, and another for its case."""
-    path = urlsplit(page.url).path
-    for _ in range(2):
-        if urlsplit(page.url).path == path:
-            page.go_back()
-            settle(page)
+def go_back(page):
+    page.go_back()
+    settle(page)
+
+
+def go_forward(page):
+    page.go_forward()
+    settle(page)
+
+
+def reload(page):
+    page.reload()
+    settle(page)
+
+
+def link(page):
+    """The parameters in the address's fragment."""
+    return dict(parse_qsl(urlsplit(page.url).fragment))
 
 
 def number(page, label):

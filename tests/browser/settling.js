@@ -7,6 +7,7 @@ window.settled ??= (() => {
   // Widgets and the board wait at most this long before they tell the server of a change.
   const LONGEST_DEBOUNCE = 300;
   const BUSY = `[data-test-script-state]:not([data-test-script-state=notRunning]),
+    [data-opening], .stApp:has(.st-key-header):not(:has(.st-key-history [data-read])),
     [data-stale=true], [data-testid=stSkeleton], .st-key-board:not(:has([data-coloured]))`;
 
   // A protobuf message's numbers by field. A nested message or a string is given as its length.

@@ -2,14 +2,13 @@
 
 import json
 from contextlib import contextmanager
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.browser.board import BoardDriver
-from tests.browser.serving import address, number, open_section, set_number, settle
+from tests.browser.serving import address, link, number, open_section, set_number, settle
 from tests.browser.test_shell import POOL
 
 
@@ -46,10 +45,6 @@ class Line:
         (self._browser.send if self._held is None else self._held.append)(message)
 
 
-def parameters(page):
-    return {key: value for key, (value,) in parse_qs(urlsplit(page.url).query).items()}
-
-
 def click_before_the_reply(page, line, act):
     with line.delaying_replies():
         act()
@@ -62,6 +57,7 @@ def test_a_click_before_the_controls_have_loaded_keeps_the_case(page, server):
     waiting = []
     page.route("**/{NumberInput,Selectbox,ButtonGroup,Checkbox}.*.js", lambda r: waiting.append(r))
     page.goto(address(server, "pooling", POOL | {"ceil_mode": True}))
+    page.wait_for_url("**#*")
     opened_at = page.url
     page.get_by_text("Input values", exact=True).click()
     expect(page.get_by_text("Paste the input")).to_be_visible()
@@ -79,7 +75,7 @@ def test_a_click_that_crosses_the_reply_keeps_a_change(page, visit):
     number(page, "Width").fill("9")
     click_before_the_reply(page, line, lambda: page.keyboard.press("Enter"))
     expect(number(page, "Width")).to_have_value("9")
-    assert json.loads(parameters(page)["case"])["input"]["shape"] == [1, 7, 9, 1]
+    assert json.loads(link(page)["case"])["input"]["shape"] == [1, 7, 9, 1]
 
 
 def test_a_click_that_crosses_the_reply_keeps_a_preset(page, visit):

@@ -1,12 +1,11 @@
 import json
 from itertools import product
-from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 from playwright.sync_api import expect
 
 from tests.browser.board import BoardDriver
-from tests.browser.serving import go_back_a_page, settle
+from tests.browser.serving import go_back, link, settle
 from tests.engine.models.building import MODELS, layers_of
 
 
@@ -42,13 +41,13 @@ def test_a_flagged_layer_of_an_upload_opens_on_its_page(visit):
     settle(page)
 
     page.get_by_role("button", name="Open in Convolution").click()
-    page.wait_for_url("**/convolution?*case=*")
+    page.wait_for_url("**/convolution#*case=*")
     settle(page)
-    case = json.loads(parse_qs(urlsplit(page.url).query)["case"][0])
+    case = json.loads(link(page)["case"])
     weights = layers_of(path.read_bytes())[1].case().weights.array
     assert case["weights"]["values"] == np.ravel(weights).tolist()
     assert (case["runtime"], case["input"]["zero_point"], case["groups"]) == ("litert", -7, 4)
     assert (-1, 0) in BoardDriver(page).of_kind("input", "PADDING")
 
-    go_back_a_page(page)
+    go_back(page)
     expect(page.get_by_text("SAME pads 1 above but 2 below")).to_be_visible()

@@ -15,7 +15,7 @@ from tests.browser.serving import (
     ROOT,
     address,
     choose,
-    go_back_a_page,
+    go_back,
     number,
     open_section,
     set_number,
@@ -162,7 +162,7 @@ def test_the_back_button_undoes_changes_and_leaves_the_page(visit):
     set_number(page, "Width", 9)
     go_to(page, "Indirection")
     expect(number(page, "Width")).to_have_value("9")
-    go_back_a_page(page)
+    go_back(page)
     expect(page).to_have_title("Pooling · Padscope")
     expect(number(page, "Width")).to_have_value("9")
     page.go_back()
@@ -203,11 +203,9 @@ def test_a_picture_follows_the_user_and_downloads_as_a_case(visit):
     for title in ("Pooling", "Zero pointer", "Convolution"):
         go_to(page, title)
         expect(number(page, "Height")).to_have_value("224")
-    expect(page.get_by_text("Too big for a link")).to_be_visible()
-    assert "case=" not in page.url
+    open_section(page, "Download")
     case = json.loads(downloaded(page, "Case file"))
     assert (case["input"]["values"], case["kernel"][0]) == (pixels.ravel().tolist(), 7)
-    open_section(page, "Download")
     output = np.load(io.BytesIO(downloaded(page, "Output as .npy")))
     assert np.array_equal(output, run(case).output)
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+from urllib.parse import parse_qsl
 
 import numpy as np
 from PIL import Image
@@ -41,8 +42,21 @@ def rerun(app):
     return app
 
 
+def document(app):
+    return app.session_state["tab"].document
+
+
+def link(app):
+    """The parameters that the page has last told the browser to show in its address."""
+    return dict(parse_qsl(app.session_state["tab"].steps[-1]["link"]))
+
+
 def case_in_address(app):
-    return parse_case(json.loads(app.query_params["case"]))
+    return parse_case(json.loads(link(app)["case"]))
+
+
+def boards(app):
+    return [one for one in app.get("bidi_component") if "board" in one.proto.component_name]
 
 
 def picture(size=224):

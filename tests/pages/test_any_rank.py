@@ -7,7 +7,15 @@ import pytest
 from engine.case import Case
 from engine.case.operators import OPERATORS
 from pages.views.presets import presets_of
-from tests.pages.controls import case_in_address, change, control, open_section, rerun
+from tests.pages.controls import (
+    boards,
+    case_in_address,
+    change,
+    control,
+    document,
+    open_section,
+    rerun,
+)
 
 STRIP = {
     "op": "conv",
@@ -36,7 +44,7 @@ def own_page(case):
 
 
 def held(app):
-    return app.session_state["operator_case"].version.case.to_json()
+    return document(app).cases["case"].case.to_json()
 
 
 def words(app):
@@ -47,7 +55,7 @@ def words(app):
 @pytest.mark.parametrize("path", [None, "", "compare", "diagnose"])
 def test_a_link_opens_whole_and_the_visit_changes_nothing(open_page, case, path):
     app = rerun(open_page(own_page(case) if path is None else path, case))
-    assert app.get("bidi_component")
+    assert boards(app)
     assert not app.error
     assert held(app) == case_in_address(app).to_json() == Case.parse(case).to_json()
 
@@ -82,7 +90,7 @@ def test_a_page_for_images_says_so_and_keeps_the_case(open_page, case, path):
 def test_bounds_checks_give_way_to_the_windows(open_page, case):
     app = rerun(open_page("pooling", case, show="Bounds checks"))
     assert "over a 2-D image" in words(app)
-    assert app.get("bidi_component")
+    assert boards(app)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +127,7 @@ def test_each_example_is_drawn_and_marked(open_page, path):
     app = open_page(path)
     for preset in presets_of(path)[1:]:
         change(app, "Examples", preset.title)
-        assert app.get("bidi_component")
+        assert boards(app)
         assert preset.notice in words(app)
 
 

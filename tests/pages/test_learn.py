@@ -7,7 +7,7 @@ import pytest
 from engine.learn.gallery import bugs
 from engine.learn.lessons.library import FOLDER_SETTING, course
 from engine.learn.lessons.placeholders import written
-from tests.pages.controls import control, rerun
+from tests.pages.controls import boards, control, rerun
 
 OWN = """format = 1
 title = "<b>Mine</b>"
@@ -19,7 +19,7 @@ text = "It has {output_height} rows. ![picture](http://127.0.0.1:9/x.png)"
 
 
 def board_of(app):
-    (component,) = app.get("bidi_component")
+    (component,) = boards(app)
     return json.loads(json.loads(component.proto.json)["board"])
 
 

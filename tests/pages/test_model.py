@@ -9,6 +9,7 @@ from engine.models.blocks import Blocks, rectangles
 from engine.models.fields import receptive_fields
 from pages.views.model.picture import field_board, paths_panel
 from tests.engine.models.building import MODELS, Onnx, layers_of
+from tests.pages.controls import boards
 
 RESNET = (MODELS / "resnet18_small.onnx").read_bytes()
 
@@ -29,7 +30,7 @@ def words(block):
 def test_it_opens_on_the_examples_most_serious_layer(open_page):
     app = open_page("model")
     assert "Zero pad before a max pool" in words(app.main)
-    assert app.get("bidi_component")
+    assert boards(app)
 
 
 def test_the_address_reopens_the_example(open_page):

@@ -8,7 +8,7 @@ from streamlit.runtime.state.common import TESTING_KEY
 
 from pages.views.shell.navigation import PAGES
 from tests.engine.random_cases import LENGTH, random_cases
-from tests.pages.controls import open_sections, picture, rerun
+from tests.pages.controls import boards, open_sections, picture, rerun
 
 STEPS = 25
 LISTS = {"lessons", "gallery", "model"}  # these need not show a board
@@ -83,4 +83,4 @@ def test_each_run_ends_in_a_result_or_a_message(open_page, path, seed):
         use_a_control(app, draw)
         rerun(app)
         said = app.main.error or app.main.warning or app.main.info or app.main.success
-        assert app.get("bidi_component") or said or app.session_state["current_page"] in LISTS
+        assert boards(app) or said or app.session_state["current_page"] in LISTS

@@ -1,6 +1,5 @@
 """The Streamlit component that carries a board to the browser. `engine.board` makes the boards."""
 
-from .address import current_view, forget_view
-from .component import show_board, show_chart, show_pair, show_plan
+from .component import current_view, show_board, show_chart, show_pair, show_plan
 
-__all__ = ["current_view", "forget_view", "show_board", "show_chart", "show_pair", "show_plan"]
+__all__ = ["current_view", "show_board", "show_chart", "show_pair", "show_plan"]

@@ -11,10 +11,12 @@ from engine.board.assets import style
 from engine.board.encoding import encode
 from engine.board.model import Board
 from engine.board.pictures import Side, pair_board, plan_board
+from engine.board.view import View
 from engine.case.schema import Array, Json
 from engine.core.plan import Plan
+from pages.views.document import Look, current, dispatch
+from pages.views.shell import when_typed
 
-from .address import current_view, record_view
 from .routes import script_addresses
 
 _KEY = "board"
@@ -32,6 +34,10 @@ _register = partial(
 )
 
 
+def current_view() -> View:
+    return View.from_moves(current().view)
+
+
 def show_board(board: Board, *, autoplay: bool = False) -> None:
     """Only a pin, a jump or a change of channel comes back to the server."""
     source = encode(board)
@@ -43,7 +49,7 @@ def show_board(board: Board, *, autoplay: bool = False) -> None:
             "pin": (pin := current_view().pin) and [pin.panel, *pin.position],
             "autoplay": autoplay,
         },
-        on_view_change=lambda: record_view(st.session_state[_KEY]["view"] or {}),
+        on_view_change=_record_view,
     )
     replaces_another = st.session_state.get(_SHOWN, hash(source)) != hash(source)
     st.session_state[_SHOWN] = hash(source)
@@ -65,3 +71,7 @@ def show_chart(traces: list[Json], layout: Json, *, key: str) -> None:
     _register()(
         key=key, data={"scripts": script_addresses(), "chart": chart}, height=layout["height"]
     )
+
+
+def _record_view() -> None:
+    when_typed(partial(dispatch, Look(st.session_state[_KEY]["view"] or {}), replace=True))

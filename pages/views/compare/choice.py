@@ -7,7 +7,8 @@ import streamlit as st
 
 from engine.case import Case
 from engine.comparison import Comparison, RuntimeOutcome
-from pages.views.shell import bound, update_address
+from pages.views.document import Choose, current, dispatch
+from pages.views.shell import bound
 
 T = TypeVar("T")
 
@@ -16,8 +17,8 @@ _REMEMBERED = "comparison_results"
 
 
 def chosen_pair(comparison: Comparison, runtime: str) -> tuple[RuntimeOutcome, RuntimeOutcome]:
-    """The case's own runtime, and the one in the address bar or else the most different."""
-    against = st.query_params.get(_AGAINST, "")
+    """The case's own runtime, and the chosen one or else the most different."""
+    against = current().choice(_AGAINST)
     if against == runtime or against not in comparison.outcomes:
         against = comparison.rival_of(runtime)
     return comparison.outcomes[runtime], comparison.outcomes[against]
@@ -30,7 +31,7 @@ def against_control(comparison: Comparison, first: RuntimeOutcome, second: Runti
         "Against",
         _AGAINST,
         second.runtime,
-        lambda name: update_address({_AGAINST: name}),
+        lambda name: dispatch(Choose(against=name)),
         options=list(others),
         format_func=others.get,
         filter_mode=None,

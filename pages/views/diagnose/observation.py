@@ -8,7 +8,9 @@ from engine.case.observed import Observed
 from engine.case.schema import Json
 from engine.diagnosis import Diagnosis, diagnose
 from engine.readers.tensors import Choices, Reading, read_observed
-from pages.views.editor import CASE, case_link, tensor_input
+from pages.views.document import Action, current, remembered
+from pages.views.document.address import link_text
+from pages.views.editor import CASE, tensor_input
 from pages.views.shell import optional_number, progress_bar
 
 from .examples import examples
@@ -30,23 +32,28 @@ def tolerance_control(draft: Json) -> None:
     )
 
 
-def observed_input(case: Case) -> None:
-    """A paste is read again when the layer changes, so either can be given first."""
+def observed_input(case: Case) -> Case:
+    """The case with the output that was pasted. Either of the two can be given first."""
 
     def read(data: bytes | str, name: str, choices: Choices) -> Reading:
         return read_observed(data, name, case.replace(observed=None), choices)
 
-    reading = tensor_input("Paste your own output", "observed", read, file_label="Or its file")
-    if reading and not _is_same(Observed.parse(reading.tensor), case.observed):
-        CASE.update(observed=reading.tensor)
-        st.rerun()
+    def drop_earlier(_: Reading | None) -> list[Action]:
+        return [CASE.edit(observed=None)]
+
+    label, work = "Paste your own output", CASE.shown
+    reading = tensor_input(label, "observed", read, drop_earlier, "Or its file", read_for=work)
+    if reading is None:
+        return case
+    key = work, current().given["observed"]
+    return remembered("observed case", key, lambda: case.replace(observed=reading.tensor))
 
 
 def has_leftover_output(case: Case) -> bool:
     """The user has changed an example's layer, but not pasted an output of their own."""
-    return any(
+    return "observed" not in current().given and any(
         _is_same(Observed.parse(example.case["observed"]), case.observed)
-        and case_link("diagnose", Case.parse(example.case)) != case_link("diagnose", case)
+        and link_text(Case.parse(example.case)) != link_text(case)
         for example in examples()
     )
 

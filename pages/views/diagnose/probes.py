@@ -10,7 +10,7 @@ from engine.diagnosis import Diagnosis
 from engine.diagnosis.probes import Probe, most_revealing
 from engine.export.c_files import probe_header
 from pages.views.editor import CASE
-from pages.views.shell import download, plain
+from pages.views.shell import button, download, plain
 
 _SHOWN_VALUES = 2_000
 
@@ -58,4 +58,4 @@ def _offer(probe: Probe, key: str) -> None:
             data = partial(npy_bytes, probe.tensors[name])
             download(f"{label} as .npy", data, f"probe_{name}.npy", key=f"{key}_{name}")
         download("C arrays", partial(probe_header, probe), "probe.h", key=f"{key}_header")
-        st.button("Use as the input", f"{key}_use", on_click=CASE.switch_to, args=(probe.case,))
+        button("Use as the input", partial(CASE.switch_to, probe.case), key=f"{key}_use")

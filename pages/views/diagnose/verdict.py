@@ -6,7 +6,8 @@ import streamlit as st
 
 from engine.diagnosis import Diagnosis, Explanation
 from engine.export.report import headline, markdown
-from pages.views.shell import download, plain, prose
+from pages.views.document import Choose, current, dispatch
+from pages.views.shell import choice, download, plain, prose
 
 _BADGES = {
     "agrees": ":green-badge[:material/check: Agrees]",
@@ -42,5 +43,7 @@ def _chosen(explanations: tuple[Explanation, ...]) -> Explanation | None:
     if len(explanations) < 2:
         return explanations[0] if explanations else None
     titles = [f"{number}. {one.title}" for number, one in enumerate(explanations, 1)]
-    title = st.selectbox(f"{len(titles)} causes give this output, simplest first", titles)
-    return explanations[titles.index(title)]
+    index = min(current().number("cause"), len(titles) - 1)
+    label = f"{len(titles)} causes give this output, simplest first"
+    choice(label, titles, titles[index], lambda title: dispatch(Choose(cause=titles.index(title))))
+    return explanations[index]

@@ -2,7 +2,6 @@
 
 from .downloads import downloads
 from .editing import edited_access_case, edited_case, link_to_own_page
-from .links import case_link
 from .presets import Preset
 from .slot import ACCESS_CASE, CASE, open_case
 from .tensor_input import tensor_input
@@ -11,7 +10,6 @@ __all__ = [
     "ACCESS_CASE",
     "CASE",
     "Preset",
-    "case_link",
     "downloads",
     "edited_access_case",
     "edited_case",

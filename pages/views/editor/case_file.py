@@ -3,62 +3,73 @@
 import streamlit as st
 
 from engine.case import limits
+from engine.case.access_case import AccessCase
 from engine.case.errors import CaseError
 from engine.readers.cases import read_cases
-from pages.views.shell import section, show_problem
-
-from .links import AnyCase
-from .slot import ACCESS_CASE, Slot, open_case, slot_for
-
-_FILE, _CASES, _CHOSEN, _PROBLEM = (
-    f"case_file/{k}" for k in ("file", "cases", "chosen", "problem")
+from pages.views.document import (
+    Action,
+    Choose,
+    File,
+    Give,
+    Given,
+    Open,
+    current,
+    dispatch,
+    go_to,
+    remembered,
 )
+from pages.views.document.work import AnyCase
+from pages.views.shell import bound, file_input, section, show_problem
+
+from .slot import Slot
 
 
 def case_file_section(slot: Slot) -> None:
     if not (box := section("Open a case file", "file_open")):
         return
-    state = st.session_state
 
-    def read() -> None:
-        try:
-            state[_CASES] = read_cases(state[_FILE].getvalue()) if state[_FILE] else []
-        except CaseError as error:
-            state[_CASES] = [error]
-        state[_CHOSEN] = 0
-        if state[_CASES]:
-            show_chosen()
-
-    def show_chosen() -> None:
-        case = state[_CASES][state[_CHOSEN]]
-        state[_PROBLEM] = None
-        try:
-            _open(case, slot)
-        except CaseError as error:
-            state[_PROBLEM] = error
+    def take(file: File | None) -> None:
+        if file:
+            _open(slot, file, 0, Give("case_file", Given(file)))
+        else:
+            dispatch(Give("case_file", None))
 
     with box:
-        file = st.file_uploader(
-            "A case in JSON, or one a line",
-            key=_FILE,
-            on_change=read,
-            max_upload_size=limits.TEXT_BYTES.most // 2**20,
-        )
-        cases = state.setdefault(_CASES, [])
-        if not file:
-            cases.clear()
+        file_input("A case in JSON, or one a line", "case_file", take, limits.TEXT_BYTES.most)
+        if not (given := current().given.get("case_file")):
+            return
+        cases = _cases_in(given.file)
+        chosen = min(current().number("case_number"), len(cases) - 1)
         if len(cases) > 1:
             titles = [f"{n}. {getattr(one, 'name', '') or ''}" for n, one in enumerate(cases, 1)]
-            numbers = range(len(cases))
-            st.selectbox("Case", numbers, 0, titles.__getitem__, _CHOSEN, on_change=show_chosen)
-        if cases and state[_PROBLEM]:
-            show_problem(state[_PROBLEM])
+            bound(
+                st.selectbox,
+                "Case",
+                f"case of {given.file.part}",
+                chosen,
+                lambda number: _open(slot, given.file, number),
+                options=range(len(cases)),
+                format_func=titles.__getitem__,
+            )
+        if isinstance(problem := cases[chosen], CaseError):
+            show_problem(problem)
 
 
-def _open(case: AnyCase | CaseError, slot: Slot) -> None:
+def _cases_in(file: File) -> list[AnyCase | CaseError]:
+    def read() -> list[AnyCase | CaseError]:
+        try:
+            return read_cases(file.data)
+        except CaseError as error:
+            return [error.with_traceback(None)]
+
+    return remembered("case_file", file.part, read)
+
+
+def _open(slot: Slot, file: File, number: int, *actions: Action) -> None:
+    case, actions = _cases_in(file)[number], (*actions, Choose(case_number=number or None))
     if isinstance(case, CaseError):
-        raise case
-    if slot_for(case) is slot:
-        slot.switch_to(case)
+        dispatch(*actions)
+    elif (is_access := isinstance(case, AccessCase)) == (slot.kind == "access"):
+        dispatch(*actions, Open(case))
     else:
-        open_case(case, "compare" if slot is ACCESS_CASE else "access-windows")
+        go_to("access-windows" if is_access else "compare", *actions, Open(case))

@@ -1,5 +1,7 @@
 """Editing a tensor cell by cell, one block of one plane at a time."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -7,9 +9,9 @@ from engine.case import Case
 from engine.case.layouts import axis_names, channels_last, layouts_at
 from engine.case.schema import Array
 from engine.case.tensor import stored_range
-from pages.views.shell import two_columns
+from pages.views.document.conversion import stored
+from pages.views.shell import two_columns, when_typed
 
-from .conversion import stored
 from .slot import CASE
 
 _BLOCK = 16
@@ -37,20 +39,20 @@ def cell_editor(name: str) -> None:
     # is out of date, so the table gets a new key.
     state, seen = st.session_state, f"cells_{name}"
     version, restarts = state.get(seen, (None, 0))
-    restarts += version is not CASE.held.version
-    state[seen] = CASE.held.version, restarts
+    restarts += version is not CASE.shown
+    state[seen] = CASE.shown, restarts
     key = f"{seen}/{restarts}/{block}"
 
-    def apply_edits() -> None:
+    def apply_edits(rows: dict[int, dict[str, float | None]]) -> None:
         values = tensor.array.copy()
         plane = plane_of(values)
-        for row, edits in state[key]["edited_rows"].items():
+        for row, edits in rows.items():
             for column, value in edits.items():
                 if value is not None:
                     place = int(row), columns.index(int(column))
                     plane[place] = stored(np.array(float(value)), tensor.dtype)
         CASE.update(**{name: {"dtype": tensor.dtype, "shape": values.shape, "values": values}})
-        state[seen] = CASE.held.version, restarts
+        state[seen] = CASE.shown, restarts
 
     low, high = stored_range(tensor.dtype)
     limits = {"min_value": low, "max_value": high, "step": 1} if tensor.quantized else {}
@@ -62,7 +64,7 @@ def cell_editor(name: str) -> None:
         table,
         column_config=dict.fromkeys(table, number),
         key=key,
-        on_change=apply_edits,
+        on_change=lambda: when_typed(partial(apply_edits, state[key]["edited_rows"])),
         row_height=28,
         hide_index=rows.start == 0,
     )

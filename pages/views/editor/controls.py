@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import cast
 
 import streamlit as st
 
@@ -11,10 +12,10 @@ from engine.case.operators import OPERATORS
 from engine.case.tensor import DTYPES
 from engine.core.axis import Axes, axes_of, pads_of
 from engine.runtimes import RUNTIMES
+from pages.views.document.draft import with_value
+from pages.views.document.operator_draft import OperatorDraft, rank_of
 from pages.views.shell import Setter, bound, choice, two_columns, whole_number
 
-from .draft import with_value
-from .operator_draft import rank_of
 from .slot import CASE
 
 _PADDINGS = {"explicit": "By side", "valid": "VALID", "same_upper": "SAME"}
@@ -108,10 +109,8 @@ def _padding_controls() -> None:
     titles = _PADDINGS | {"same_lower": "SAME lower"}
 
     def write_name(name: str) -> None:
-        own = st.session_state.get("own_pads", {}).get(CASE.held.opening)
-        if not isinstance(CASE.draft["padding"], str):
-            st.session_state["own_pads"] = {CASE.held.opening: CASE.draft["padding"]}
-        CASE.update(padding=(own or pads) if name == "explicit" else name)
+        own = cast(OperatorDraft, CASE.shown.draft).own_pads
+        CASE.update(padding=(own or _resolved_pads()) if name == "explicit" else name)
 
     def write_side(side: int, pad: int) -> None:
         CASE.update(padding=with_value(_resolved_pads(), (side,), pad))

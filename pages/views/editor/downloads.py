@@ -12,9 +12,8 @@ from engine.case import Case
 from engine.case.errors import CaseError, Refused
 from engine.case.tensor import npy_bytes
 from engine.export.scripts import SCRIPTS
+from pages.views.document.work import AnyCase
 from pages.views.shell import download, plain, section
-
-from .links import AnyCase
 
 
 def downloads(case: AnyCase) -> None:

@@ -1,32 +1,35 @@
 """The presets and the sidebar of a page, around the case that it shows."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import cast
 
 import streamlit as st
 
 from engine.case import Case
 from engine.case.access_case import AccessCase
-from engine.case.errors import CaseError
 from engine.case.operators import OPERATORS
 from engine.case.schema import Json
 from engine.runtimes import RUNTIMES
+from pages.views.document import current
+from pages.views.document.operator_draft import rank_of
+from pages.views.document.work import AnyCase, Scope
 from pages.views.shell import explained, picture_first
 from pages.views.shell.navigation import PAGES
 
 from .case_file import case_file_section
 from .controls import geometry_controls, operator_controls
 from .downloads import downloads
-from .links import AnyCase
-from .operator_draft import rank_of
 from .options import option_sections
 from .presets import Preset, show_presets
-from .runnable import adaptation, adaptation_in_words, takes_windows
 from .slot import ACCESS_CASE, CASE, Slot
 from .values import values_section
 
 Controls = Callable[[Json], None]
+
+
+class _NothingToDraw(Exception):
+    """Ends a page whose reason is already on screen. After `st.stop`, no sidebar could follow."""
 
 
 @contextmanager
@@ -38,19 +41,15 @@ def edited_case(
     presets: Sequence[Preset] = (),
     extra: Controls | None = None,
 ) -> Iterator[Case]:
-    """The linked case, else the one that the user brought, else `default`, as now edited.
+    """The user's case, adapted to these operators and runtimes, or else `default`.
 
     The block draws the picture, and `extra` the page's own controls, given the draft. A case
     that is malformed or has no result ends the page with the reason. So does one of a rank that
     none of the page's runtimes has, and that case is left as it is.
     """
     offered, allowed = list(operators or OPERATORS), list(runtimes or RUNTIMES)
-    CASE.arrive(default)
-    fits = any(takes_windows(runtime, CASE.draft) for runtime in allowed)
-    if fits and (changes := adaptation(CASE.draft, _first(default["op"], offered), allowed)):
-        notice, problem = adaptation_in_words(CASE.draft, changes), CASE.held.problem
-        CASE.update(**changes)
-        CASE.held.notice, CASE.held.problem = notice, problem
+    CASE.show_within(Scope(default, offered, allowed))
+    fits = CASE.scope.fits(CASE.shown)
 
     def controls(draft: Json) -> None:
         operator_controls(offered, allowed)
@@ -68,9 +67,9 @@ def edited_case(
         yield cast(Case, case)
 
 
-def link_to_own_page() -> None:
-    """A link to the page that draws the current case, whatever its rank."""
-    entry = PAGES["convolution" if OPERATORS[CASE.draft["op"]].weighted else "pooling"]
+def link_to_own_page(case: Case) -> None:
+    """A link to the page that draws the case, whatever its rank."""
+    entry = PAGES["convolution" if case.operator.weighted else "pooling"]
     st.page_link(entry.page(), label=f"See your case in **{entry.title}**")
 
 
@@ -82,8 +81,8 @@ def _turn_away(runtimes: Sequence[str]) -> None:
         f"is {kind}. It is kept as it is. Follow the link, or choose an example above.",
         icon=":material/info:",
     )
-    link_to_own_page()
-    st.stop()
+    link_to_own_page(cast(Case, CASE.shown.case))
+    raise _NothingToDraw
 
 
 @contextmanager
@@ -91,26 +90,34 @@ def edited_access_case(
     default: Json, controls: Controls, presets: Sequence[Preset] = ()
 ) -> Iterator[AccessCase]:
     """The same for an `access_window` case, whose `controls` use `ACCESS_CASE.widget`."""
-    ACCESS_CASE.arrive(default)
+    ACCESS_CASE.show_within(Scope(default))
     with _editing(ACCESS_CASE, controls, presets) as case:
         yield cast(AccessCase, case)
 
 
 @contextmanager
 def _editing(slot: Slot, controls: Controls, presets: Sequence[Preset]) -> Iterator[AnyCase]:
-    slot.save()  # first, so that a run that is cut short has already told the browser
-    with explained(), picture_first(lambda: _show_sidebar(slot, controls)):
+    with (
+        suppress(_NothingToDraw),
+        explained(),
+        picture_first(lambda: _show_sidebar(slot, controls)),
+    ):
         show_presets(slot, presets)
+        if current().problem or _lacks_values(slot):  # the frame has said so
+            raise _NothingToDraw
         yield slot.result()
+        return
+    st.stop()
 
 
 def _show_sidebar(slot: Slot, controls: Controls) -> None:
     with st.sidebar, st.container(gap="xsmall"):
         controls(slot.draft)
         case_file_section(slot)
-        if not isinstance(case := slot.held.version.case, CaseError):
+        if case := slot.current():
             downloads(case)
 
 
-def _first(preferred: str, choices: Sequence[str]) -> list[str]:
-    return sorted(choices, key=lambda one: one != preferred)
+def _lacks_values(slot: Slot) -> bool:
+    """A fill stands in for values that have expired, and its result must not pass for theirs."""
+    return slot is CASE and bool(current().expired.keys() & {"input", "weights", "bias"})

@@ -11,6 +11,9 @@ from engine.case.layouts import layouts_at
 from engine.case.operators import OPERATORS
 from engine.case.schema import Json
 from engine.case.tensor import is_quantized
+from pages.views.document.conversion import SCALE_RANGE
+from pages.views.document.draft import value_at, with_value
+from pages.views.document.operator_draft import channels_last_sizes, rank_of
 from pages.views.shell import (
     Setter,
     bound,
@@ -23,9 +26,6 @@ from pages.views.shell import (
 )
 
 from .controls import axis_controls, pool_switches, setter, size_control
-from .conversion import SCALE_RANGE
-from .draft import value_at, with_value
-from .operator_draft import channels_last_sizes, rank_of
 from .slot import CASE
 
 # Keys that have a control on one page at most, and that the case carries along.

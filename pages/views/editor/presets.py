@@ -7,15 +7,15 @@ from functools import cached_property
 import streamlit as st
 
 from engine.case import Case
-from engine.case.errors import CaseError
 from engine.case.schema import Json
 from engine.case.words import counted, size_text
 from engine.runtimes import RUNTIMES
+from pages.views.document import current
+from pages.views.document.address import link_text
+from pages.views.document.runnable import as_operator
+from pages.views.document.work import AnyCase, parsed
 from pages.views.shell import bound
 
-from .downloads import case_file_button
-from .links import AnyCase, link_text, parsed
-from .runnable import as_operator
 from .slot import Slot
 
 
@@ -33,8 +33,9 @@ class Preset:
 
 def show_presets(slot: Slot, presets: Sequence[Preset]) -> None:
     """An example is marked for as long as the case is that very one."""
-    held, by_title = slot.held, {preset.title: preset for preset in presets}
-    link = None if held.problem else held.version.link
+    work, by_title = slot.shown, {preset.title: preset for preset in presets}
+    whole = not (current().problem or work.fault)
+    link = link_text(work.case) if whole else None
     chosen = next((preset for preset in presets if link and preset.link == link), None)
 
     def choose(title: str | None) -> None:
@@ -45,23 +46,11 @@ def show_presets(slot: Slot, presets: Sequence[Preset]) -> None:
         if presets:
             options = {"options": list(by_title), "label_visibility": "collapsed", "size": "small"}
             bound(st.pills, "Examples", "preset", chosen and chosen.title, choose, **options)
-        case = held.version.case
-        if held.problem or isinstance(case, CaseError):
-            return
-        if chosen and not held.notice:
+        if chosen and not work.notice:
             st.markdown(f":material/visibility: {chosen.notice}")
-            return
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            parts = case.name, held.notice or _summary(case), *held.draft.remarks()
+        elif whole:
+            parts = work.case.name, work.notice or _summary(work.case), *work.draft.remarks()
             st.text(" · ".join(filter(None, parts)))
-            if link is None:
-                _offer_file(case)
-
-
-def _offer_file(case: AnyCase) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
-        st.caption("Too big for a link. To keep or share it:", width="content")
-        case_file_button(case, "too_big", type="tertiary", size="small")
 
 
 def _summary(case: AnyCase) -> str:

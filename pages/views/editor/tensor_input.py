@@ -1,19 +1,20 @@
 """A tensor that the user pastes or uploads, with what was assumed and what must be asked."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import streamlit as st
 
 from engine.case import limits
 from engine.case.errors import CaseError, Refused, Undefined
 from engine.readers.tensors import Ambiguous, Choices, Reading, Setting
-from pages.views.shell import plain, show_problem
-
-from .slot import CASE
+from pages.views.document import Action, File, Give, Given, current, dispatch, remembered
+from pages.views.shell import bound, file_input, plain, show_problem
 
 Reader = Callable[[bytes | str, str, Choices], Reading]  # data, file name, answers
+Outcome = Reading | CaseError | Refused | Undefined
+Answerer = Callable[[Mapping[str, str]], None]
 
 _SETTING_LABELS = {
     "array": "Array",
@@ -32,142 +33,136 @@ _SETTING_WIDTH = 165  # pixels, so that two fit side by side next to a verdict
 _PLACEHOLDER = "A NumPy or PyTorch print, a C array, rows of numbers…"
 
 
-@dataclass
-class _Given:
-    opening: int  # of the case that it was meant for
-    data: bytes | str = ""
-    name: str = ""
-    questions: list[Ambiguous] = field(default_factory=list)
-    answers: dict[str, str] = field(default_factory=dict)
-    settings: Mapping[str, Setting] = field(default_factory=dict)  # of the last good reading
-    outcome: Reading | CaseError | Refused | Undefined | None = None
-    read_for: object = None  # the version of the case
+class Attempt(NamedTuple):
+    """What came of reading a file with the answers given so far."""
+
+    outcome: Outcome
+    questions: list[Ambiguous]  # in the order asked; only the last can be open
+    settings: Mapping[str, Setting]  # they outlast an error, so that a change can be undone
+
+    @property
+    def reading(self) -> Reading | None:
+        return self.outcome if isinstance(self.outcome, Reading) else None
+
+
+def attempt(given: Given, read: Reader) -> Attempt:
+    def outcome_of(answers: Choices) -> Outcome:
+        try:
+            return read(given.file.data, given.file.name, answers)
+        except (CaseError, Refused, Undefined) as problem:
+            return problem.with_traceback(None)
+
+    # The answers are given one by one, to learn which questions they belong to.
+    questions: list[Ambiguous] = []
+    asked: dict[str, str] = {}
+    while isinstance(bare := outcome_of(asked), Ambiguous) and bare.key not in asked:
+        questions.append(bare)
+        if bare.key not in given.answers:
+            break
+        asked[bare.key] = given.answers[bare.key]
+    outcome = bare if asked == given.answers else outcome_of(given.answers)
+    if isinstance(outcome, Ambiguous):
+        questions = [
+            *(one for one in questions if one.key in asked.keys() - {outcome.key}),
+            outcome,
+        ]
+    else:
+        questions = [one for one in questions if one.key in asked]
+    readings = [one for one in (outcome, bare) if isinstance(one, Reading)]
+    return Attempt(outcome, questions, readings[0].settings if readings else {})
 
 
 def tensor_input(
     label: str,
-    key: str,
+    name: str,
     read: Reader,
-    on_read: Callable[[Reading], None] | None = None,
+    edits: Callable[[Reading | None], Sequence[Action]],
     file_label: str = "Or a file: .npy, .npz, safetensors, CSV, text or raw .bin",
+    read_for: object = None,
 ) -> Reading | None:
-    """The latest paste or file, as read for the present case. Opening another case clears it.
+    """The paste or file that the document holds under that name, as it is read.
 
-    `on_read` moves a new reading into the case, once, and the page then reruns.
+    `edits` says what else a new paste, file or answer does, in the same history entry. The reading
+    is made again whenever `read_for` changes.
     """
-    state = st.session_state
-    opening = CASE.held.opening if CASE.is_open else -1
-    if key not in state or state[key].opening != opening:
-        state[key] = _Given(opening)
-    text_key, file_key = f"{key}/text/{opening}", f"{key}/file/{opening}"
 
-    def take_text() -> None:
-        state[key] = _Given(opening, state[text_key] if state[text_key].strip() else "")
+    def attempted(given: Given) -> Attempt:
+        key = given.file.part, given.answers, read_for
+        return remembered(f"given/{name}", key, lambda: attempt(given, read))
 
-    def take_file() -> None:
-        file = state[file_key]
-        state[key] = _Given(opening, file.getvalue(), file.name) if file else _Given(opening)
+    def give(given: Given | None) -> None:
+        dispatch(Give(name, given), *edits(attempted(given).reading if given else None))
 
-    st.text_area(
-        label, key=text_key, on_change=take_text, placeholder=_PLACEHOLDER, persist_state="session"
+    def take_text(text: str) -> None:
+        give(Given(File("", text)) if text.strip() else None)
+
+    given = current().given.get(name)
+    text = given.file.data if given and isinstance(given.file.data, str) else ""
+    bound(st.text_area, label, f"paste/{name}", text, take_text, placeholder=_PLACEHOLDER)
+    file_input(
+        file_label, name, lambda file: give(Given(file) if file else None), limits.TENSOR_BYTES.most
     )
-    st.file_uploader(
-        file_label,
-        key=file_key,
-        on_change=take_file,
-        max_upload_size=limits.TENSOR_BYTES.most // 2**20,
-    )
-    given: _Given = state[key]
-    if not (given.data or given.name):
+    if given is None:
         return None
-    version = CASE.held.version if CASE.is_open else key
-    taken = on_read is not None and isinstance(given.outcome, Reading)
-    if given.outcome is None or (given.read_for is not version and not taken):
-        _read(given, read)
-        given.read_for = version
-        if on_read and isinstance(given.outcome, Reading):
-            on_read(given.outcome)
-            st.rerun()
-    _report(given, key)
-    return given.outcome if isinstance(given.outcome, Reading) else None
+
+    def answer(changes: Mapping[str, str]) -> None:
+        if latest := current().given.get(name):
+            answers = {**latest.answers, **changes}
+            give(latest.but(answers={key: text for key, text in answers.items() if text}))
+
+    tried = attempted(given)
+    _questions(name, given, tried.questions, answer)
+    if not isinstance(tried.outcome, Reading | Ambiguous):
+        show_problem(tried.outcome)
+    elif tried.reading and tried.reading.assumed:
+        st.caption(" ".join(map(plain, tried.reading.assumed)))
+    _settings(name, given, tried, answer)
+    return tried.reading
 
 
-def _read(given: _Given, read: Reader) -> None:
-    try:
-        given.outcome = read(given.data, given.name, given.answers)
-        given.settings = given.outcome.settings
-    except (CaseError, Refused, Undefined) as problem:
-        given.outcome = problem.with_traceback(None)
-        if isinstance(problem, Ambiguous):
-            others = [one for one in given.questions if one.key != problem.key]
-            given.questions = [*others, problem]
+def _questions(name: str, given: Given, questions: list[Ambiguous], answer: Answerer) -> None:
+    def write(index: int, chosen: str) -> None:
+        # All other answers followed from the old one.
+        later = given.answers.keys() - {question.key for question in questions[:index]}
+        answer(dict.fromkeys(later, "") | {questions[index].key: chosen})
 
-
-def _report(given: _Given, key: str) -> None:
-    def answer(index: int, widget: str) -> None:
-        del given.questions[index + 1 :]  # later questions followed from the old answer
-        kept = [question.key for question in given.questions[:index]]
-        given.answers = {name: text for name, text in given.answers.items() if name in kept}
-        given.answers[given.questions[index].key] = st.session_state[widget]
-        given.outcome = None
-
-    for index, question in enumerate(given.questions):
-        options, chosen = list(question.options), given.answers.get(question.key)
-        widget = f"{key}/{question.key}/{id(question)}"
-        st.selectbox(
+    for index, question in enumerate(questions):
+        chosen = given.answers.get(question.key)
+        bound(
+            st.selectbox,
             plain(question.question),
-            options,
-            options.index(chosen) if chosen in options else None,
-            question.options.__getitem__,
-            key=widget,
-            on_change=partial(answer, index, widget),
+            f"{name}/question/{question.key}",
+            chosen if chosen in question.options else None,
+            partial(write, index),
+            options=list(question.options),
+            index=None,
+            format_func=question.options.get,
             placeholder="Choose one to go on",
             required=True,
         )
-    if isinstance(given.outcome, Reading):
-        if given.outcome.assumed:
-            st.caption(" ".join(map(plain, given.outcome.assumed)))
-    elif given.outcome and not isinstance(given.outcome, Ambiguous):
-        show_problem(given.outcome)
-    _settings(given, key)
 
 
-def _settings(given: _Given, key: str) -> None:
-    """A control for each assumption. They outlast an error, so that a change can be undone."""
+def _settings(name: str, given: Given, tried: Attempt, answer: Answerer) -> None:
+    """A control for each assumption."""
 
-    def change(name: str, widget: str) -> None:
-        answers = given.answers | {name: st.session_state[widget].strip()}
-        given.answers = {name: answer for name, answer in answers.items() if answer}
-        given.outcome = None
+    def write(key: str, text: str) -> None:
+        answer({key: text.strip()})
 
-    asked = {question.key for question in given.questions}
-    names = [name for name in _SETTING_LABELS if name in given.settings and name not in asked]
-    if not names:
+    asked = {question.key for question in tried.questions}
+    keys = [key for key in _SETTING_LABELS if key in tried.settings and key not in asked]
+    if not keys:
         return
-    box = st.expander("Change how it is read", key=f"{key}/settings")
+    box = st.expander("Change how it is read", key=f"{name}/settings")
     with box, st.container(horizontal=True):
-        for name in names:
-            chosen, options = given.settings[name]
-            chosen = (
-                chosen if isinstance(given.outcome, Reading) else given.answers.get(name, chosen)
+        for key in keys:
+            chosen, options = tried.settings[key]
+            answered = given.answers.get(key, chosen)
+            if not tried.reading and (answered in options or not options):
+                chosen = answered
+            widget = (
+                partial(st.selectbox, options=list(options), format_func=options.get)
+                if options
+                else partial(st.text_input, placeholder="Such as 1x8x8x3")
             )
-            label, widget = _SETTING_LABELS[name], f"{key}/setting/{name}"
-            on_change = partial(change, name, widget)
-            st.session_state[widget] = chosen
-            if options:
-                st.selectbox(
-                    label,
-                    list(options),
-                    format_func=options.__getitem__,
-                    key=widget,
-                    on_change=on_change,
-                    width=_SETTING_WIDTH,
-                )
-            else:
-                st.text_input(
-                    label,
-                    key=widget,
-                    on_change=on_change,
-                    placeholder="Such as 1x8x8x3",
-                    width=_SETTING_WIDTH,
-                )
+            label, change = _SETTING_LABELS[key], partial(write, key)
+            bound(widget, label, f"{name}/setting/{key}", chosen, change, width=_SETTING_WIDTH)

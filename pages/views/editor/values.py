@@ -7,10 +7,11 @@ import streamlit as st
 
 from engine.case.schema import Json
 from engine.readers.tensors import Choices, Reading, read_input, read_weights
+from pages.views.document import Action
+from pages.views.document.operator_draft import OperatorDraft
 from pages.views.shell import bound, section
 
 from .cells import cell_editor
-from .operator_draft import OperatorDraft
 from .slot import CASE
 from .tensor_input import tensor_input
 
@@ -35,14 +36,14 @@ def values_section(name: str, label: str, icon: str) -> None:
     if name in CASE.draft and (box := section(label, icon)):
         with box, st.container(gap="xsmall"):
             _fill_control(name)
-            read, take = partial(_read, name), partial(_take, name)
-            tensor_input(f"Paste the {name}", f"given_{name}", read, take, _FILE_HINTS[name])
+            read, take = partial(_read, name), partial(_edits, name)
+            tensor_input(f"Paste the {name}", name, read, take, _FILE_HINTS[name])
             if st.toggle("Edit cells", key=f"edit_{name}"):
                 cell_editor(name)
 
 
 def _fill_control(name: str) -> None:
-    tensor, own = CASE.draft[name], cast(OperatorDraft, CASE.held.draft).entered(name)
+    tensor, own = CASE.draft[name], cast(OperatorDraft, CASE.shown.draft).entered(name)
     fills = _FILLS | ({_OWN: own} if own else {})
     if "values" in tensor:
         present = _OWN
@@ -62,6 +63,9 @@ def _read(name: str, data: bytes | str, file_name: str, choices: Choices) -> Rea
     return read(data, file_name, CASE.draft[name], CASE.draft["layout"], choices)
 
 
-def _take(name: str, reading: Reading) -> None:
+def _edits(name: str, reading: Reading | None) -> list[Action]:
+    """What cannot be read leaves the case as it is."""
+    if reading is None:
+        return []
     layout = {"layout": reading.layout} if name == "input" else {}
-    CASE.update(**{name: reading.tensor}, **layout)
+    return [CASE.edit(**{name: reading.tensor}, **layout)]

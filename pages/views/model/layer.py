@@ -1,20 +1,23 @@
 """The chosen layer: what it is, what is wrong with it, and the ways to the other pages."""
 
+from functools import partial
 from math import prod
 
 import streamlit as st
 
+from engine.board.model import Panel
 from engine.case.errors import CaseError
 from engine.models import wording
 from engine.models.hazards import Severity
 from engine.models.layer import Layer
 from engine.models.report import Finding
 from pages.views.board import current_view, show_board
+from pages.views.document import Fail, dispatch, remembered
 from pages.views.editor import open_case
-from pages.views.shell import bound, plain, show_problem, stopping_when_unwanted
+from pages.views.shell import bound, button, plain, show_problem
 from pages.views.shell.navigation import PAGES
 
-from .opened import Opened
+from .opened import Opened, opened_model
 from .picture import field_board, paths_panel
 
 _BADGES = {
@@ -47,28 +50,32 @@ def show_layer(opened: Opened, finding: Finding) -> None:
                 label_visibility="collapsed",
                 width=290,
             )
-            asked = (
-                [own_page] if st.button(f"Open in {PAGES[own_page].title}", type="primary") else []
-            )
-            asked += [page for page in _OTHER_PAGES if st.button(PAGES[page].title)]
-        try:
-            for page in asked:
-                open_case(layer.case(), page)
-        except CaseError as error:
-            show_problem(error)
+            label = f"Open in {PAGES[own_page].title}"
+            button(label, partial(_open_layer, own_page), type="primary")
+            for page in _OTHER_PAGES:
+                button(PAGES[page].title, partial(_open_layer, page))
         lines = [f"{badge(one.severity)} **{one.title}.** {plain(one.reason)}" for one in hazards]
         st.markdown("  \n".join([_facts(layer), *(lines or [":green-badge[No hazard]"])]))
 
 
-@st.fragment  # a pin redraws the board alone
-@stopping_when_unwanted()
+def _open_layer(page: str) -> None:
+    try:
+        if finding := opened_model().chosen:
+            open_case(finding.layer.case(), page)
+    except CaseError as error:
+        dispatch(Fail(str(error)))
+
+
+def _paths_or_why_not(layer: Layer) -> Panel | str:
+    try:
+        return paths_panel(layer)
+    except CaseError as error:
+        return str(error)
+
+
 def show_fields(opened: Opened, layer: Layer) -> None:
-    if not opened.paths or opened.paths[0] is not layer:
-        try:
-            opened.paths = layer, paths_panel(layer)
-        except CaseError as error:
-            opened.paths = layer, str(error)
-    paths = opened.paths[1]
+    # The layer is in the key to keep its id from being used again.
+    paths = remembered("paths", (id(layer), layer), partial(_paths_or_why_not, layer))
     drawn = None if isinstance(paths, str) else paths
     output_slice = _chosen_slice(opened, layer)
     try:

@@ -1,29 +1,33 @@
-"""The model that a user has open. It stays in their session while they visit other pages."""
+"""The model that a user has open. It is read and scanned once for each file and size."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
 import streamlit as st
 
-from engine.board.model import Panel
 from engine.case.errors import CaseError
 from engine.models.example import example_model
 from engine.models.inputs import NeedsSize, parse_size, typed_size
-from engine.models.layer import Layer
 from engine.models.planes import Size
 from engine.models.report import Finding, Report
 from engine.models.scan import scan
 from engine.readers.models import read_model
 from engine.readers.models.graph import Graph, clean_name
-from pages.views.board import forget_view
-from pages.views.shell import progress_bar, update_address
+from pages.views.document import (
+    Choose,
+    Fail,
+    File,
+    Give,
+    Given,
+    Look,
+    current,
+    dispatch,
+    remembered,
+)
+from pages.views.shell import progress_bar
 
-UPLOAD = "model_upload"
-_OPENED = "opened_model"
 
-
-@dataclass
+@dataclass(frozen=True)
 class Opened:
     name: str | None  # None for the example
     graph: Graph
@@ -31,10 +35,6 @@ class Opened:
     guessed_size: bool = False
     number: int | None = None  # of the chosen layer; by default the most serious
     output_slice: int = 0  # the one that is drawn, if the chosen layer is 3-D
-    # What the controls ask for, until the next run has done it or said why not.
-    wanted_size: Size | None = None
-    uploaded: bool = False
-    paths: tuple[Layer, Panel | str] | None = None  # or why not; kept while the pin moves
 
     @property
     def chosen(self) -> Finding | None:
@@ -44,67 +44,44 @@ class Opened:
 
     def choose(self, number: int | None) -> None:
         if number is not None:
-            self.number, self.output_slice = number, 0
-            forget_view()
+            dispatch(Choose(layer=number, slice=None), Look())
 
     def choose_slice(self, output_slice: int) -> None:
-        self.output_slice = output_slice
-
-    def resize(self, size: Size) -> None:
-        self.wanted_size = size
+        dispatch(Choose(slice=output_slice or None))
 
 
-def current() -> Opened:
-    """A new session opens the example, at the layer and the size in the address bar."""
-    if _OPENED not in st.session_state:
-        opened = st.session_state[_OPENED] = Opened(None, *_example())
-        with suppress(ValueError):
-            opened.number = int(st.query_params.get("layer", ""))
-        with suppress(CaseError):
-            opened.wanted_size = parse_size(st.query_params.get("size", ""))
-    return st.session_state[_OPENED]
-
-
-def note_upload() -> None:
-    current().uploaded = True
-
-
-def close() -> None:
-    st.session_state[_OPENED] = Opened(None, *_example())
-    st.session_state[UPLOAD] = upload_round() + 1  # a new key empties the uploader
-    forget_view()
-
-
-def upload_round() -> int:
-    return st.session_state.get(UPLOAD, 0)
-
-
-def catch_up() -> None:
-    """Do what the controls asked for. After a `CaseError` the model is the one from before."""
-    opened = current()
+def opened_model() -> Opened:
+    """A size that the model cannot take can come only from a link, and is ignored."""
+    document = current()
+    given = document.given.get("model")
+    file = given.file if given else None
     try:
-        if opened.uploaded and (file := st.session_state.get(f"{UPLOAD}{upload_round()}")):
-            st.session_state[_OPENED] = _read(clean_name(file.name), file.getvalue())
-            forget_view()
-        elif opened.wanted_size:
-            opened.report, opened.guessed_size = _scanned(opened.graph, opened.wanted_size), False
+        graph, report, guessed = _scan_of(file, parse_size(document.choice("size")))
     except CaseError:
-        opened.uploaded, opened.wanted_size = False, None
-        raise
-    opened.uploaded, opened.wanted_size = False, None
+        graph, report, guessed = _scan_of(file, None)
+    name = clean_name(file.name) if file else None
+    return Opened(name, graph, report, guessed, document.number("layer"), document.number("slice"))
 
 
-def save_address() -> None:
-    """Only the example can be reopened from a link."""
-    opened = current()
-    size = opened.report.input_size
-    resized = size and size != _example()[1].input_size
-    wanted = {
-        "layer": opened.number,
-        "size": size and resized and typed_size(size),
-    }
-    is_example = opened.name is None
-    update_address({key: value if is_example and value else None for key, value in wanted.items()})
+def open_model(file: File | None) -> None:
+    """A file that cannot be read leaves the present model open. None opens the example."""
+    try:
+        _scan_of(file, None)
+    except CaseError as error:
+        dispatch(Fail(f"{clean_name(file.name if file else '')}: {error}"))
+    else:
+        unset = Choose(layer=None, size=None, slice=None)
+        dispatch(Give("model", Given(file) if file else None), unset, Look())
+
+
+def resize(size: Size) -> None:
+    given, chosen = current().given.get("model"), opened_model().chosen
+    try:
+        _scan_of(given.file if given else None, size)
+    except CaseError as error:
+        dispatch(Fail(str(error)))
+    else:
+        dispatch(Choose(size=typed_size(size), layer=chosen and chosen.layer.number))
 
 
 @cache
@@ -113,16 +90,26 @@ def _example() -> tuple[Graph, Report]:
     return graph, scan(graph)
 
 
-def _read(name: str, data: bytes) -> Opened:
-    try:
+def _scan_of(file: File | None, size: Size | None) -> tuple[Graph, Report, bool]:
+    """The last value says whether the size was guessed."""
+
+    def read() -> Graph:
+        if file is None:
+            return _example()[0]
         with st.spinner("Reading the model"):
-            graph = read_model(data)
+            return read_model(file.data.encode() if isinstance(file.data, str) else file.data)
+
+    def scanned() -> tuple[Graph, Report, bool]:
+        graph = remembered("model", part, read)
         try:
-            return Opened(name, graph, _scanned(graph, None))
+            return graph, _scanned(graph, size), False
         except NeedsSize as error:
-            return Opened(name, graph, _scanned(graph, error.usual), guessed_size=True)
-    except CaseError as error:
-        raise CaseError(f"{name}: {error}") from None
+            return graph, _scanned(graph, error.usual), True
+
+    if file is None and size is None:
+        return *_example(), False
+    part = file and file.part
+    return remembered("scan", (part, size), scanned)
 
 
 def _scanned(graph: Graph, size: Size | None) -> Report:

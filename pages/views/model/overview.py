@@ -1,11 +1,13 @@
 """The whole network: how far padding has spread at each layer, and the table of layers."""
 
+from functools import partial
+
 import streamlit as st
 
 from engine.models import wording
 from engine.models.report import Report
 from pages.views.board import show_chart
-from pages.views.shell import MOST_TABLE_ROWS, plain, show_table
+from pages.views.shell import MOST_TABLE_ROWS, plain, show_table, when_typed
 
 from .opened import Opened
 
@@ -52,7 +54,7 @@ def show_layers(opened: Opened) -> None:
 
     def choose() -> None:
         for row, _ in st.session_state[_TABLE].selection.cells:
-            opened.choose(row + 1)
+            when_typed(partial(opened.choose, row + 1))
 
     st.dataframe(rows, hide_index=True, key=_TABLE, on_select=choose, selection_mode="single-cell")
 

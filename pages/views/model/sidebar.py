@@ -10,10 +10,10 @@ from engine.case.words import size_text
 from engine.models import wording
 from engine.models.hazards import Hazard
 from engine.models.planes import Size
-from pages.views.shell import bound, download, plain, two_columns, whole_number
+from pages.views.shell import bound, button, download, file_input, plain, two_columns, whole_number
 
 from .layer import badge
-from .opened import UPLOAD, Opened, close, note_upload, upload_round
+from .opened import Opened, open_model, opened_model, resize
 
 _MOST_LAYERS_PER_HAZARD = 12
 _MEGABYTES = 500  # Streamlit would announce the engine's limit of 512 as "1GB"
@@ -21,18 +21,21 @@ _MEGABYTES = 500  # Streamlit would announce the engine's limit of 512 as "1GB"
 
 def show_sidebar(opened: Opened) -> None:
     with st.sidebar, st.container(gap="xsmall"):
-        st.file_uploader(
+        file_input(
             "Your model, as ONNX or TFLite",
-            key=f"{UPLOAD}{upload_round()}",
-            on_change=note_upload,
-            max_upload_size=_MEGABYTES,
-            help="It is read, never run, and no other user sees it.",
+            "model",
+            open_model,
+            _MEGABYTES * 2**20,
+            help="It is read, never run, and only those to whom you give this page's link see it.",
         )
         name = "A small residual network, as an example" if opened.name is None else opened.name
         st.markdown(f"**{plain(name)}**  \n{plain(wording.summary(opened.report))}")
         if opened.name is not None:
-            st.button(
-                "Back to the example", on_click=close, type="tertiary", icon=":material/undo:"
+            button(
+                "Back to the example",
+                partial(open_model, None),
+                type="tertiary",
+                icon=":material/undo:",
             )
         _hazards(opened)
         if opened.report.input_size:
@@ -73,12 +76,13 @@ def _input_size(opened: Opened, size: Size) -> None:
     if opened.guessed_size:
         st.caption("The file leaves the size open, so this one is a guess. Set your own.")
 
-    def resize(axis: int, extent: int) -> None:
-        opened.resize((*size[:axis], extent, *size[axis + 1 :]))
+    def set_extent(axis: int, extent: int) -> None:
+        latest = opened_model().report.input_size or size
+        resize((*latest[:axis], extent, *latest[axis + 1 :]))
 
     with two_columns():
         for axis, name in enumerate(axis_names(len(size))):
-            whole_number(name.size.title(), size[axis], partial(resize, axis))
+            whole_number(name.size.title(), size[axis], partial(set_extent, axis))
     if opened.report.findings:
         with st.spinner("Trying other input sizes"):
             advice = wording.size_advice(opened.report)
@@ -89,6 +93,4 @@ def _input_size(opened: Opened, size: Size) -> None:
         )
     with st.container(horizontal=True, gap="xsmall"):
         for suggestion in opened.report.suggestions:
-            st.button(
-                f"Try {size_text(suggestion.size)}", on_click=opened.resize, args=[suggestion.size]
-            )
+            button(f"Try {size_text(suggestion.size)}", partial(resize, suggestion.size))

@@ -1,6 +1,5 @@
 """What all pages share: their frame, their text and their widgets."""
 
-from .address_bar import replace_address, update_address
 from .pacing import picture_first
 from .progress import progress_bar
 from .prose import prose
@@ -10,12 +9,15 @@ from .widgets import (
     Setter,
     Widget,
     bound,
+    button,
     choice,
     download,
+    file_input,
     optional_number,
     required_number,
     section,
     two_columns,
+    when_typed,
     whole_number,
 )
 
@@ -24,22 +26,23 @@ __all__ = [
     "Setter",
     "Widget",
     "bound",
+    "button",
     "choice",
     "download",
     "explained",
+    "file_input",
     "header",
     "optional_number",
     "picture_first",
     "plain",
     "progress_bar",
     "prose",
-    "replace_address",
     "required_number",
     "section",
     "show_problem",
     "show_table",
     "stopping_when_unwanted",
     "two_columns",
-    "update_address",
+    "when_typed",
     "whole_number",
 ]

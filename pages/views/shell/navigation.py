@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from .address_bar import catch_up_address, forget_addresses
+from .history import follow_history
 from .stopping import stopping_when_unwanted
 
 _HERE = Path(__file__).parent
@@ -63,15 +63,13 @@ def show_requested_page() -> None:
         section: [entry.page() for entry in entries] for section, entries in SECTIONS.items()
     }
     page = st.navigation(sections, position="top")
-    st.session_state[_ARRIVED] = st.session_state.get(_CURRENT) != page.url_path
     st.session_state[_CURRENT] = page.url_path
-    if just_arrived():
-        forget_addresses()
-    catch_up_address()
     st.set_page_config(page_title=f"{page.title} · Padscope")
     st.logo(_HERE / "logo.svg")
     st.html(_HERE / "shell.css")
     with stopping_when_unwanted():
+        pages = {path: entry.page() for path, entry in PAGES.items()}
+        st.session_state[_ARRIVED] = follow_history(page.url_path, pages)
         page.run()
 
 

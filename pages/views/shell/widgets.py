@@ -2,17 +2,32 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pages.views.document import File, current
+from pages.views.document.tab import this_tab
+
 from .navigation import current_page
+from .text import plain
 
 Widget = Callable[..., Any]
 Setter = Callable[[Any], None]
 
 _LARGEST_DEFAULT = 2**53 - 1  # Streamlit refuses a whole number that JavaScript would round
+
+
+def when_typed(request: Callable[[], object]) -> None:
+    """For a widget's callback. The request is carried out before the page is drawn."""
+    this_tab().typed.append(request)
+
+
+def button(label: str, press: Callable[[], object], **options: Any) -> None:
+    """`press` runs after all fields have been taken in, so it should read the document itself."""
+    st.button(label, on_click=lambda: this_tab().pressed.append(press), **options)
 
 
 def bound(widget: Widget, label: str, name: str, value: Any, write: Setter, **options: Any) -> Any:
@@ -21,7 +36,7 @@ def bound(widget: Widget, label: str, name: str, value: Any, write: Setter, **op
 
     def report() -> None:
         if key in st.session_state:
-            write(st.session_state[key])
+            when_typed(partial(write, st.session_state[key]))
 
     # Without `persist_state` the value is sent once, and a widget still loading misses it.
     widget(label, key=key, on_change=report, persist_state="page", **options)
@@ -65,6 +80,33 @@ def choice(label: str, choices: Sequence[Any], value: Any, write: Setter, **opti
     """A value that is not among the choices joins them."""
     listed = list(dict.fromkeys([*choices, value]))
     bound(st.selectbox, label, label, value, write, options=listed, filter_mode=None, **options)
+
+
+def file_input(
+    label: str, name: str, take: Callable[[File | None], None], most_bytes: int, **options: Any
+) -> None:
+    """An uploader for the file that the document holds under that name. None means "remove it"."""
+    state, given = st.session_state, current().given.get(name)
+    held = given.file if given and given.file.name else None
+    # An uploader cannot be filled or emptied, so one that shows another file is replaced.
+    generation, uploaded = state.get(f"upload/{name}", (0, None))
+    if uploaded and not (held and held.part == uploaded):
+        generation, uploaded = state[f"upload/{name}"] = generation + 1, None
+    key = f"upload/{name}/{generation}"
+
+    def report() -> None:
+        if key in state:
+            file = state[key] and File(state[key].name, state[key].getvalue())
+            state[f"upload/{name}"] = generation, file and file.part
+            when_typed(partial(take, file))
+
+    shown = st.file_uploader(
+        label, key=key, on_change=report, max_upload_size=most_bytes // 2**20, **options
+    )
+    if held and not shown:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.caption(f":material/draft: {plain(held.name)}")
+            button("Remove", partial(take, None), key=f"remove/{name}", type="tertiary")
 
 
 def two_columns() -> DeltaGenerator:

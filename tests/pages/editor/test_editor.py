@@ -9,7 +9,16 @@ from streamlit.testing.v1 import AppTest
 from engine import run, runtimes
 from engine.case import Case, limits
 from engine.core.indirection import UNWRITTEN
-from tests.pages.controls import case_in_address, change, control, open_section, picture, rerun
+from tests.pages.controls import (
+    case_in_address,
+    change,
+    control,
+    document,
+    link,
+    open_section,
+    picture,
+    rerun,
+)
 
 VECTORS = Path(__file__).parents[2] / "data/vectors"
 POOL = {"op": "max_pool", "input": {"shape": [1, 4, 4, 1], "seed": 1}, "kernel": [2, 2]}
@@ -24,18 +33,20 @@ def page(default, options):
     import streamlit as st
 
     from pages.views.editor import Preset, edited_case
+    from pages.views.shell.history import follow_history
 
+    follow_history("pooling", {})
     st.session_state["shown"] = None
     presets = [Preset("Strided", "It skips.", default | {"stride": 2})]
     with edited_case(default, presets=presets, **options) as case:
         st.session_state["shown"] = case
 
 
-def opened(link=None, default=CONV, parameters=(), **options):
+def opened(case=None, default=CONV, parameters=(), **options):
     app = AppTest.from_function(page, args=(default, options), default_timeout=60)
     app.query_params.update(parameters)
-    if link is not None:
-        app.query_params["case"] = link if isinstance(link, str) else json.dumps(link)
+    if case is not None:
+        app.query_params["case"] = case if isinstance(case, str) else json.dumps(case)
     return rerun(app)
 
 
@@ -56,32 +67,16 @@ def test_the_address_follows_each_control_and_keeps_the_view():
     app = change(opened(parameters={"pin": "output,1,1"}), "Stride x", 2)
     change(app, "Pad bottom", 3)
     assert (case_in_address(app).stride, case_in_address(app).padding) == ((1, 2), (0, 0, 3, 0))
-    assert shown(opened(app.query_params["case"])).to_json() == shown(app).to_json()
-    assert app.query_params["pin"] == "output,1,1"
+    assert shown(opened(link(app)["case"])).to_json() == shown(app).to_json()
+    assert link(app)["pin"] == "output,1,1"
 
 
 def test_a_preset_drops_the_view_and_is_marked_until_it_is_changed():
     app = change(opened(parameters={"pin": "output,1,1"}), "Examples", "Strided")
     assert shown(app).stride == (2, 2)
-    assert "pin" not in app.query_params
-    assert "It skips." in opened(app.query_params["case"]).markdown[0].value
+    assert "pin" not in link(app)
+    assert "It skips." in opened(link(app)["case"]).markdown[0].value
     assert control(change(app, "Height", 9), "Examples").value is None
-
-
-def test_an_old_address_does_not_undo_a_change():
-    app = change(opened(), "Height", 6)
-    old = app.query_params["case"]
-    change(app, "Height", 7)
-    app.query_params["case"] = old
-    assert shown(change(app, "Width", 8)).input_size == (7, 8)
-
-
-def test_going_back_reopens_the_earlier_case():
-    app = change(opened(), "Height", 6)
-    old = app.query_params["case"]
-    change(app, "Height", 7)
-    app.query_params["case"] = old
-    assert control(rerun(app), "Height").value == 6
 
 
 def test_same_shows_its_numbers_and_leaves_the_users_own():
@@ -141,7 +136,7 @@ def test_a_broken_link_is_explained_and_kept(link, cause):
     app = opened(link)
     assert cause in rerun(app).error[0].value
     assert shown(app) is None
-    assert app.query_params["case"] in (link, json.dumps(link))
+    assert not app.session_state["tab"].steps
     assert shown(change(app, "Height", 6)).input_size == (6, 5)
 
 
@@ -160,7 +155,8 @@ def test_a_case_is_adapted_to_the_page_and_says_so():
         "Your case, adapted to this page: max pool in place of convolution, "
         "XNNPACK in place of PyTorch, float32 in place of float16."
     )
-    assert (case_in_address(app).op, shown(app).kernel) == ("max_pool", (3, 3))
+    assert (shown(app).op, shown(app).kernel) == ("max_pool", (3, 3))
+    assert document(app).cases["case"].case.to_json() == Case.parse(halves).to_json()
 
 
 def test_a_picture_survives_every_other_control():
@@ -169,8 +165,7 @@ def test_a_picture_survives_every_other_control():
     upload(app, "Or a PNG, JPEG, .npy, CSV or raw file", "photo.png", png)
     first = shown(app).channels_last_input
     assert np.corrcoef(first.ravel(), pixels.ravel())[0, 1] > 0.99999
-    assert "case" not in app.query_params
-    assert any("Too big for a link" in caption.value for caption in app.caption)
+    assert json.loads(link(app)["case"])["input"]["values"]["file"] == "photo.png"
     changes = {"Kernel height": 7, "Type": "int8", "Operator": "avg_pool", "Layout": "NCHW"}
     for label, value in (*changes.items(), ("Height", 3), ("Type", "float32"), ("Height", 224)):
         change(app, label, value)

@@ -7,7 +7,7 @@ import pytest
 from engine import CaseError, run
 from engine.case import Case
 from engine.case.operators import OPERATORS
-from pages.views.editor.operator_draft import OperatorDraft
+from pages.views.document.operator_draft import OperatorDraft
 from tests.engine.random_cases import random_adaptive_cases, random_cases
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (1, 12, 10, 3)).astype(np.float32)

@@ -12,9 +12,9 @@ from engine.case.access_case import AccessCase
 from engine.case.errors import CaseError, Refused, Undefined
 from engine.case.layouts import side_names
 from engine.case.schema import Json
+from pages.views.document.draft import Place, spelled_out, value_at, with_value
 from pages.views.editor import ACCESS_CASE, CASE, link_to_own_page
-from pages.views.editor.draft import Place, spelled_out, value_at, with_value
-from pages.views.shell import bound, plain, required_number, section, two_columns
+from pages.views.shell import bound, button, plain, required_number, section, two_columns
 
 # Label, key and default of an access's controls along x, each beside its twin along y.
 _ACCESS_CONTROLS = (
@@ -46,26 +46,27 @@ def access_controls(draft: Json) -> None:
 
 def _derive_button() -> None:
     def derive() -> None:
-        assert isinstance(current, Case)
+        if not isinstance(current := CASE.last_seen(), Case):
+            return
         try:
             ACCESS_CASE.switch_to(derived_accesses(current))
         except (CaseError, Refused) as error:
             st.toast(f"No accesses follow from the current case: {plain(error)}")
 
-    current = CASE.current()
+    current = CASE.last_seen()
     obstacle = why_underivable(current) if isinstance(current, Case) else None
-    st.button(
+    button(
         "Derive from current case",
         icon=":material/move_down:",
-        on_click=derive,
+        press=derive,
         disabled=current is None or obstacle is not None,
         width="stretch",
         help="The accesses of a 128-bit vector kernel for the convolution or pool that you last "
         "had open on another page.",
     )
-    if obstacle:
+    if obstacle and isinstance(current, Case):
         st.caption(obstacle)
-        link_to_own_page()
+        link_to_own_page(current)
 
 
 def _set_count(count: int) -> None:
@@ -94,7 +95,8 @@ def _lock_toggle(index: int, name: str) -> None:
 
 def _window_controls() -> None:
     def cover() -> None:
-        assert isinstance(current, AccessCase)
+        if not isinstance(current := ACCESS_CASE.current(), AccessCase):
+            return
         try:
             ACCESS_CASE.update(window=spelled_out(max_window(current)))
         except (CaseError, Undefined) as error:
@@ -105,9 +107,9 @@ def _window_controls() -> None:
             for axis in "xy":
                 _number(f"{part} {axis}", ("window", axis, index))
     current = ACCESS_CASE.current()
-    st.button(
+    button(
         "Fit window to output",
-        on_click=cover,
+        press=cover,
         disabled=current is None,
         width="stretch",
         help="As `calculate_max_window`: whole steps from the corner until the output is covered.",

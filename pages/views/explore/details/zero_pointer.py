@@ -11,7 +11,7 @@ from engine.case.schema import Json
 from engine.case.words import counted, number
 from engine.core.plan import Plan
 from pages.views.editor import CASE
-from pages.views.shell import MOST_TABLE_ROWS, optional_number, show_table, two_columns
+from pages.views.shell import MOST_TABLE_ROWS, button, optional_number, show_table, two_columns
 
 from .common import pinned_heading
 
@@ -25,19 +25,23 @@ def tampering_controls(draft: Json) -> None:
         held = "Left empty, it holds real zero: 0.0, or the zero point of a quantized input."
         options = {"placeholder": "real zero", "step": 1.0, "format": "%g", "help": held}
         CASE.widget(optional_number, "The zero buffer holds", "zero_buffer", None, **options)
-    redirects = [list(pair) for pair in draft.get("redirects") or ()]
     with two_columns():
-        slot = st.number_input("Redirect slot", 0, help="Hover a pointer to read its slot.")
-        pointer = st.number_input("to pixel #", -1, value=0, help="−1 is the zero buffer.")
-        changed = [*(pair for pair in redirects if pair[0] != slot), [slot, pointer]]
-        st.button("Redirect", width="stretch", on_click=CASE.update, kwargs={"redirects": changed})
-        st.button(
+        slot = "Hover a pointer to read its slot."
+        st.number_input("Redirect slot", 0, key="redirect_slot", help=slot)
+        st.number_input("to pixel #", -1, value=0, key="redirect_to", help="−1 is the zero buffer.")
+        button("Redirect", _redirect, width="stretch")
+        button(
             "Restore",
+            lambda: CASE.update(redirects=(), zero_buffer=None),
             width="stretch",
-            disabled=not redirects and draft.get("zero_buffer") is None,
-            on_click=CASE.update,
-            kwargs={"redirects": (), "zero_buffer": None},
+            disabled=not draft.get("redirects") and draft.get("zero_buffer") is None,
         )
+
+
+def _redirect() -> None:
+    slot, pointer = st.session_state["redirect_slot"], st.session_state["redirect_to"]
+    others = [list(pair) for pair in CASE.draft["redirects"] if pair[0] != slot]
+    CASE.update(redirects=[*others, [slot, pointer]])
 
 
 def show_damage(plan: Plan, scene: Scene) -> None:

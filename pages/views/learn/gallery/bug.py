@@ -1,5 +1,6 @@
 """One entry of the gallery: right beside wrong, with the cause, the fix and the source."""
 
+from functools import partial
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -11,7 +12,7 @@ from engine.board.view import View
 from engine.learn.gallery import Bug
 from pages.views.board import current_view, show_board
 from pages.views.editor import open_case
-from pages.views.shell import plain
+from pages.views.shell import button, plain
 
 from .bug_list import open_bug
 
@@ -43,7 +44,7 @@ def _neighbours(bug: Bug, matches: list[Bug]) -> None:
     names = [match.name for match in matches]
     for label, step in (("Previous", -1), ("Next", 1)):
         other = names[(names.index(bug.name) + step) % len(names)]
-        st.button(label, on_click=open_bug, args=(other,), disabled=other == bug.name)
+        button(label, partial(open_bug, other), disabled=other == bug.name)
 
 
 def _source(bug: Bug) -> str:
@@ -72,10 +73,10 @@ def _provenance(bug: Bug) -> str:
 def _ways_out(bug: Bug) -> None:
     _, is_runtime, other = bug.fault.partition("runtime:")
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Open in Diagnose", icon=":material/troubleshoot:"):
-            open_case(bug.case, "diagnose")
-        if st.button("Open in Compare", icon=":material/compare:"):
-            pair = {"against": other} if is_runtime else {}
-            open_case(bug.case.replace(observed=None), "compare", **pair)
+        diagnose = partial(open_case, bug.case, "diagnose")
+        button("Open in Diagnose", diagnose, icon=":material/troubleshoot:")
+        case, against = bug.case.replace(observed=None), other if is_runtime else None
+        compare = partial(open_case, case, "compare", against=against)
+        button("Open in Compare", compare, icon=":material/compare:")
         link = f"./gallery?bug={bug.name}"
         st.link_button("Link to this bug", link, icon=":material/link:", type="tertiary")

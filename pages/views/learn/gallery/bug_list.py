@@ -6,18 +6,20 @@ import streamlit as st
 
 from engine.case.words import counted
 from engine.learn.gallery import Bug, bugs, search
-from pages.views.board import forget_view
-from pages.views.shell import bound, plain, update_address
+from pages.views.document import Choose, Look, current, dispatch
+from pages.views.shell import bound, plain
 
 BUGS_PER_PAGE = 8  # the browser renders each one again before it sends a click
 
 
 def matching_bugs() -> list[Bug]:
     everything = bugs().values()
-    query = st.text_input(
+    query = bound(
+        st.text_input,
         "Search",
-        key="search",
-        bind="query-params",
+        "search",
+        current().choice("search")[:200],
+        lambda text: dispatch(Choose(search=text), Look()),
         max_chars=200,
         placeholder="last row, int8, dilation",
         icon=":material/search:",
@@ -27,19 +29,21 @@ def matching_bugs() -> list[Bug]:
         "Operator": sorted({bug.operator for bug in everything}),
         "Runtime": sorted({name for bug in everything for name in bug.runtimes}, key=str.lower),
     }
-    chosen = [
-        st.multiselect(label, options, key=label.lower(), bind="query-params", placeholder="Any")
-        for label, options in choices.items()
-    ]
-    return search(query, *chosen)
+    return search(query, *(_filter(label, list(options)) for label, options in choices.items()))
+
+
+def _filter(label: str, options: list[str]) -> list[str]:
+    def write(chosen: list[str]) -> None:
+        dispatch(Choose(**{name: chosen}), Look())
+
+    name = label.lower()
+    chosen = [one for one in dict.fromkeys(current().listed(name)) if one in options]
+    return bound(st.multiselect, label, name, chosen, write, options=options, placeholder="Any")
 
 
 def chosen_bug(matches: list[Bug]) -> Bug:
     """The one in the link if it matches, else the first that does."""
-    names = [bug.name for bug in matches]
-    if st.query_params.get("bug", names[0]) not in names:
-        open_bug(names[0])
-    return bugs()[st.query_params.get("bug", names[0])]
+    return next((bug for bug in matches if bug.name == current().choice("bug")), matches[0])
 
 
 def bug_choice(matches: list[Bug], chosen: Bug) -> None:
@@ -70,5 +74,4 @@ def _label(name: str) -> str:
 
 
 def open_bug(name: str) -> None:
-    update_address({"bug": name})
-    forget_view()
+    dispatch(Choose(bug=name), Look())

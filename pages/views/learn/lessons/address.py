@@ -1,19 +1,15 @@
-"""Which lesson and step are open. The address bar says, so that every step has a link."""
+"""Which lesson and step are open. The document says, so that every step has a link."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, urlencode
-
-import streamlit as st
 
 from engine.case import limits
 from engine.case.errors import CaseError
 from engine.learn.lessons.lesson import Lesson, read_lesson
 from engine.learn.lessons.library import FOLDER_SETTING, course, lessons_in
-from pages.views.shell import replace_address
-
-UPLOAD = "uploaded_lesson"
+from pages.views.document import Action, Choose, Give, Look, current, dispatch
+from pages.views.document.address import encoded
 
 
 @dataclass(frozen=True)
@@ -24,23 +20,18 @@ class Place:
 
     @property
     def link(self) -> str | None:
-        return None if UPLOAD in self.parameters else f"./lessons?{_encoded(self.parameters)}"
-
-    @property
-    def parameters(self) -> dict[str, str]:
         which = {"text": self.lesson.source} if self.name is None else {"lesson": self.name}
-        if len(_encoded(which)) > limits.LINK_LENGTH.most:
-            which = {UPLOAD: "1"}
-        return {"step": str(self.number), **which}
+        if len(encoded(which)) > limits.LINK_LENGTH.most:
+            return None
+        return f"./lessons?{encoded({'step': str(self.number), **which})}"
 
     def go(self) -> None:
-        if self.name is None:
-            st.session_state[UPLOAD] = self.lesson
-        replace_address(self.parameters)
+        dispatch(Choose(lesson=self.name, step=self.number, prediction=None), Look())
 
 
-def leave_lesson() -> None:
-    replace_address({})
+def leave_lesson(*then: Action) -> None:
+    unset = Choose(lesson=None, text=None, step=None, prediction=None)
+    dispatch(unset, Give("lesson_file", None), Look(), *then)
 
 
 def folder_lessons() -> dict[str, Lesson | CaseError]:
@@ -50,20 +41,17 @@ def folder_lessons() -> dict[str, Lesson | CaseError]:
 
 def current_place() -> Place | None:
     """None on the list of lessons. Raises `CaseError` if the link leads nowhere."""
-    name, text = st.query_params.get("lesson"), st.query_params.get("text")
-    if name is not None:
+    document = current()
+    if name := document.choices.get("lesson"):
         lesson = _named(name)
-    elif text is not None:
-        limits.LINK_LENGTH.check(len(text), "The lesson")
+    elif given := document.given.get("lesson_file"):
+        lesson = read_lesson(given.file.data)
+    elif text := document.choice("text"):
         lesson = read_lesson(text)
-    elif UPLOAD not in st.query_params:
-        return None
-    elif UPLOAD in st.session_state:
-        lesson = st.session_state[UPLOAD]
     else:
-        raise CaseError("That lesson was too long to travel in a link. Upload its file again.")
-    numbers = {str(number): number for number in range(1, len(lesson.steps) + 1)}
-    return Place(lesson, name, numbers.get(st.query_params.get("step", ""), 1))
+        return None
+    number = document.number("step")
+    return Place(lesson, name, number if 1 <= number <= len(lesson.steps) else 1)
 
 
 def _named(name: str) -> Lesson:
@@ -79,7 +67,3 @@ def _named(name: str) -> Lesson:
     if isinstance(lesson, CaseError):
         raise CaseError(str(lesson))
     return lesson
-
-
-def _encoded(parameters: dict[str, str]) -> str:
-    return urlencode(parameters, quote_via=quote)

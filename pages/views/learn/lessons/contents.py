@@ -6,11 +6,12 @@ import streamlit as st
 
 from engine.case.errors import CaseError
 from engine.case.words import counted
-from engine.learn.lessons.lesson import Lesson, read_lesson
+from engine.learn.lessons.lesson import Lesson
 from engine.learn.lessons.library import FOLDER_SETTING, course
-from pages.views.shell import plain, prose, show_problem
+from pages.views.document import File, Give, Given
+from pages.views.shell import button, file_input, plain, prose, show_problem
 
-from .address import Place, folder_lessons
+from .address import Place, folder_lessons, leave_lesson
 
 
 def show_contents() -> None:
@@ -35,7 +36,7 @@ def _cards(lessons: Mapping[str, Lesson | CaseError]) -> None:
                 continue
             with st.container(border=True, height="stretch", gap="xxsmall"):
                 label = f":primary[**{number}. {plain(lesson.title)}**]"
-                st.button(label, f"open/{name}", on_click=Place(lesson, name).go, type="tertiary")
+                button(label, Place(lesson, name).go, key=f"open/{name}", type="tertiary")
                 steps = counted(len(lesson.steps), "step").replace(" ", "\u00a0")
                 st.caption(f"{prose(lesson.summary)} {steps}.")
 
@@ -47,13 +48,8 @@ def _upload() -> None:
         "open it and get links for your class, or put it in the folder that the server's "
         f"`{FOLDER_SETTING}` names."
     )
-    upload = st.file_uploader("Lesson file", max_upload_size=1)
-    if upload is None:
-        return
-    try:
-        lesson = read_lesson(upload.getvalue())
-    except CaseError as problem:
-        show_problem(problem)
-    else:
-        Place(lesson, None).go()
-        st.rerun()
+    file_input("Lesson file", "lesson_file", _open_file, 2**20)
+
+
+def _open_file(file: File | None) -> None:
+    leave_lesson(Give("lesson_file", Given(file) if file else None))

@@ -1,37 +1,37 @@
 """The learner predicts, then sees the answer and why."""
 
+from math import isfinite
+
 import streamlit as st
 
 from engine.learn.lessons.example import lines_at
 from engine.learn.lessons.facts.fact import Size
 from engine.learn.lessons.lesson import Question
 from engine.learn.lessons.placeholders import written
-from pages.views.board import forget_view
-from pages.views.shell import prose
+from pages.views.document import Choose, Look, current, dispatch
+from pages.views.shell import button, prose, when_typed
 
-_PREDICTIONS = "predictions"
+_NO_PREDICTION = "none"
 
 
 def ask(question: Question, key: str) -> bool:
     """Returns whether the answer is showing."""
-    predictions: dict[str, list[float | None]] = st.session_state.setdefault(_PREDICTIONS, {})
     with st.container(border=True, gap="xsmall"):
         st.markdown(prose(question.text))
-        if key in predictions:
-            _verdict(question, predictions[key])
+        if fields := current().listed("prediction"):
+            _verdict(question, [_number(field) for field in fields])
             st.markdown(prose(question.explanation))
-            if st.button("Ask again", type="tertiary"):
-                del predictions[key]
-                st.rerun()
+            button("Ask again", lambda: dispatch(Choose(prediction=None)), type="tertiary")
             return True
         labels = ["Your prediction"]
         if isinstance(question.answer, Size):
             labels = [f"{line.capitalize()}s" for line in lines_at(len(question.answer))]
 
         def reveal(predicted: bool) -> None:
-            fields = labels if predicted else ()
-            predictions[key] = [st.session_state.get(f"{key}/{label}") for label in fields]
-            forget_view()  # the explanation is about the step's own pin
+            fields = [st.session_state.get(f"{key}/{label}") for label in labels]
+            # The explanation is about the step's own pin.
+            chosen = Choose(prediction=fields if predicted else _NO_PREDICTION)
+            when_typed(lambda: dispatch(chosen, Look()))
 
         form = st.form(key, border=False)
         with form, st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
@@ -43,6 +43,13 @@ def ask(question: Question, key: str) -> bool:
             st.form_submit_button("Check", on_click=reveal, args=(True,), type="primary")
             st.form_submit_button("Show me", on_click=reveal, args=(False,))
     return False
+
+
+def _number(text: str) -> float | None:
+    try:
+        return float(text) if isfinite(float(text)) else None
+    except ValueError:
+        return None
 
 
 def _verdict(question: Question, fields: list[float | None]) -> None:

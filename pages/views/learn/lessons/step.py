@@ -1,6 +1,7 @@
 """One step of a lesson: a few sentences and a question, beside a live board."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from engine.learn.lessons.lesson import LessonStep
 from engine.learn.lessons.library import course
 from pages.views.board import current_view, show_board
 from pages.views.editor import open_case
-from pages.views.shell import download, explained, plain, prose
+from pages.views.shell import button, download, explained, plain, prose
 from pages.views.shell.navigation import PAGES
 
 from .address import Place, leave_lesson
@@ -40,19 +41,19 @@ def _heading(place: Place) -> None:
     with st.container(key="header", horizontal=True, vertical_alignment="center"):
         st.title(plain(place.lesson.title), anchor=False)
         with st.container(horizontal=True, vertical_alignment="center", width="content"):
-            st.button("All lessons", on_click=leave_lesson, type="tertiary")
-            st.button(
+            button("All lessons", press=leave_lesson, type="tertiary")
+            button(
                 "Back",
-                on_click=replace(place, number=place.number - 1).go,
+                press=replace(place, number=place.number - 1).go,
                 disabled=place.number == 1,
             )
             st.text(f"Step {place.number} of {count}")
             if place.number < count:
-                st.button("Next", "next", on_click=replace(place, number=place.number + 1).go)
+                button("Next", key="next", press=replace(place, number=place.number + 1).go)
             elif following := _next_lesson(place):
-                st.button("Next lesson", "next", on_click=following.go)
+                button("Next lesson", key="next", press=following.go)
             else:
-                st.button("Finish", "next", on_click=leave_lesson)
+                button("Finish", key="next", press=leave_lesson)
 
 
 def _next_lesson(place: Place) -> Place | None:
@@ -64,9 +65,8 @@ def _ways_out(place: Place, step: LessonStep) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         page, parameters = full_page(step)
         label = f"Open this case in {PAGES[page].title}"
-        if st.button(label, icon=":material/tune:", type="tertiary"):
-            with explained():
-                open_case(step.example.case, page, **parameters)
+        go = partial(open_case, step.example.case, page, **parameters)
+        button(label, go, icon=":material/tune:", type="tertiary")
         download(
             "Download this lesson",
             lambda: place.lesson.source,

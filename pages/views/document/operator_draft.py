@@ -1,6 +1,5 @@
 """The draft of a convolution or a pool. It keeps its keys consistent, and forgets no entry."""
 
-from collections import defaultdict
 from math import gcd, prod
 from typing import Any
 
@@ -61,8 +60,9 @@ class OperatorDraft(Draft):
         self._entered: dict[str, Json] = {}  # the last values, also once a fill has replaced them
         self._retyped: dict[str, Json] = {}  # the latest conversion of each source
         # Quantization and stored values make sense in one type only, so each has its own.
-        self._by_type: defaultdict[str, Json] = defaultdict(dict)
+        self._by_type: dict[str, Json] = {}
         self._observed_layout = case.layout
+        self.own_pads: list[int] | None = None  # the last that were given side by side
         self._redirected_in = _buffer_of(self.case)
         self._take({"output": None, "kernel": case.kernel_size} | self.case)
 
@@ -114,6 +114,8 @@ class OperatorDraft(Draft):
         if "observed" in changes:
             self._observed_layout = changes.get("layout") or self.case["layout"]
         self._wanted |= changes
+        if isinstance(changes.get("padding"), list | tuple):
+            self.own_pads = list(changes["padding"])
         for name, change in tensors.items():
             if change:
                 self._take_tensor(name, change)
@@ -180,7 +182,7 @@ class OperatorDraft(Draft):
 
     @property
     def _typed(self) -> Json:
-        return self._by_type[self._dtype]
+        return self._by_type.setdefault(self._dtype, {})
 
     @property
     def _operator(self) -> Operator:
