@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from . import limits
-from .formulas import formula_text, read_formula
+from .formulas import depth_of, formula_text, read_formula
 from .schema import Keyword, Schema
 from .words import with_and
 
@@ -48,6 +48,9 @@ class Change(Schema):
             raise ValueError(f"needs exactly one of the keys {with_and(list(_KINDS))}")
         if surplus := self.model_fields_set - {self.kind, *_KINDS[self.kind]}:
             raise ValueError(f"{self.kind} takes no {with_and(sorted(surplus))}")
+        # A line may use another, so their depths add up when they are worked out.
+        depth = sum(depth_of(read_formula(text)) for text in self.lines.values())
+        limits.LOOP_DEPTH.check(depth, "The nesting")
         return self
 
     @property

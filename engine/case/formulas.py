@@ -110,6 +110,10 @@ def parts_of(formula: Formula) -> Iterator[Formula]:
             yield from parts_of(operand)
 
 
+def depth_of(formula: Formula) -> int:
+    return 1 + max(map(depth_of, formula[1:]), default=0) if isinstance(formula, tuple) else 0
+
+
 def names_in(formula: Formula) -> set[str]:
     return {part for part in parts_of(formula) if isinstance(part, str)}
 

@@ -39,7 +39,7 @@ class Bundle(NamedTuple):
             )
         return cls(members, Hypothesis(plan, members[0].causes))
 
-    def passing(self, plan: Plan, screen: Evidence, steps: int) -> Array:
+    def passing(self, plan: Plan, screen: Evidence, steps: float) -> Array:
         """Whether each member passes the screen, given a plan that was made from `together`."""
         count = len(self.members)
         repeated = {k: np.tile(getattr(screen, k), count) for k in ("values", "known", "slack")}

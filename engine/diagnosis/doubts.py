@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from .explanation import Explanation, is_runtime
+from .explanation import Explanation, is_common, is_runtime
 from .fault import Fault, Phase
 from .faults import FAULTS
 from .hypothesis import Hypothesis
@@ -63,18 +63,34 @@ def with_explanations(diagnosis: Diagnosis, found: list[Hypothesis]) -> Diagnosi
     intent, doubt, telling = diagnosis.intent, None, None
     if len(found) > 1:
         results = {probe: distinct_results(probe.plan, found) for probe in probes(diagnosis.case)}
-        # A pair that gives the same output as a single fault on every probe is only that fault
-        # under another name, so it is dropped.
+        # A pair or a changed loop that gives the same output as a single fault on every probe is
+        # only that fault under another name, so it is dropped.
         behaviour = dict(zip(found, zip(*results.values(), strict=True), strict=True))
-        singles = {behaviour[one] for one in found if len(one.ids) == 1 and not is_runtime(one)}
+        plain = [one for one in found if len(one.ids) == 1 and not one.plan.program]
+        singles = {behaviour[one] for one in plain if not is_runtime(one)}
         kept = [
-            n for n, one in enumerate(found) if len(one.ids) == 1 or behaviour[one] not in singles
+            n
+            for n, one in enumerate(found)
+            if one in plain or is_common(one) or behaviour[one] not in singles
         ]
         found = [found[n] for n in kept]
         parted = {probe: len({numbers[n] for n in kept}) for probe, numbers in results.items()}
         doubt, telling = _doubt(diagnosis, found, parted)
     explanations = tuple(Explanation(one, intent) for one in found)
     return replace(diagnosis, explanations=explanations, doubt=doubt, probe=telling)
+
+
+def with_unproven(diagnosis: Diagnosis, unproven: list[Hypothesis]) -> Diagnosis:
+    """Where changes fit but could do so by chance, name none, and offer a better input."""
+    if not unproven:
+        return diagnosis
+    doubt = (
+        "Some changes to the kernel would give these cells, but so little could match by chance, "
+        "so none is named. Run the kernel on the probe, or on a larger input."
+    )
+    return replace(
+        diagnosis, doubt=doubt, probe=next(probes(diagnosis.case)), unproven=tuple(unproven)
+    )
 
 
 def _doubt(

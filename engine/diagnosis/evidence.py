@@ -13,6 +13,7 @@ from ..case.tensor import stored_range
 from ..comparison.equality import Cells, Equality, beyond
 from ..core.execute import execute, unsure
 from ..core.plan import Plan
+from .narrowing import Narrow
 from .observation import Observation
 
 MANY_WEIGHTS = 2**16  # with more, channels that were not observed are not computed
@@ -101,13 +102,23 @@ class Evidence(Record):
             return plan
         return plan.only_channels(self.channels)
 
-    def glance(self, plan: Plan, steps: int = 0) -> Check:
+    def glance(self, plan: Plan, steps: float = 0) -> Check:
         """A quick, lenient check: each cell gets the widest tolerance of any, plus `steps`."""
         computed, undefined, cells = self._computed(self.narrowed(plan))
         return Check(computed, beyond(computed, cells, self.equality.most(plan) + steps), undefined)
 
     def check(self, plan: Plan, together: bool = True) -> Check:
         computed, undefined, cells = self._computed(plan := self.narrowed(plan))
+        if plan.finish.steps and isinstance(last := plan.finish.steps[-1], Narrow):
+            # A sum that lies near a tie may be rounded to either neighbour.
+            exact = self._computed(plan.but(finish=plan.finish.but(steps=plan.finish.steps[:-1])))[
+                0
+            ]
+            near_tie = np.abs(exact - cells.values) <= np.abs(
+                exact - computed
+            ) + 2 * self.equality.most(plan)
+            is_narrow = last.of(cells.values) == cells.values
+            computed = np.where(near_tie & is_narrow, cells.values, computed)
         return Check(computed, self.equality.unequal(plan, computed, cells, together), undefined)
 
     def spread_over(self, plan: Plan, cells: Array) -> Array:

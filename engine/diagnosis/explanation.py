@@ -10,6 +10,9 @@ from ..core.plan import Plan
 from ..runtimes import RUNTIMES
 from .faults import FAULTS
 from .hypothesis import RUNTIME_PREFIX, Hypothesis, Intent
+from .loop.listing import loop_text
+from .loop.loop import KernelLoop
+from .loop.looped import LoopProgram, watched
 from .wording import FaultWords
 
 
@@ -25,7 +28,13 @@ class Explanation:
     @property
     def plan(self) -> Plan:
         """What the kernel did."""
-        return self.hypothesis.plan
+        return watched(self.hypothesis.plan, 0, 0, 0)
+
+    @property
+    def loop(self) -> KernelLoop | None:
+        """The loop with the slip in it, if the cause is one."""
+        program = self.hypothesis.plan.program
+        return program.loop if isinstance(program, LoopProgram) else None
 
     @property
     def title(self) -> str:
@@ -59,6 +68,7 @@ class Explanation:
             "details": self.details,
             "fix": self.fix,
             "as_if": self.hypothesis.as_if,
+            **({"loop": loop_text(self.loop)} if self.loop else {}),
         }
 
     @cached_property
@@ -77,22 +87,26 @@ def is_runtime(hypothesis: Hypothesis) -> bool:
 
 def is_single_named_fault(hypothesis: Hypothesis) -> bool:
     return (
-        len(hypothesis.ids) == 1 and hypothesis.ids[0] in FAULTS and not _is_last_resort(hypothesis)
+        len(hypothesis.ids) == 1 and hypothesis.ids[0] in FAULTS and not is_last_resort(hypothesis)
     )
 
 
 def worth_telling(found: list[Hypothesis]) -> list[Hypothesis]:
     """The simplest come first. Those that are a vaguer form of another are left out."""
-    named = [one for one in found if FAULTS.keys() & set(one.ids)]
+    named = [one for one in found if FAULTS.keys() & set(one.ids) or one.plan.program]
     # If a runtime's rules give the output, naming its rounding rule as well adds nothing.
     if any(map(is_runtime, found)):
         found = [one for one in found if is_runtime(one) or one in named]
-    if not all(map(_is_last_resort, named)):
-        found = [one for one in found if not _is_last_resort(one)]
-    return sorted(found, key=lambda one: (len(one.ids), is_runtime(one)))
+    if not all(map(is_last_resort, named)):
+        found = [one for one in found if not is_last_resort(one)]
+    return sorted(found, key=lambda one: (len(one.ids), is_runtime(one), not is_common(one)))
 
 
-def _is_last_resort(hypothesis: Hypothesis) -> bool:
+def is_common(hypothesis: Hypothesis) -> bool:
+    return all(cause.fault.is_common for cause in hypothesis.causes)
+
+
+def is_last_resort(hypothesis: Hypothesis) -> bool:
     return any(cause.fault.last_resort for cause in hypothesis.causes)
 
 

@@ -83,6 +83,7 @@ class Fault:
     windows: WindowKind = "any"
     border_only: bool = False  # it never changes a window that holds nothing but pixels
     last_resort: bool = False  # it is not named where other faults give the same output
+    is_common: bool = False  # it is named before other faults that give the same output
     change: Json | None = None  # how `as_if` writes it, where its id does not say that
 
     def applies_to(self, geometry: Geometry) -> bool:

@@ -127,7 +127,8 @@ def another_runtime(name: str) -> Fault:
 
     words = FaultWords(
         f"The kernel follows other rules: {title}",
-        "Nothing is broken: the two runtimes define this call differently.",
+        "The two define this call differently. In a kernel that has to match {runtime}, that is "
+        "a fault.",
         "No way of writing the call bridges the two. Use a kernel with the intended rules.",
     )
     return Fault(RUNTIME_PREFIX + name, words, Phase.INPUT, replanned)

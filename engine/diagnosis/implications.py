@@ -57,6 +57,19 @@ def _padding_for(axis: Axis, size: int) -> str | None:
     return None if most < 0 else f"{least} to {most}" if least < most else str(most)
 
 
+def constant_output(plan: Plan, evidence: Evidence) -> str | None:
+    """Where such an output is wrong says nothing, so this takes the place of all other findings."""
+    values = evidence.values[evidence.known]
+    if len(values) > 1 and np.isnan(values).all():
+        return (
+            "Every value is NaN, which tells nothing about the padding. Look for NaN in the "
+            "operands, a division by 0, or a buffer that was never written."
+        )
+    if len(values) > 1 and (values == values[0]).all():
+        return f"Every value is {values[0]:g}: perhaps the kernel wrote nothing to this buffer."
+    return None
+
+
 @np.errstate(all="ignore")
 def implications(plan: Plan, evidence: Evidence, check: Check) -> list[str]:
     places = np.flatnonzero(check.wrong.any(axis=(0, 2)))
@@ -115,6 +128,11 @@ def _implied_pad_values(plan: Plan, evidence: Evidence, wrong: Array) -> Iterato
         return
     plan = editable(plan)
     if plan.operator.selects:
+        taps = plan.taps(evidence.outputs)
+        bare = [trace(plan.but(stand_ins={}), n, taps)[-1].value for n in range(plan.batch)]
+        if (evidence.values < np.array(bare))[wrong].any():
+            yield "Some maxima are lower than a pixel of their window, which no padding can cause."
+            return
         implied, weights = evidence.values, np.ones(wrong.shape)
     else:
         fit = lines(PadValue((NoPixel.PADDING,)), plan, evidence)

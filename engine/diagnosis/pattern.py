@@ -70,9 +70,11 @@ def _border_depths(distances: Array) -> list[int]:
 
 
 def _is_border(depths: list[int], plan: Plan) -> bool:
-    """A border is no deeper than one window, and does not pass the middle of the output."""
-    axes = zip(depths, plan.axes * 2, strict=True)
-    return all(depth <= min(axis.span, (axis.output_size + 1) // 2) for depth, axis in axes)
+    """A border is no deeper than one window, stays on its own half, and leaves an inside."""
+    return all(
+        max(pair) <= min(axis.span, (axis.output_size + 1) // 2) and sum(pair) < axis.output_size
+        for pair, axis in zip(pad_pairs(tuple(depths)), plan.axes, strict=True)
+    )
 
 
 def _which(

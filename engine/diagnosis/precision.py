@@ -1,20 +1,17 @@
 """A float32 layer that was computed in a narrower type."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
-from ..case.schema import Array
 from ..case.words import with_and
 from ..core.plan import Plan
-from ..core.scales import Scales
-from ..core.steps import Applied, Step
 from .fault import Fault, Phase, Variant
+from .narrowing import FRACTION_BITS, Narrow
 from .wording import FaultWords
 
-# The bits that each type keeps after the leading one.
-FRACTION_BITS = {"bfloat16": 7, "float16": 10, "tf32": 10}
+_SAMPLED = 2**14
 _FIXES = {
     "bfloat16": "Ask for float32. OpenVINO picks bfloat16 by itself on some processors; "
     '`INFERENCE_PRECISION_HINT="f32"` stops that.',
@@ -33,49 +30,33 @@ _VARIANTS = {
 }
 
 
-@np.errstate(over="ignore")
-def narrowed_to(precision: str, values: Array) -> Array:
-    """Still in float32. A tie goes to the even neighbour, except in TF32, where it goes away."""
-    if precision == "float16":
-        return values.astype(np.float16).astype(np.float32)
-    bits, lost = values.astype(np.float32).view(np.uint32), 23 - FRACTION_BITS[precision]
-    tie = 1 if precision == "tf32" else (bits >> lost) & 1
-    rounded = (bits + np.uint32(2 ** (lost - 1) - 1) + tie) >> lost << lost
-    return np.where(np.isnan(values), np.float32(np.nan), rounded.view(np.float32))
-
-
-class Narrow(Step):
-    precision: str
-
-    @property
-    def words(self) -> str:
-        return f"round to {self.precision}"
-
-    def apply(self, value: Array, scales: Scales, divisors: Array) -> Applied:
-        return narrowed_to(self.precision, value), None
+def precision_reach(plan: Plan) -> float:
+    """About the most that the narrowest of these types can move a result."""
+    some = np.nan_to_num(plan.input.ravel()[:: plan.input.size // _SAMPLED + 1], posinf=0, neginf=0)
+    size = float(np.abs(some).max()) * (np.sqrt(plan.terms) if plan.operator.squares else 1)
+    if plan.weights is not None:
+        weights = np.nan_to_num(plan.weights, posinf=0, neginf=0).reshape(len(plan.weights), -1)
+        size *= float(np.linalg.norm(weights.astype(np.float64), axis=1).max())
+        size += 0 if plan.bias is None else float(np.abs(np.nan_to_num(plan.bias)).max())
+    return min(size * 2.0 ** -(min(FRACTION_BITS.values()) - 1), 1e38)
 
 
 def _computed_in(precision: str, plan: Plan) -> Iterator[Variant]:
     if plan.dtype != "float32":
         return
-    rounded: dict[str, Array] = {}
+    narrow, done = Narrow(precision), set()
+    rounded = cache(lambda key: narrow.of(getattr(plan, key)))
     for name, (operands, result) in _VARIANTS.items():
+        present = tuple(key for key in operands if getattr(plan, key) is not None)
         # TF32 exists only inside a multiplier.
         is_possible = precision != "tf32" or (name == "operands" and plan.weights is not None)
-        if not is_possible or (
-            operands and getattr(plan, operands[-1]) is None and "input" not in operands
-        ):
-            continue
-        if "bias" in operands and plan.bias is None:
-            continue
-        present = [key for key in operands if getattr(plan, key) is not None]
-        rounded |= {k: narrowed_to(precision, getattr(plan, k)) for k in {*present} - {*rounded}}
-        edited = plan.but(**{key: rounded[key] for key in present})
-        if result:
-            finish = plan.finish.then(f"{{}}, and rounds to {precision}", Narrow(precision))
-            edited = edited.but(finish=finish)
-        parts = [f"the {key}" for key in (*present, *["result"] * result)]
-        yield Variant(edited, f"It rounds {with_and(parts)} to that type.", name=name)
+        if is_possible and (present or result) and (present, result) not in done:
+            done.add((present, result))
+            edited = plan.but(**{key: rounded(key) for key in present})
+            if result:
+                edited = edited.but(finish=plan.finish.then(f"{{}}, in {precision}", narrow))
+            parts = [f"the {key}" for key in (*present, *["result"] * result)]
+            yield Variant(edited, f"It rounds {with_and(parts)} to that type.", name=name)
 
 
 PRECISIONS = {

@@ -10,11 +10,12 @@ from ..case.observed import Observed
 from ..case.words import counted
 from ..core.plan import Plan
 from ..core.progress import Progress, silent
-from .doubts import with_doubt, with_explanations
-from .explanation import is_single_named_fault, worth_telling
+from .causes import causes_of
+from .doubts import with_doubt, with_explanations, with_unproven
+from .explanation import worth_telling
 from .faults import FAULTS
 from .hypothesis import RUNTIME_PREFIX, Hypothesis, Intent, another_runtime, intent_of
-from .implications import implications, shape_findings
+from .implications import constant_output, implications, shape_findings
 from .observation import Observation
 from .pattern import locations
 from .rounding import rounding_rules
@@ -28,6 +29,10 @@ _LARGE_TILES = (
     "errs that much in float16, but so do small faults. Try the kernel in float32, or set a "
     "tolerance."
 )
+_CUT_SHORT = (
+    "Some slips in the loop are too costly to try on a layer of this size. If a smaller input "
+    "shows the bug too, diagnose that."
+)
 _UNKNOWN_ROUNDING = (
     "Some cells are one stored step from the textbook's, and none is further. The library's own "
     "rounding may do that, and Padscope does not have its rule. A tolerance of 1 accepts it."
@@ -37,8 +42,8 @@ _UNKNOWN_ROUNDING = (
 def diagnose(case: Case, progress: Progress = silent, hurry: bool = False) -> Diagnosis:
     """Why `case.observed` came out.
 
-    In a `hurry`, pairs of faults are not tried if a single fault explains the output. They would
-    only be listed below it.
+    In a `hurry`, nothing else is tried once a single fault explains the output. It would only be
+    listed beside it.
     """
     if case.observed is None:
         raise CaseError("There is nothing to diagnose: the case has no observed output.")
@@ -75,15 +80,15 @@ def _diagnosed(diagnosis: Diagnosis, progress: Progress, hurry: bool) -> Diagnos
             return replace(diagnosis, incomplete=True, findings=gaps)
         proves_nothing = diagnosis.other_quantization or not diagnosis.checked
         return diagnosis if proves_nothing else with_doubt(diagnosis, standing)
-    search = Search(diagnosis.intent, Screening(diagnosis.observation, standing))
-    if hurry and any(map(is_single_named_fault, found := search.explanations(progress, False))):
-        return replace(with_explanations(diagnosis, worth_telling(found)), pairs_untried=True)
-    if found := worth_telling(search.explanations(progress)):
+    found = causes_of(diagnosis.intent, diagnosis.observation, standing, progress, hurry)
+    if found.proven:
         progress(1, "Telling the explanations apart")
-        return with_explanations(diagnosis, found)
+        told = with_explanations(diagnosis, worth_telling(found.proven))
+        return replace(told, pairs_untried=found.hurried)
     if standing and standing.could_be_large_tiles():
         return replace(diagnosis, incomplete=True, findings=(_LARGE_TILES,))
-    return replace(diagnosis, findings=tuple(_findings(diagnosis)))
+    findings = (*_findings(diagnosis), *[_CUT_SHORT] * found.cut_short)
+    return with_unproven(replace(diagnosis, findings=findings), found.unproven)
 
 
 def _has_too_few(observed: Observed, cells: int) -> bool:
@@ -143,5 +148,7 @@ def _findings(diagnosis: Diagnosis) -> Iterable[str]:
     plan = diagnosis.intent.plan
     if diagnosis.standing:
         evidence, check = diagnosis.standing.evidence, diagnosis.standing.check
+        if constant := constant_output(plan, evidence):
+            return [constant]
         return [*locations(plan, evidence, check.wrong), *implications(plan, evidence, check)]
     return islice(shape_findings(plan, diagnosis.observation.observed), 1, None)

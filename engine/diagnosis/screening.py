@@ -12,7 +12,9 @@ import numpy as np
 
 from ..case.errors import CaseError
 from ..case.schema import Array
+from ..comparison.equality import beyond
 from ..core.plan import Plan, check_limits
+from .chance import bits_of
 from .evidence import Check, Evidence
 from .observation import Observation
 from .standing import Standing
@@ -28,6 +30,10 @@ class Screening:
         self._observation, self._standing = observation, standing
         self._evidence: dict[tuple[int, ...], Evidence] = {}
         self._screens: dict[tuple[int, ...], Evidence] = {}
+        self._outputs: set[bytes] = set()
+        self._predicted: dict[
+            Plan, Array
+        ] = {}  # for each plan that reproduces, the cells that count
         if standing:
             self._keep(standing.plan, standing.evidence)
             self._learn(standing.plan, standing.check)
@@ -53,8 +59,34 @@ class Screening:
         all_pixels = np.minimum(taps.pointers, taps.aimed).min(axis=0) >= 0
         return screen.but(known=screen.known & all_pixels[:, None])
 
-    def passes(self, plan: Plan, steps: int, inside: bool = False) -> bool:
-        return not self.screen(plan, inside).glance(plan, steps).wrong.any()
+    def passes(self, plan: Plan, steps: float, inside: bool = False) -> bool:
+        check = self.screen(plan, inside).glance(plan, steps)
+        self._outputs.add(check.computed.tobytes())
+        return not check.wrong.any()
+
+    def misses_most(self, plan: Plan) -> bool:
+        """On the screen, and without any allowance for the order of a sum."""
+        screen = self.screen(plan)
+        computed = screen.glance(plan).computed
+        moved = beyond(
+            computed, screen.cells, 1e-6 * np.abs(np.nan_to_num(computed, posinf=0, neginf=0))
+        )
+        return bool(3 * moved.sum() >= (screen.known & (screen.values != 0)).sum())
+
+    @property
+    def tried(self) -> int:
+        """How many different outputs have met the screen."""
+        return len(self._outputs)
+
+    def bits(self, plan: Plan, solved: int) -> float:
+        """The evidence for a plan that reproduces the observation."""
+        evidence, counted, standing = self.whole(plan), self._predicted[plan], self._standing
+        seen = evidence.values[counted]
+        if standing and evidence is standing.evidence:
+            intended, right = standing.check.computed[counted], standing.checked & ~counted
+            return bits_of(plan, seen, intended, standing.size or 0, evidence.values[right], solved)
+        tolerance = float(evidence.slack.max(initial=0))
+        return bits_of(plan, seen, None, tolerance, seen[:0], solved)
 
     def matches(self, plan: Plan) -> bool:
         """Whether no observed cell contradicts the plan."""
@@ -72,7 +104,9 @@ class Screening:
         # An undefined cell matches anything, so it is no evidence.
         defined = evidence.known & ~check.undefined[..., None]
         if self._standing and evidence is self._standing.evidence:
-            return bool((defined & self._standing.check.wrong).any())
+            self._predicted[plan] = defined & self._standing.check.wrong
+            return bool(self._predicted[plan].any())
+        self._predicted[plan] = defined
         return bool(2 * defined.sum() >= evidence.known.sum())
 
     def _keep(self, plan: Plan, evidence: Evidence) -> None:

@@ -1,7 +1,6 @@
 """Trying every fault, runtime and pair of faults against what was observed."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, compress
 from typing import NamedTuple
 
@@ -10,14 +9,17 @@ import numpy as np
 from ..core.progress import Progress
 from ..runtimes import RUNTIMES
 from .bundle import Bundle
-from .edits import editable
+from .chance import bits_needed
 from .fault import Fault, Phase
 from .faults import FAULTS
 from .hypothesis import Hypothesis, Intent, another_runtime
+from .loop.fit import Rounded
+from .precision import PRECISIONS, precision_reach
 from .rounding import rounding_rules, with_other_sum
 from .screening import Screening
 
 _FEW_VARIANTS, _BUNDLED_ELEMENTS = 4, 2**22
+_MANY_VARIANTS = 8
 _WITNESSES = 2  # one cell gives a solved value, and a further one has to confirm it
 
 
@@ -34,42 +36,66 @@ class Search:
         catalogue = sorted(FAULTS.values(), key=lambda fault: fault.phase)
         self._faults = [one for one in catalogue if one.applies_to(plan) and not _rounds(one)]
         self._roundings: list[Fault] = []
-        self._rounding_steps = 0  # how far another rounding rule could move a stored value
+        self._rounding_steps: float = 0  # how far another rounding rule could move a stored value
         # If the intended rounding is only a guess, no other rule can be called a cause.
         if plan.quantized and not intent.guessed:
             self._roundings = [*filter(_rounds, catalogue), *rounding_rules(plan.operator)]
             # Some pools ignore the output's scale, and that moves values by any amount.
             may_ignore_scale = plan.scales.requantizes and plan.weights is None
             self._rounding_steps = 2**32 if may_ignore_scale else 1
+        elif plan.dtype == "float32":
+            self._roundings, self._rounding_steps = [*PRECISIONS.values()], precision_reach(plan)
+        self._fitting: list[Hypothesis] = []  # none of them contains another
+        self._right_inside: dict[tuple[Fault, ...], bool] = {}
 
-    def explanations(self, progress: Progress, pairs: bool = True) -> list[Hypothesis]:
-        """Every hypothesis that reproduces the observation and contains no other that does."""
-        found = self._reproducing([self._start], may_round=True)
+    @property
+    def rounded(self) -> Rounded:
+        return Rounded(
+            self._roundings, min(self._rounding_steps, 1 if self._start.plan.quantized else np.inf)
+        )
+
+    def singles(self, progress: Progress) -> list[Hypothesis]:
+        """Each rounding rule, runtime and fault that reproduces the observation."""
+        self._fitting += self._reproducing([self._start], may_round=True)
         for name in RUNTIMES:
-            found += self._reproducing(self._start.with_fault(another_runtime(name)), False)
+            self._fitting += self._reproducing(self._start.with_fault(another_runtime(name)), False)
+        self._try([*combinations(self._faults, 1)], progress, "Trying single faults")
+        return list(self._fitting)
 
-        @cache
-        def is_right_inside(*group: Fault) -> bool:
-            # In the editable plan, the ring of a separate pad is padding rather than pixels.
-            faultless = [Hypothesis(editable(self._start.plan))]
-            hypotheses = self._sifted(group[0], inside=True) if group else faultless
-            return any(map(self._could_be_right_inside, hypotheses))
+    def pairs(self, progress: Progress) -> list[Hypothesis]:
+        """Call it after `singles`."""
+        before = len(self._fitting)
+        self._try([*combinations(self._faults, 2)], progress, "Trying pairs of faults")
+        return self._fitting[before:]
 
-        groups = [*combinations(self._faults, 1), *combinations(self._faults if pairs else (), 2)]
+    def spare_bits(self, hypothesis: Hypothesis, tried: int) -> float:
+        """The evidence for a hypothesis that fits, beyond what that many tries could give."""
+        solved = sum(cause.unknown is not None for cause in hypothesis.causes)
+        # The variants of a bundle never meet the screen one by one, so they are counted here.
+        for cause in hypothesis.causes:
+            count = len(self._variants[cause.fault].kept) if cause.fault in self._variants else 1
+            tried *= count if count > _MANY_VARIANTS else 1
+        return self._screening.bits(hypothesis.plan, solved) - bits_needed(tried)
+
+    def _try(self, groups: Sequence[tuple[Fault, ...]], progress: Progress, work: str) -> None:
         for done, group in enumerate(groups):
-            stage = "single faults" if len(group) == 1 else "pairs of faults"
-            progress(done / len(groups), f"Trying {stage}")
+            progress(done / len(groups), work)
             # A border fault changes only the windows that touch padding. So the group can fit only
             # if its other faults already give the right values for all the remaining windows.
-            others = [fault for fault in group if not fault.border_only]
-            if len(others) < len(group) and not is_right_inside(*others):
+            others = tuple(fault for fault in group if not fault.border_only)
+            if len(others) < len(group) and not self._is_right_inside(others):
                 continue
             # If one fault of a pair explains the output alone, the pair is not needed. If it does
             # so only with another rounding rule, the pair may still fit without one.
-            parts = [one for one in found if _faults_in(one) <= set(group)]
+            parts = [one for one in self._fitting if _faults_in(one) <= set(group)]
             if not any(len(_faults_in(one)) == len(one.causes) for one in parts):
-                found += self._reproducing(self._hypotheses(*group), may_round=not parts)
-        return found
+                self._fitting += self._reproducing(self._hypotheses(*group), may_round=not parts)
+
+    def _is_right_inside(self, group: tuple[Fault, ...]) -> bool:
+        if group not in self._right_inside:
+            hypotheses = self._sifted(group[0], inside=True) if group else [self._start]
+            self._right_inside[group] = any(map(self._could_be_right_inside, hypotheses))
+        return self._right_inside[group]
 
     def first_reproducing(self, hypotheses: Iterable[Hypothesis]) -> Hypothesis | None:
         return next(iter(self._reproducing(hypotheses, may_round=True)), None)
@@ -131,7 +157,7 @@ class Search:
                 if self._screening.passes(solved.plan, steps):
                     if self._screening.reproduces(solved.plan):
                         return [solved]
-                    near += [solved] if steps else []
+                    near += [solved] if steps and self._may_be_rounded(solved) else []
             for other in with_other_sum(hypothesis.plan) if steps else ():
                 for solved in self._solved(Hypothesis(other, hypothesis.causes)):
                     if self._screening.passes(solved.plan, steps):
@@ -144,6 +170,13 @@ class Search:
                 exact = (one for one in rounded if self._screening.reproduces(one.plan))
                 found += filter(None, [next(exact, None)])
         return found
+
+    def _may_be_rounded(self, hypothesis: Hypothesis) -> bool:
+        """A narrower float moves nearly every cell, and so cannot mend just a few."""
+        plan = hypothesis.plan
+        if plan.quantized:
+            return True
+        return self._screening.misses_most(plan)
 
     def _rounded(self, hypothesis: Hypothesis, rule: Fault) -> Iterator[Hypothesis]:
         """Add a rounding rule in its proper place, before any fault of a later phase."""

@@ -11,7 +11,7 @@ from ..case import Case
 from ..case.schema import Json
 from ..case.words import counted, size_text
 from .explanation import Explanation
-from .hypothesis import Intent
+from .hypothesis import Hypothesis, Intent
 from .implications import shape_findings
 from .observation import Observation
 from .probes import Probe
@@ -30,6 +30,7 @@ class Diagnosis:
     incomplete: bool = False
     doubt: str | None = None  # what this observation cannot tell apart
     probe: Probe | None = None  # an input that can
+    unproven: tuple[Hypothesis, ...] = ()  # they fit, but perhaps by chance, and are never told
     pairs_untried: bool = False
 
     @property

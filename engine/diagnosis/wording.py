@@ -7,7 +7,7 @@ A title, symptom or fix is a template. A field such as {row_and_column} reads as
 from typing import NamedTuple
 
 from ..case import Case
-from ..case.layouts import axis_names, is_symmetric, pads_text, side_names
+from ..case.layouts import Pads, axis_names, is_symmetric, pad_pairs, pads_text, side_names
 from ..case.words import size_text, with_and
 from ..core.axis import axes_of, pads_of
 from ..runtimes import runtime_named
@@ -47,6 +47,12 @@ def _axis_words(rank: int) -> dict[str, str]:
     }
 
 
+def _missing_or_surplus(pads: Pads, crops: bool) -> str:
+    """What becomes of the output's last lines when each end pad copies the leading one."""
+    grows = {(before > after) != crops for before, after in pad_pairs(pads) if before != after}
+    return "missing or surplus" if len(grows) > 1 else "surplus" if any(grows) else "missing"
+
+
 def _option_words(case: Case) -> dict[str, str]:
     """The case's options, written as its runtime writes them."""
     spelling, pads = runtime_named(case.runtime).spelling_at(case.rank), pads_of(axes_of(case))
@@ -61,6 +67,8 @@ def _option_words(case: Case) -> dict[str, str]:
     dilations = zip(case.dilation, axis_names(case.rank), strict=True)
     return {name: f"`{text}`" for name, text in code.items()} | {
         "fill": f"{case.real_zero if case.pad_value is None else case.pad_value:g}",
+        "runtime": runtime_named(case.runtime).title,
+        "missing": _missing_or_surplus(pads, case.transposed),
         "input_size": size_text(case.input_size),
         "dilation": with_and([f"{dilation} in {name.size}" for dilation, name in dilations]),
     }

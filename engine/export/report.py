@@ -10,6 +10,7 @@ from .. import runtimes
 from ..case import Case
 from ..case.layouts import axis_names
 from ..case.words import printable, size_text
+from ..diagnosis.loop.listing import loop_text
 from ..diagnosis.verdict import Diagnosis
 from ..version import __version__
 
@@ -70,6 +71,8 @@ def plain_lines(diagnosis: Diagnosis) -> Iterator[str]:
         yield f"{number}. {explanation.title} ({', '.join(explanation.causes)})"
         yield f"   {explanation.details}"
         yield f"   Fix: {explanation.fix}"
+        if explanation.loop and number == 1:
+            yield from (f"     {line}" for line in loop_text(explanation.loop).splitlines())
     yield from (f"- {finding}" for finding in diagnosis.findings)
     yield from (f"Note: {note}" for note in (diagnosis.doubt, *diagnosis.notes) if note)
 
@@ -86,6 +89,8 @@ def markdown(diagnosis: Diagnosis) -> str:
         causes = ", ".join(f"`{cause}`" for cause in explanation.causes)
         parts += [f"### {number}. {explanation.title} ({causes})", explanation.details]
         parts.append(f"**Fix.** {explanation.fix}")
+        if explanation.loop:
+            parts.append(f"```text\n{loop_text(explanation.loop)}\n```")
     parts.append("\n".join(f"- {finding}" for finding in diagnosis.findings))
     parts += [diagnosis.doubt or "", "\n".join(_first_wrong_cells(diagnosis)), _case_block(case)]
     parts.append(f"{' '.join(diagnosis.notes)} Diagnosed by Padscope {__version__}.")

@@ -148,7 +148,7 @@ def pad_order_last_axis_first(plan: Plan) -> Iterator[Variant]:
 @fault(
     Phase.PADS,
     title="The end pads copy the leading ones",
-    symptom="The last {row_and_column} {are} missing, and the rest is right.",
+    symptom="The last {row_and_column} {are} {missing}, and the rest is right.",
     fix="Carry all {four} pads through, not one for each axis: {pads}.",
 )
 def end_pad_copies_begin(plan: Plan) -> Iterator[Variant]:

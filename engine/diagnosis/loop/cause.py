@@ -16,13 +16,16 @@ _PLAIN_WORDS = FaultWords("The loop is changed", "", "")
 
 
 def loop_fault(
-    style: str, changes: Mapping[str, Formula], words: FaultWords = _PLAIN_WORDS
+    style: str,
+    changes: Mapping[str, Formula],
+    words: FaultWords = _PLAIN_WORDS,
+    is_common: bool = False,
 ) -> Fault:
     def edit(plan: Plan) -> Iterator[Plan]:
         yield looped(loop_of(plan, style).changed(changes))
 
     name = LOOP_PREFIX + "+".join(changes)
-    return Fault(name, words, Phase.LOOP, edit, change=_change(style, changes))
+    return Fault(name, words, Phase.LOOP, edit, is_common=is_common, change=_change(style, changes))
 
 
 def loop_as_if(loop: KernelLoop) -> list[Json]:

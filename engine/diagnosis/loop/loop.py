@@ -10,8 +10,9 @@ import numpy as np
 
 from ...case.errors import CaseError
 from ...case.formulas import Formula, names_in, parts_of, substituted
-from ...case.layouts import axis_names, shape_in_layout
+from ...case.layouts import axis_names
 from ...case.record import Record
+from ...core.axis import Axis
 from ...core.plan import Plan
 from .operations import FUNCTIONS, fold_of, worked_out
 
@@ -78,13 +79,18 @@ class KernelLoop(Record):
 
     @cached_property
     def output_size(self) -> tuple[int, ...]:
+        if not any(name.startswith("out_") for name in self.changes):
+            return self.plan.output_size
         sizes = [self.number(f"out_{name.size}") for name in axis_names(self.plan.rank)]
         return tuple(int(size) for size in np.nan_to_num(sizes).clip(0, 2**31))
 
+    @cached_property
+    def resized_plan(self) -> Plan:
+        return self.plan.with_axes(map(Axis.sized, self.plan.axes, self.output_size))
+
     @property
     def output_shape(self) -> tuple[int, ...]:
-        plan = self.plan
-        return shape_in_layout((plan.batch, *self.output_size, plan.output_channels), plan.layout)
+        return self.resized_plan.output_shape
 
     @property
     def tables(self) -> tuple[str, ...]:

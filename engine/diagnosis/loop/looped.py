@@ -9,7 +9,7 @@ import numpy as np
 from ...case import limits
 from ...case.layouts import shape_in_layout
 from ...case.schema import Array
-from ...core.axis import Axis, NoPixel
+from ...core.axis import NoPixel
 from ...core.divisors import Divisor
 from ...core.plan import Plan, check_limits
 from ...core.program import Program, ProgramCells
@@ -18,9 +18,8 @@ from .loop import KernelLoop
 from .machine import Machine, Scope, Tables, stored_cells, tables_of
 
 
-def cell_addresses(loop: KernelLoop, images: Array, outputs: Array, channels: Array) -> Array:
-    plan = loop.plan
-    count = prod(loop.output_size)
+def cell_addresses(plan: Plan, images: Array, outputs: Array, channels: Array) -> Array:
+    count = plan.output_count
     if plan.layout.endswith("C"):
         return (images * count + outputs) * plan.output_channels + channels
     return (images * plan.output_channels + channels) * count + outputs
@@ -36,7 +35,7 @@ class LoopProgram(Program):
 
     def cells(self, images: Array, outputs: Array, channels: Array) -> ProgramCells:
         limits.LOOP_WORK.check(len(outputs) * self.loop.plan.terms, "The changed loop")
-        addresses = cell_addresses(self.loop, images, outputs, channels)
+        addresses = cell_addresses(self.loop.resized_plan, images, outputs, channels)
         cells = stored_cells(self.loop, addresses, tables=self.tables)
         return ProgramCells(*(array[0] for array in cells))
 
@@ -92,7 +91,7 @@ class Watch:
     ) -> tuple[Scope, Array]:
         machine = Machine(loop, {}, tables_of(loop) | dict(tables or {}), np.nan)
         image, channel = np.array(self.image), np.array(self.channel)
-        return machine.writers_of(cell_addresses(loop, image, outputs, channel))
+        return machine.writers_of(cell_addresses(loop.resized_plan, image, outputs, channel))
 
     def _per_tap(self, scope: Scope, values: Array) -> Array:
         """`[taps, outputs]`. A tap that the loops never reach gets -inf."""
@@ -124,7 +123,9 @@ class Watch:
         tap = np.ravel_multi_index([at[watched].astype(np.intp) for at in kernel], plan.kernel_size)
         keys = targets[watched] * plan.kernel_taps + tap
         landed = dict(zip(keys.tolist(), pixels[watched].tolist(), strict=True))
-        cells = cell_addresses(loop, np.array(self.image), taps.outputs, np.array(self.channel))
+        cells = cell_addresses(
+            loop.resized_plan, np.array(self.image), taps.outputs, np.array(self.channel)
+        )
         wanted = cells * plan.kernel_taps + np.arange(plan.kernel_taps)[:, None]
         read = np.reshape([landed.get(key, -1) for key in wanted.ravel().tolist()], wanted.shape)
         read = np.nan_to_num(read, nan=-1) - self.image * prod(plan.input_size)
@@ -153,7 +154,7 @@ class LoopDivisor(Divisor):
 
 def looped(loop: KernelLoop) -> Plan:
     """Its results are the loop's. Its taps are still the plain ones, until it is `watched`."""
-    plan = loop.plan.with_axes(map(Axis.sized, loop.plan.axes, loop.output_size))
+    plan = loop.resized_plan
     check_limits(plan.case, plan.axes)
     program = LoopProgram(loop=loop, channels=np.arange(plan.output_channels))
     return plan.but(program=program, buffer_layout=None, traps=(), caveats=(), nan_caveat=None)

@@ -62,6 +62,16 @@ def stored_cells(
     return ProgramCells(*(np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)))
 
 
+@np.errstate(all="ignore")
+def glimpsed_cells(
+    loop: KernelLoop, addresses: Array, choices: Choices, tables: Tables
+) -> ProgramCells:
+    """The same in half the time, for a few cells. It takes every NaN for stray memory."""
+    checkpoint()
+    totals, values, unwritten = Machine(loop, choices, tables, np.nan).stored(addresses)
+    return ProgramCells(totals, _as_stored(loop, values), np.isnan(values) & ~unwritten, unwritten)
+
+
 def _as_stored(loop: KernelLoop, values: Array) -> Array:
     dtype = np.dtype(loop.plan.dtype)
     if loop.plan.quantized:
@@ -221,6 +231,10 @@ class Scope:
         tests = [
             (self[name] >= self[f"{name}_first"]) & (self[name] < self[f"{name}_end"])
             for name in variables
+            # Limits that are plain numbers are just those of a variable that has its own axis.
+            if name not in self._looping
+            or self[f"{name}_first"].ndim + self[f"{name}_end"].ndim
+            or self[f"{name}_first"] >= self[f"{name}_end"]
         ]
         tests += [self[guard] != 0 for guard in guards]
         binding = [test for test in tests if not test.all()]

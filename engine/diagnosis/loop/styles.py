@@ -34,7 +34,9 @@ def styles_of(plan: Plan) -> list[str]:
         return ["direct", "scatter"]
     skips = not _fills_padding(editable(plan))
     scatters = skips and plan.operator.weighted
-    return ["direct", *["hoisted"] * skips, "padded", "im2col", "tiled", *["scatter"] * scatters]
+    clips = skips and not plan.operator.weighted and not plan.dilated
+    hoisting = ["hoisted"] * skips + ["clipped"] * clips
+    return ["direct", *hoisting, "padded", "im2col", "tiled", *["scatter"] * scatters]
 
 
 def loop_of(plan: Plan, style: str = "direct") -> KernelLoop:
@@ -130,7 +132,7 @@ class _Writer:
         with self.block():
             self.over_tensor("n", "o{a}", "oc", "out_{size}", self.out_channels, "output")
             self.tile_guards()
-            variables, guards = tuple(self.variables), tuple(self.guards)
+            variables, guards, places = tuple(self.variables), tuple(self.guards), [*self.seen]
             self.let("start", "lowest" if plan.operator.selects else "0", "the starting value")
             self.let("carried", "0", "the reset of the accumulator")
             self.window_limits()
@@ -141,6 +143,7 @@ class _Writer:
                 inner = tuple(self.variables[len(variables) :]), tuple(self.guards[len(guards) :])
             self.seen += ["acc", "count"]
             self.result()
+            self.seen = places  # where a result goes never depends on the result
             self.let("output_at", self.output_address("n", "o{a}", "oc"), _STORE, "store")
         outer = Nest("output", variables, guards, "output_at", "stored")
         quantities = _quantities(plan, self.style)
@@ -299,6 +302,11 @@ class _Writer:
             self.each("origin_{a}", "o{a} * {size} // out_{size}", _FIRST)
             end = "((o{a} + 1) * {size} + out_{size} - 1) // out_{size}"
             self.each("end_{a}", end, "the end of a window's {line}s")
+        elif self.style == "clipped":
+            self.each("origin_{a}", _ORIGIN, _FIRST)
+            self.each("first_{a}", f"max({_ORIGIN}, 0)", "the first input {line} of a window")
+            end = f"min({_ORIGIN} + kernel_{{a}}, {{size}})"
+            self.each("end_{a}", end, "the end of a window's input {line}s")
         elif self.style == "hoisted":
             self.each("origin_{a}", _ORIGIN, _FIRST)
             first = "max(0, (dilation_{a} - 1 - origin_{a}) // dilation_{a})"
@@ -313,6 +321,8 @@ class _Writer:
             return
         if plan.adaptive:
             self.over_axes("k{a}", "end_{a} - origin_{a}", what)
+        elif self.style == "clipped":
+            self.over_axes("k{a}", "end_{a} - origin_{a}", what, "first_{a} - origin_{a}")
         elif self.style == "hoisted":
             self.over_axes("k{a}", "end_{a}", what, "first_{a}")
         else:
@@ -325,6 +335,11 @@ class _Writer:
     def value(self) -> None:
         plan, at, value, role = self.plan, "i{a}", "input[input_at]", "the input {line}"
         if self.style == "im2col":
+            if self.weighted:
+                sizes = [*on_axes("kernel_{a}", plan), "group_inputs"]
+                self.let("k", flat_address([*on_axes("k{a}", plan), "ic"], sizes), "the column")
+                test = f"k >= 0 and k < {' * '.join(sizes)}"
+                self.let("multiplies", test, "the length of the product", "if")
             self.let("input_at", self.matrix_address("n", "o{a}", "k{a}", self.channel), _READ)
             self.let("value", "columns[input_at]", _VALUE)
             return
@@ -334,7 +349,7 @@ class _Writer:
             self.let("input_at", address, _READ)
             self.let("value", "padded[input_at]", _VALUE)
             return
-        if plan.adaptive:
+        if plan.adaptive or self.style == "clipped":
             self.each("i{a}", "origin_{a} + k{a}", role)
         elif self.style == "hoisted":
             self.each("i{a}", "origin_{a} + k{a} * dilation_{a}", role)
@@ -394,7 +409,7 @@ class _Writer:
             self.each("count_{a}", "end_{a} - origin_{a}", role)
         elif divisor.overhang:
             self.each("count_{a}", "kernel_{a}", role)
-        elif self.style == "hoisted" and not divisor.padding:
+        elif self.style in ("hoisted", "clipped") and not divisor.padding:
             self.each("count_{a}", "end_{a} - first_{a}", role)
         elif self.style in ("direct", "tiled") and not divisor.padding:
             self.let("divisor", "count", "the divisor")

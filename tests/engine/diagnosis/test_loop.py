@@ -52,7 +52,7 @@ def test_every_style_computes_what_the_plan_does_through_the_same_taps(rank, run
             if case.pad_value is None:
                 pointers = watched(loop, 0, 0, 0).taps(outputs).pointers
                 assert (pointers == plan.taps(outputs).pointers).all(), (style, case.to_json())
-    assert styles == {"direct", "hoisted", "padded", "im2col", "tiled", "scatter"}
+    assert styles == {"direct", "hoisted", "clipped", "padded", "im2col", "tiled", "scatter"}
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

@@ -1,6 +1,7 @@
 """Small cases for the kernels, and what a diagnosis makes of one mutant's output."""
 
 import inspect
+from itertools import islice
 
 import numpy as np
 
@@ -8,6 +9,7 @@ import engine
 from engine import runtimes
 from engine.case import Case
 from tests.engine.diagnosis.mutants import kernels
+from tests.engine.diagnosis.mutants.mutation import mutants
 
 _INT8 = {"runtime": "litert_reference", "dtype": "int8"}
 # What each kernel computes. Options that it has no parameter for keep their defaults.
@@ -118,3 +120,37 @@ def trial(mutant, case, random):
         return "explained" if predicts(found[0]["as_if"], function, case, random) else "false"
     except (ZeroDivisionError, NameError):
         return None
+
+
+def outcomes(kernel, count, seed):
+    """That many of the kernel's mutants whose slip shows, each on a case of its own."""
+    random, every = np.random.default_rng([seed, *kernel.encode()]), mutants(kernel)
+    drawn = (every[place] for place in random.permutation(len(every)))
+    tried = ((one, trial(one, small_case(kernel, random), random)) for one in drawn)
+    return islice(((one, outcome) for one, outcome in tried if outcome), count)
+
+
+NOISES = (1, 2, 5, "all", "border")
+
+
+def noise_verdicts(noise, count, random):
+    """For right outputs with noise in that many cells. Integers are often off by only one."""
+    verdicts = []
+    for kernel in random.choice(list(KERNELS), count):
+        case = small_case(kernel, random)
+        output = engine.run(case).output.copy()
+        noisy = np.ones(output.shape, bool)
+        if noise == "border":
+            noisy[:, 1:-1, 1:-1] = False
+        elif noise != "all":
+            noisy.flat[random.permutation(output.size)[noise:]] = False
+        size = random.choice([1, 1, 3, 20], noisy.sum() if random.random() < 0.5 else 1)
+        errors = random.choice([-1, 1], noisy.sum()) * size
+        if output.dtype.kind == "f":
+            output[noisy] += errors * random.uniform(0.01, 1, noisy.sum())
+        else:
+            output[noisy] = output[noisy] + np.where(
+                abs(output[noisy] + errors) > 127, -errors, errors
+            )
+        verdicts.append(engine.diagnose(case | {"observed": output})["verdict"])
+    return verdicts

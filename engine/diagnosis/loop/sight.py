@@ -1,0 +1,117 @@
+"""The observed cells as a flat list, against which many loops are held at once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ...case.record import Record
+from ...case.schema import Array
+from ...core.plan import Plan
+from ...core.program import ProgramCells
+from ..chance import bits_of
+from ..evidence import Evidence
+from ..standing import Standing
+from .looped import cell_addresses
+
+_RIGHT_BY_LUCK = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Sight(Record):
+    plan: Plan
+    addresses: Array  # in the flat output
+    values: Array
+    slack: Array
+    wrong: Array  # where the intended output is; everywhere, if it has another shape
+    intended: Array | None
+
+    @classmethod
+    def of(cls, standing: Standing, is_intended: bool, places: Array | None = None) -> Self:
+        """The cells of a plan's standing, or those at some flat `places` of its arrays."""
+        evidence, plan, check = standing.evidence, standing.plan, standing.check
+        usable = standing.checked if is_intended else evidence.known
+        at = np.unravel_index(np.flatnonzero(usable) if places is None else places, usable.shape)
+        outputs, channels = evidence.outputs[at[1]], evidence.channel_numbers[at[2]]
+        values = evidence.values[at]
+        return cls(
+            plan,
+            cell_addresses(plan, at[0], outputs, channels),
+            values,
+            _slack(standing, evidence, at),
+            check.wrong[at] if is_intended else np.ones(len(values), bool),
+            check.computed[at] if is_intended else None,
+        )
+
+    def sample(self, wrong: int, right: int) -> Self:
+        places = np.r_[spread(self.wrong, wrong), spread(~self.wrong, right)]
+        arrays = {k: v for k in _ARRAYS if (v := getattr(self, k)) is not None}
+        return self.but(**{key: array[places] for key, array in arrays.items()})
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def near(self, values: Array, allowed: float = 0) -> Array:
+        distance = np.abs(values - self.values.astype(np.float64))
+        same = (values == self.values) | (np.isnan(values) & np.isnan(self.values))
+        return same | (distance <= self.slack + allowed)
+
+    def admits(self, cells: ProgramCells, allowed: float = 0) -> Array:
+        """For each candidate: no cell contradicts it, and a wrong cell speaks for it."""
+        near, telling = self.near(cells.values, allowed), self.wrong
+        if allowed and self.intended is not None:
+            telling = telling & ~self.near(self.intended, allowed)
+        supported = ((near | cells.unwritten) & telling).any(axis=1)
+        return (near | cells.unknown).all(axis=1) & supported
+
+    def excused(self, stray: Array, unwritten: Array) -> int:
+        """How many cells a candidate says nothing about. Unwritten ones should hold one value."""
+        return int(stray.sum() + unwritten.sum() * (len(np.unique(self.values[unwritten])) > 1))
+
+    def bits(self, cells: ProgramCells) -> float:
+        """The evidence for one candidate that is admitted."""
+        near = self.near(cells.values[0])
+        stray, unwritten = cells.stray[0], cells.unwritten[0]
+        # Junk does not make a result right, except where it loses a maximum.
+        lucky = ~self.wrong & ~near & (unwritten | (stray & (not self.plan.operator.selects)))
+        if len(np.unique(self.values[lucky])) > _RIGHT_BY_LUCK:
+            return 0
+        # Unknown cells count only if the memory behind them was all 0, or all one value.
+        predicted = near & ~unwritten & (~stray | near[stray].all())
+        if len(np.unique(self.values[unwritten])) == 1:
+            predicted |= unwritten
+        return self.bits_for(predicted)
+
+    def bits_for(self, predicted: Array) -> float:
+        counted = predicted & self.wrong
+        if self.intended is None and not counted.any():
+            return 0
+        intended = None if self.intended is None else self.intended[counted]
+        tolerance = float(np.median(self.slack))
+        return bits_of(
+            self.plan, self.values[counted], intended, tolerance, self.values[~self.wrong]
+        )
+
+    @cached_property
+    def most_bits(self) -> float:
+        return self.bits_for(self.wrong)
+
+
+_ARRAYS = ("addresses", "values", "slack", "wrong", "intended")
+
+
+def spread(flags: Array, count: int) -> Array:
+    """Some of the flagged places: the first, the last, and others in no regular step."""
+    places = np.flatnonzero(flags)
+    if len(places) <= count:
+        return places
+    shares = np.r_[0, 1, np.arange(1, count - 1) * 0.6180339887 % 1][:count]
+    return np.unique(places[np.rint(shares * (len(places) - 1)).astype(int)])
+
+
+def _slack(standing: Standing, evidence: Evidence, at: tuple[Array, ...]) -> Array:
+    """A changed loop adds up other terms, but of the size that the intended ones have."""
+    slack = np.broadcast_to(evidence.slack, evidence.values.shape)[at].astype(np.float64)
+    if not evidence.equality.noise:
+        return slack
+    most = evidence.equality.most(standing.plan)
+    return 2 * slack + min(most, 2 * (standing.size or most))

@@ -1,0 +1,272 @@
+"""Every loop that is one slip away: a wrong name, number or operator in one line."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from ...case.formulas import Formula, names_in, substituted
+from ...case.layouts import AxisName, axis_names
+from ..wording import FaultWords
+from .loop import KernelLoop
+
+# How far-fetched a slip is. Of those that compute the same, the lowest is told.
+KIN, SMALL, OTHER = 1, 2, 3
+
+_OTHER_OPERATORS = {
+    **{"+": ("-", "*"), "-": ("+",), "*": ("+", "//"), "//": ("%", "*"), "%": ("//",)},
+    **{"/": ("*", "//"), "and": ("or",), "min()": ("max()",), "max()": ("min()",)},
+    **{"<": ("<=", ">", ">=", "!="), ">=": (">", "<", "=="), ">": (">=", "<"), "==": ("!=",)},
+    "trunc()": ("floor()",),
+}
+_TESTS = ("<", ">", ">=", "==", "and")
+# These hold stored values or sums of them. All other names are sizes, places and counts.
+_VALUES = {"value", "copied", "term", "share", "acc", "total", "result", "stored", "start"}
+_VALUES |= {"padded_fill", "columns_fill", "sums_fill", "input_scale"}
+_LEVELS = ("input_zero", "output_zero", "weight_zero", "low", "high", "pad_value", "lowest")
+_KINDS = ("stride|dilation", "pad_", "kernel|tile", "depth|height|width", "channels|group")
+_TILES = (2, 3, 4, 5, 8, 16)
+
+
+class Slip(NamedTuple):
+    style: str
+    changes: Mapping[str, Formula]
+    cost: float = 0
+    meant: Formula | None = None  # the part of the line that is wrong
+    written: Formula | None = None  # and what stands in its place
+    words: FaultWords | None = None  # for a change that has a name
+    is_common: bool = False  # it is told before a fault of the catalogue that fits as well
+
+
+class _Edit(NamedTuple):
+    formula: Formula
+    cost: float
+    meant: Formula
+    written: Formula
+
+
+def slips_of(loop: KernelLoop, direct: KernelLoop) -> Iterator[Slip]:
+    """For another style than the direct one, only those that the direct loop cannot have."""
+    if loop is direct:
+        yield from _in_lines(direct, [name for name in direct.lines if name != "carried"])
+        yield from _in_quantities(direct)
+    elif loop.style == "tiled":
+        yield from _at_tile_edges(loop)
+    else:
+        shared = {name: line.formula for name, line in direct.lines.items()}
+        own = [name for name, line in loop.lines.items() if shared.get(name) != line.formula]
+        # A slip shows differently where the padding is multiplied, or where no bound is tested.
+        again = {"padded": ("term", "weight_at"), "scatter": ("input_at", "weight_at")}
+        own += [
+            name for name in again.get(loop.style, ()) if name in loop.lines and name not in own
+        ]
+        if loop.style == "scatter" and not loop.plan.transposed:
+            own = [name for name in own if name[:-1] in ("reach_", "t", "inside_")]
+        slips = _in_lines(loop, [name for name in own if not name.endswith("_size")])
+        yield from (slip._replace(cost=slip.cost + 0.25) for slip in slips)
+
+
+def on_every_axis(loop: KernelLoop, changes: Mapping[str, Formula]) -> dict[str, Formula]:
+    """A change to the last axis, made to all the others as well."""
+    names, mirrored = axis_names(loop.plan.rank), {}
+    for axis in names:
+        for name, formula in changes.items():
+            renamed = {one: _renamed(one, axis) for one in names_in(formula)}
+            mirrored[_renamed(name, axis)] = substituted(formula, renamed)
+    return mirrored
+
+
+def _renamed(name: str, axis: AxisName) -> str:
+    """The name that a line, variable or quantity of the last axis has along another."""
+    words = {"width": axis.size, "left": axis.first_side, "right": axis.last_side}
+    name = "_".join(words.get(word, word) for word in name.split("_"))
+    return re.sub(r"(?<=^\w)x(?=_|$)|(?<=_)x$", axis.coordinate, name)
+
+
+def _is_of_last_axis(name: str) -> bool:
+    return _renamed(name, axis_names(2)[0]) != name
+
+
+def _in_lines(loop: KernelLoop, names: Sequence[str]) -> Iterator[Slip]:
+    for name in names:
+        line, seen = loop.lines[name], set()
+        editor = Editor(loop, name in _VALUES, line.sees)
+        spellings = [line.formula, *([_multiplied_out(line.formula)] * name.endswith("_at"))]
+        for extra, formula in enumerate(dict.fromkeys(spellings)):
+            for edit in editor.of_fold(formula) if line.kind == "fold" else editor.of(formula):
+                if edit.formula not in seen:
+                    seen.add(edit.formula)
+                    yield Slip(loop.style, {name: edit.formula}, edit.cost + extra / 2, *edit[2:])
+        if loop.plan.rank > 1 and _is_of_last_axis(name):
+            for edit in Editor(loop, False, line.sees, one_axis=True).of(line.formula):
+                changes = on_every_axis(loop, {name: edit.formula})
+                yield Slip(loop.style, changes, edit.cost + 1, *edit[2:])
+
+
+def _in_quantities(loop: KernelLoop) -> Iterator[Slip]:
+    """A number that is wrong wherever it is used, as when arguments are passed in another order."""
+    used = set().union(*(names_in(line.formula) for line in loop.lines.values()))
+    for name in (one for one in loop.quantities if one in used and not one.startswith("out_")):
+        for edit in Editor(loop, name in _LEVELS).of(name) if name not in _VALUES else ():
+            yield Slip(loop.style, {name: edit.formula}, edit.cost + 0.7, *edit[2:])
+        if loop.plan.rank > 1 and _is_of_last_axis(name):
+            other = _renamed(name, axis_names(2)[0])
+            yield Slip(loop.style, {other: name, name: other}, SMALL, name, other)
+
+
+def _at_tile_edges(loop: KernelLoop) -> Iterator[Slip]:
+    plan = loop.plan
+    letters = [*(name.coordinate for name in axis_names(plan.rank)), "c"]
+    for letter, size in zip(letters, (*plan.output_size, plan.output_channels), strict=True):
+        tile, lane, base = (f"{word}_{letter}" for word in ("tile", "lane", "base"))
+        for length in (float(one) for one in _TILES if one < size):
+            tiled = loop.but(quantities={**loop.quantities, tile: length})
+            for name in (f"tile_runs_{letter}", f"lane_runs_{letter}", f"i{letter}"):
+                if name not in loop.lines or name == "ic":
+                    continue
+                line = loop.lines[name]
+                editor = Editor(tiled, False, within={lane, base, tile})
+                for edit in editor.of(line.formula):
+                    changes = {tile: length, name: edit.formula}
+                    yield Slip(loop.style, changes, edit.cost + 2 + length / 64, *edit[2:])
+
+
+class Editor:
+    """Makes every small edit of a formula."""
+
+    def __init__(
+        self,
+        loop: KernelLoop,
+        of_values: bool,
+        sees: Sequence[str] = (),
+        one_axis: bool = False,
+        within: set[str] | None = None,
+    ) -> None:
+        """`one_axis` keeps to the last axis's names, and `within` to the parts near those names."""
+        self._loop, self._of_values, self._within = loop, of_values, within
+        self._one_axis = one_axis
+        self._places = [
+            name
+            for name in sees
+            if name not in _VALUES and not name.endswith(("_size", "_at")) and name != "carried"
+        ]
+        self._sizes = [n for n in loop.quantities if n not in _LEVELS and n not in _VALUES]
+        if one_axis:
+            self._places = list(filter(_is_of_last_axis, self._places))
+            self._sizes = list(filter(_is_of_last_axis, self._sizes))
+
+    def of(self, formula: Formula, of_values: bool | None = None) -> Iterator[_Edit]:
+        of_values = self._of_values if of_values is None else of_values
+        for written, cost in self._in_place_of(formula, of_values):
+            yield _Edit(written, cost, formula, written)
+        if not isinstance(formula, tuple):
+            return
+        is_index = formula[0].endswith("[]")
+        for place, operand in enumerate(formula[1:], 1):
+            is_near = (
+                not self._within
+                or names_in(operand if _is_sum(formula) else formula) & self._within
+            )
+            # An address that has a line of its own gets its slips there.
+            if is_near and not (
+                is_index and isinstance(operand, str) and operand.endswith("put_at")
+            ):
+                counts = (
+                    bool(names_in(operand) & {"divisor", "count"})
+                    and not names_in(operand) & _VALUES
+                )
+                for edit in self.of(operand, of_values and not is_index and not counts):
+                    whole = (*formula[:place], edit.formula, *formula[place + 1 :])
+                    yield edit._replace(formula=whole)
+
+    def of_fold(self, formula: Formula) -> Iterator[_Edit]:
+        folds = [(join, "acc", "term") for join in ("+", "-", "max()", "min()")]
+        for fold in ("term", *folds):
+            yield from [_Edit(fold, SMALL, formula, fold)] * (fold != formula)
+
+    def _in_place_of(self, part: Formula, of_values: bool) -> Iterator[tuple[Formula, float]]:
+        is_test = isinstance(part, tuple) and part[0] in _TESTS
+        if isinstance(part, tuple):
+            operator, *operands = part
+            if not operator.endswith("[]") and (not is_test or operator == "and"):
+                kept = operands[1:] if operator == "if" else operands[:2]
+                yield from ((operand, SMALL) for operand in kept)
+            yield from (((other, *operands), SMALL) for other in _OTHER_OPERATORS.get(operator, ()))
+            if is_test:
+                yield 1.0, OTHER
+                return
+        elif of_values:
+            yield from self._other_levels(part)
+        else:
+            yield from self._other_numbers(part)
+        cost = OTHER if isinstance(part, tuple) else SMALL + 0.2
+        if not isinstance(part, float):
+            yield from (((sign, part, 1.0), cost) for sign in "+-")
+        if of_values and names_in(part) - {*_LEVELS}:
+            yield ("neg", part), OTHER
+            if self._loop.plan.quantized:  # a type that is too narrow, or has the other sign
+                yield from ((("wrap()", part, bits), OTHER) for bits in (8.0, 16.0))
+                yield from ((("%", part, 2.0**bits), OTHER) for bits in (8, 16))
+                yield from ((("+", part, zero), OTHER) for zero in ("input_zero", "output_zero"))
+                yield ("-", part, "input_zero"), OTHER
+
+    def _other_levels(self, part: Formula) -> Iterator[tuple[Formula, float]]:
+        if part in _LEVELS or isinstance(part, float):
+            levels = (name for name in _LEVELS if name in self._loop.quantities and name != part)
+            yield from ((name, KIN + 0.5) for name in levels)
+            yield from ((number, SMALL) for number in (0.0, 1.0, -1.0) if number != part)
+
+    def _other_numbers(self, part: Formula) -> Iterator[tuple[Formula, float]]:
+        quantities = self._loop.quantities
+        if isinstance(part, str) and part not in quantities:
+            others = (name for name in self._places if name != part)
+            yield from ((name, KIN if _are_kin(name, part) else OTHER) for name in others)
+            yield 0.0, SMALL + 0.1
+            if part in self._loop.lines and not self._one_axis:  # it may well be a size
+                sizes = {quantities[name]: name for name in reversed(self._sizes)}
+                yield from ((name, OTHER) for name in sizes.values())
+            return
+        own = quantities[part] if isinstance(part, str) else float(str(part))
+        choices: list[tuple[Formula, float]] = [(n, _likeness(n, part)) for n in self._sizes]
+        choices += [(0.0, SMALL + 0.1), (1.0, SMALL + 0.1)]
+        choices += [(own + step, SMALL) for step in (1, -1)] * isinstance(part, float)
+        # Names with equal values compute the same, so only the likeliest of them is tried.
+        taken = {own}
+        for choice, cost in sorted(choices, key=lambda pair: pair[1]):
+            value = quantities[choice] if isinstance(choice, str) else float(str(choice))
+            if value not in taken or (self._one_axis and choice != part):
+                taken.add(value)
+                yield choice, cost
+
+
+def _is_sum(formula: tuple[Formula, ...]) -> bool:
+    return formula[0] in ("+", "-") and any(isinstance(one, tuple) for one in formula[1:])
+
+
+def _are_kin(first: str, second: str) -> bool:
+    """Such as `ky` and `kx`, or `ox` and `ix`."""
+    return first[:-1] == second[:-1] or (len(first) == len(second) and first[-1] == second[-1])
+
+
+def _likeness(name: str, meant: Formula) -> float:
+    if not isinstance(meant, str):
+        return OTHER
+    if not any(re.search(kind, name) and re.search(kind, meant) for kind in _KINDS):
+        return OTHER
+    return KIN if name.split("_")[0] == meant.split("_")[0] else KIN + 0.3
+
+
+def _multiplied_out(address: Formula) -> Formula:
+    """`(iy * width + ix) * channels` as `iy * (width * channels) + ix * channels`."""
+
+    def terms(part: Formula, factors: tuple[Formula, ...]) -> Iterator[Formula]:
+        match part:
+            case ("+", left, right):
+                yield from (*terms(left, factors), *terms(right, factors))
+            case ("*", left, right):
+                yield from terms(left, (right, *factors))
+            case _:
+                pitch = [reduce(lambda a, b: ("*", a, b), factors)] if factors else []
+                yield ("*", part, *pitch) if pitch else part
+
+    return reduce(lambda a, b: ("+", a, b), terms(address, ()))
