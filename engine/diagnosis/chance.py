@@ -57,6 +57,9 @@ def bits_of(
     distinct, firsts = np.unique(seen, return_index=True)
     repeats = len(seen) - len(distinct)  # one bit each
     if len(np.unique(np.r_[distinct[:2], others[:_MOST_CELLS]])) == 1:
+        # An untouched buffer looks like this. Only a maximum that starts at 0 does so as often.
+        if np.isnan(seen[0]) or (seen[0] == 0 and not plan.operator.selects):
+            return 0
         repeats = min(repeats, _MOST_FOR_A_CONSTANT)
     values = np.sort(bits[firsts])[: max(len(firsts) - solved, 0)].sum() + repeats
     if intended is None:

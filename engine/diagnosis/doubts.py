@@ -85,7 +85,7 @@ def with_unproven(diagnosis: Diagnosis, unproven: list[Hypothesis]) -> Diagnosis
     if not unproven:
         return diagnosis
     doubt = (
-        "Some changes to the kernel would give these cells, but so little could match by chance, "
+        "Some changes to the kernel would give these cells, but the match could be chance, "
         "so none is named. Run the kernel on the probe, or on a larger input."
     )
     return replace(

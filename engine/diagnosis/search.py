@@ -10,6 +10,7 @@ from ..core.progress import Progress
 from ..runtimes import RUNTIMES
 from .bundle import Bundle
 from .chance import bits_needed
+from .edits import editable
 from .fault import Fault, Phase
 from .faults import FAULTS
 from .hypothesis import Hypothesis, Intent, another_runtime
@@ -93,7 +94,9 @@ class Search:
 
     def _is_right_inside(self, group: tuple[Fault, ...]) -> bool:
         if group not in self._right_inside:
-            hypotheses = self._sifted(group[0], inside=True) if group else [self._start]
+            # In the editable plan, the ring of a separate pad is padding rather than pixels.
+            faultless = [Hypothesis(editable(self._start.plan))]
+            hypotheses = self._sifted(group[0], inside=True) if group else faultless
             self._right_inside[group] = any(map(self._could_be_right_inside, hypotheses))
         return self._right_inside[group]
 

@@ -15,6 +15,7 @@ from .loop import KernelLoop
 from .slips import Slip, on_every_axis
 from .styles import flat_address, loop_of, on_axes, on_axis, tensor_address
 
+_INSIDE, _READ = "i{a} >= 0 and i{a} < {size}", "input[input_at]"
 _ALIGNMENTS = (2, 4, 8, 16)
 _TILES = (2, 3, 4, 5, 6, 7, 8, 16, 32, 64)
 _MODES = {"reflect": "reflected", "symmetric": "mirrored", "circular": "wrapped around"}
@@ -92,14 +93,14 @@ def _padding(loop: KernelLoop) -> Iterator[Slip]:
         ("The leading and the trailing pads change places", {"pad_left": "pad_right"}),
     ):
         words = FaultWords(title, "", "This call needs {pads}.")
-        yield Slip("direct", on_every_axis(loop, pads), words=words)  # type: ignore[arg-type]
+        yield Slip("direct", on_every_axis(loop, pads), words=words)
     channel = "c" if plan.operator.weighted else "oc"
     ring = "i{a} >= -pad_{first} and i{a} < {size} + pad_{last}"
     for mode in (one for one in get_args(PadMode) if one in _MODES and not plan.transposed):
         lines = dict(zip(on_axes("inside_{a}", plan), on_axes(ring, plan), strict=True))
         at = mode + "(i{a}, {size})"
         lines["input_at"] = tensor_address(plan, "n", at, channel, "{size}", "channels")
-        lines |= {"value": "input[input_at]"} if loop.formula("value")[0] == "if" else {}  # type: ignore[index]
+        lines |= {} if loop.formula("value") == read_formula(_READ) else {"value": _READ}
         fix = f"The kernel's pad mode is `{mode}`, where this call asks for `{plan.pad_mode}`."
         yield named(f"The padding is {_MODES[mode]}", fix, lines)
 
@@ -151,10 +152,10 @@ def _weight_orders(loop: KernelLoop) -> Iterator[Slip]:
         zip(own, ["out_channels", *on_axes("kernel_{a}", plan), "group_inputs"], strict=True)
     )
 
-    def address(order: str, at: Mapping[str, str] = indices, **other_sizes: str) -> str:
-        return flat_address(
-            [at[one] for one in order], [(sizes | other_sizes)[one] for one in order]
-        )
+    def address(
+        order: str, at: Mapping[str, str] = indices, spans: Mapping[str, str] = sizes
+    ) -> str:
+        return flat_address([at[one] for one in order], [spans[one] for one in order])
 
     for parts in (*permutations(("O", letters, "I")), *permutations(("O", letters[::-1], "I"))):
         order = "".join(parts)
@@ -166,9 +167,9 @@ def _weight_orders(loop: KernelLoop) -> Iterator[Slip]:
     for order in (f"OI{letters}", f"{letters}IO", f"IO{letters}"):
         at, pitch = {}, 1
         for letter in reversed(order):
-            at[letter] = f"({address(own, **numbers)}) // {pitch} % {lengths[letter]}"
+            at[letter] = f"({address(own, spans=numbers)}) // {pitch} % {lengths[letter]}"
             pitch *= lengths[letter]
-        lines = {"weight_at": address(own, at, **numbers)}
+        lines = {"weight_at": address(own, at, numbers)}
         if len(lines["weight_at"]) <= limits.FORMULA_LENGTH.most:
             yield named(f"{order} weights are read as {own}", fix, lines)
     for name in axis_names(plan.rank):
@@ -178,7 +179,9 @@ def _weight_orders(loop: KernelLoop) -> Iterator[Slip]:
     for step in _ALIGNMENTS:
         aligned = f"((group_inputs + {step - 1}) // {step} * {step})"
         title = f"The kernel expects the weights' input channels padded to a multiple of {step}"
-        yield named(title, "Pad them with zeros.", {"weight_at": address(own, I=aligned)})
+        yield named(
+            title, "Pad them with zeros.", {"weight_at": address(own, spans=sizes | {"I": aligned})}
+        )
 
 
 def tile_changes(plan: Plan) -> Iterator[Slip]:
@@ -218,6 +221,3 @@ def tile_changes(plan: Plan) -> Iterator[Slip]:
 def _is_usual_tile(lengths: list[int]) -> bool:
     """A square, or a rectangle of powers of two."""
     return len(set(lengths)) == 1 or (len(lengths) == 2 and {*lengths} <= {2, 4, 8})
-
-
-_INSIDE = "i{a} >= 0 and i{a} < {size}"

@@ -61,7 +61,7 @@ class Sight(Record):
         if allowed and self.intended is not None:
             telling = telling & ~self.near(self.intended, allowed)
         supported = ((near | cells.unwritten) & telling).any(axis=1)
-        return (near | cells.unknown).all(axis=1) & supported
+        return np.asarray((near | cells.unknown).all(axis=1) & supported)
 
     def excused(self, stray: Array, unwritten: Array) -> int:
         """How many cells a candidate says nothing about. Unwritten ones should hold one value."""

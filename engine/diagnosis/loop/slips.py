@@ -180,8 +180,8 @@ class Editor:
                     yield edit._replace(formula=whole)
 
     def of_fold(self, formula: Formula) -> Iterator[_Edit]:
-        folds = [(join, "acc", "term") for join in ("+", "-", "max()", "min()")]
-        for fold in ("term", *folds):
+        folds: list[Formula] = [(join, "acc", "term") for join in ("+", "-", "max()", "min()")]
+        for fold in ["term", *folds]:
             yield from [_Edit(fold, SMALL, formula, fold)] * (fold != formula)
 
     def _in_place_of(self, part: Formula, of_values: bool) -> Iterator[tuple[Formula, float]]:
@@ -245,7 +245,8 @@ def _is_sum(formula: tuple[Formula, ...]) -> bool:
 
 def _are_kin(first: str, second: str) -> bool:
     """Such as `ky` and `kx`, or `ox` and `ix`."""
-    return first[:-1] == second[:-1] or (len(first) == len(second) and first[-1] == second[-1])
+    other_axis = first[:-1] == second[:-1] and {first[-1], second[-1]} <= {*"zyx"}
+    return other_axis or (len(first) == len(second) and first[-1] == second[-1])
 
 
 def _likeness(name: str, meant: Formula) -> float:

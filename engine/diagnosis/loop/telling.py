@@ -70,7 +70,7 @@ def words_for(loop: KernelLoop, slip: Slip, cells: ProgramCells) -> FaultWords:
     roles = list(dict.fromkeys(_role(loop, name) for name in own))
     title = f"{with_and(roles)} {'is' if len(roles) == 1 else 'are'} wrong"
     rights = [f"`{_as_meant(loop, name)}`" for name in own]
-    fix = f"In the kernel, look for what stands for {with_and(rights)}."
+    fix = f"Make the kernel work out {with_and(rights)}."
     return FaultWords(title[0].upper() + title[1:], " ".join(told), fix)
 
 

@@ -44,6 +44,11 @@ def same(first, second):
     return np.allclose(first.astype(float), second, atol=1e-3, equal_nan=True)
 
 
+def is_one_step(first, second):
+    """One integer that is off by one could be noise, so it never gets a cause."""
+    return first.shape == second.shape and np.abs(first.astype(int) - second).sum() == 1
+
+
 def injection(random, faults, attempts, rank=2, adaptive=False):
     """A call and its faulty output, to which each of the faults adds something."""
     kinds = OPERATORS[2:] if adaptive else OPERATORS
@@ -51,7 +56,9 @@ def injection(random, faults, attempts, rank=2, adaptive=False):
     for _ in range(attempts if operators else 0):
         case = random_call(random, random.choice(operators), rank, adaptive)
         output = Kernel(case, faults).output()
-        if output is None or same(output, engine.run(case).output):
+        if output is None or same(output, right := engine.run(case).output):
+            continue
+        if case.input.quantized and is_one_step(output, right):
             continue
         parts = (part for size in range(len(faults)) for part in combinations(faults, size))
         fewer = (Kernel(case, part).output() for part in parts)

@@ -45,6 +45,9 @@ def test_the_fault_gives_the_wrong_output_and_a_diagnosis_finds_it(bug):
     assert bug.version or bug.reported
     drawn = execute(bug.wrong_plan).values.reshape(bug.wrong_plan.channels_last_shape)
     np.testing.assert_allclose(drawn, bug.wrong_output, rtol=1e-5)
+    # A link holds only the case, so its `as_if` alone has to show the bug.
+    linked = engine.run(json.loads(json.dumps(bug.wrong_case.to_json()))).output
+    np.testing.assert_allclose(linked.ravel(), bug.case.observed.values.ravel(), rtol=1e-5)
     explanations = diagnose(bug.case).to_json()["explanations"]
     assert [bug.fault] in [list(explanation["causes"]) for explanation in explanations]
 

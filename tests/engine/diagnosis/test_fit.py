@@ -1,0 +1,161 @@
+"""Bugs that are on no list get their cause, and what could be chance gets none."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import engine
+from engine.case import Case
+from engine.diagnosis import diagnose
+from engine.export.report import markdown, plain_lines
+from tests.engine.diagnosis.calls import conv, diagnosis_of, pool
+from tests.engine.diagnosis.mutants.trials import KERNELS, NOISES, noise_verdicts, outcomes, same
+
+UNLISTED = {
+    report["name"]: report
+    for report in map(
+        json.loads, (Path(__file__).parents[2] / "data/unlisted.jsonl").read_text().splitlines()
+    )
+}
+TITLES = {
+    "mnn_output_shape_crop": "SAME put its odd pixel on the wrong side",
+    "mamba_causal_tail": "The end pads copy the leading ones",
+    "tvm_keras_output_padding": "The output padding is left out",
+    "ggml_transpose_batch": "The end of the loop over the images is wrong",
+    "onnx2tf_average_both_pads": "The count of a window's rows is wrong",
+    "gemmini_depthwise_taps": "Every tap reads the same pixel",
+    "qonnx_lowering_bias": "The bias is dropped",
+    "ipex_transpose_as_conv": "The transposed convolution is run as a plain one",
+    "executorch_depthwise_tile": "Within a tile, windows step by the dilation, not the stride",
+    "vllm_short_chunk_state": "A tile lacks the pixels before it",
+    "ort_transpose_span": "The output's size is worked out wrongly",
+    "hifi4_weight_pitch": "The kernel expects the weights' input channels padded to a multiple of 2",
+    "torch7_average_sums": "The sum is never divided",
+    "tf_max_skips_zeros": "The padding is left out of the maximum",
+}
+
+
+def normal(*shape, seed=0):
+    return np.random.default_rng(seed).standard_normal(shape, np.float32)
+
+
+def output_as_if(case, *changes):
+    return engine.run(case.replace(as_if=changes)).output
+
+
+def slip(**lines):
+    return {"loop": "direct", "lines": lines}
+
+
+@pytest.mark.parametrize("name", TITLES)
+def test_a_report_outside_the_catalogue(name):
+    report = UNLISTED[name]
+    first = engine.diagnose(report)["explanations"][0]
+    assert first["title"] == TITLES[name]
+    result = engine.run(report | {"as_if": json.loads(json.dumps(first["as_if"]))})
+    assert same(result.output.ravel(), np.array(report["observed"]["values"])).all()
+
+
+def test_a_sample_of_mutants_is_mostly_explained_and_never_falsely():
+    counts = Counter(outcome for name in KERNELS for _, outcome in outcomes(name, 1, seed=1))
+    assert counts["false"] == 0
+    assert counts["explained"] >= 2 / 3 * len(KERNELS)
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_noise_is_never_explained(noise):
+    assert noise_verdicts(noise, 1, np.random.default_rng(0)) == ["unexplained"]
+
+
+def test_a_slip_is_told_in_the_cases_numbers():
+    case = conv(input=normal(1, 6, 8, 1), stride=[2, 1])
+    diagnosis = diagnosis_of(case, output_as_if(case, slip(ix="ox * 2 + kx - 1")))
+    first = diagnosis.explanations[0]
+    assert first.title == "The input column is wrong"
+    assert "`ix = ox·2 + kx·1 − 1` in place of `ix = ox·1 + kx·1 − 1`" in first.details
+    assert "the height's stride where the width's stride belongs" in first.details
+    for text in (markdown(diagnosis), "\n".join(plain_lines(diagnosis))):
+        assert "ix = ox·2 + kx·1 − 1   ◀ should be" in text
+
+
+@pytest.mark.parametrize(
+    ("call", "lines"),
+    [
+        ({"op": "l2_pool", "kernel": 3, "input": normal(1, 14, 2)}, {"kx_end": "2"}),
+        ({"op": "avg_pool", "output_size": 5, "input": normal(1, 13, 3)}, {"kx_first": "1"}),
+        (
+            {"op": "max_pool", "kernel": 2, "layout": "NCHW", "input": normal(1, 2, 3, 4, 4)},
+            {"iz": "oz + ky"},
+        ),
+    ],
+    ids=["1-D", "adaptive", "3-D"],
+)
+def test_a_slip_at_another_rank_is_predicted_on_fresh_data(call, lines):
+    seen = output_as_if(Case.parse(call), slip(**lines))
+    found = engine.diagnose(call | {"observed": seen})["explanations"][0]["as_if"]
+    fresh = Case.parse(call | {"input": normal(*call["input"].shape, seed=1)})
+    assert same(output_as_if(fresh, *found), output_as_if(fresh, slip(**lines))).all()
+
+
+def in_bfloat16(values):
+    fraction, exponent = np.frexp(values.astype(np.float64))
+    return np.ldexp(np.rint(fraction * 256) / 256, exponent).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("changes", "causes"),
+    [
+        ((), ("precision:bfloat16",)),
+        (({"fault": "kernel_flipped"},), ("kernel_flipped", "precision:bfloat16")),
+        ((slip(kx_end="2"),), ("precision:bfloat16", "loop:kx_end")),
+    ],
+)
+def test_lower_precision_is_a_cause_alone_or_with_another(changes, causes):
+    tensors = {"input": normal(1, 6, 7, 2), "weights": normal(2, 3, 3, 2, seed=1)}
+    narrow = conv(**{key: in_bfloat16(values) for key, values in tensors.items()})
+    seen = in_bfloat16(output_as_if(narrow, *changes))
+    assert diagnosis_of(conv(**tensors), seen).explanations[0].causes == causes
+
+
+def test_forgotten_padding_is_one_cause_and_not_a_pair():
+    case = pool("max_pool", (1, 6, 6, 1), stride=2, runtime="pytorch")
+    (only,) = diagnosis_of(case, engine.run(case.replace(padding=0)).output).explanations
+    assert only.title == "The padding is left out"
+
+
+@pytest.mark.parametrize(("value", "words"), [(np.nan, "is NaN"), (0, "wrote nothing")])
+def test_an_output_of_one_value_has_no_cause(value, words):
+    case = pool(input=-abs(normal(1, 6, 6, 1)), stride=2)  # so that a ReLU would give zeros too
+    diagnosis = diagnosis_of(case, np.full((1, 3, 3, 1), value, np.float32))
+    assert diagnosis.verdict == "unexplained"
+    assert words in diagnosis.findings[0]
+
+
+def test_one_cell_on_an_input_of_ones_gets_a_probe_and_no_cause():
+    ones = {"shape": [1, 3, 3, 1], "fill": "ones"}
+    diagnosis = diagnosis_of(conv(input=ones, weights=ones, padding=0), np.full((1, 1, 1, 1), 5.0))
+    assert diagnosis.verdict == "unexplained"
+    assert "could be chance" in diagnosis.doubt
+    assert diagnosis.probe
+
+
+def test_padding_is_not_blamed_for_a_maximum_that_is_too_low():
+    observed = {"shape": [1, 6, 7, 1], "values": [-60, -70], "partial": True}
+    assert "no padding can cause" in diagnosis_of(pool("max_pool"), observed).findings[-1]
+
+
+def test_two_rows_from_each_side_of_four_are_no_border():
+    case = pool(input=normal(1, 4, 9, 1))
+    output = engine.run(case).output.copy()
+    output[0, range(4), 4, 0] += normal(4)
+    output[0, [0, 3], 3, 0] += normal(2, seed=1)
+    assert diagnosis_of(case, output).findings[0].startswith("The errors reach inside")
+
+
+def test_too_many_columns_are_not_missing():
+    (only,) = diagnose(Case.parse(UNLISTED["mamba_causal_tail"])).explanations
+    assert "surplus" in only.details
+    assert "missing" not in only.details
