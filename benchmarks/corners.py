@@ -78,7 +78,7 @@ def corners() -> dict[str, tuple[list[str], bytes]]:
     }
 
 
-def _timed(arguments: list[str], data: bytes) -> tuple[float, int]:
+def timed(arguments: list[str], data: bytes) -> tuple[float, int]:
     """The processor time of the whole process, and its exit status."""
     with TemporaryDirectory() as folder:
         path = Path(folder) / "input"
@@ -97,10 +97,10 @@ def _timed(arguments: list[str], data: bytes) -> tuple[float, int]:
 
 
 def main() -> None:
-    small = median(_timed(_RUN, _case("max_pool", [1, 4, 4, 1], kernel=2))[0] for _ in range(3))
+    small = median(timed(_RUN, _case("max_pool", [1, 4, 4, 1], kernel=2))[0] for _ in range(3))
     rows = []
     for title, corner in corners().items():
-        taken, status = _timed(*corner)
+        taken, status = timed(*corner)
         rows.append([title, status, f"{taken:.2f} s", f"{taken / small:.1f}", TARGET])
     header = ["corner", "exit status", "time", f"÷ a small `run` ({small:.2f} s)", "target"]
     print_table(header, rows)

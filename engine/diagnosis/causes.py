@@ -9,7 +9,7 @@ from .hypothesis import Hypothesis, Intent
 from .loop.fit import LoopFit
 from .observation import Observation
 from .screening import Screening
-from .search import Search
+from .search import MANY_OUTPUTS, Search
 from .standing import Standing
 
 
@@ -34,7 +34,10 @@ def causes_of(
     proven = [one for one in fitting if spare[one] >= 0]
     named = [one for one in proven if not is_last_resort(one)]
     fit = LoopFit(intent.plan, observation, standing, search.rounded, screening.tried)
-    if standing is None or not any(spare[one] >= BEYOND_DOUBT for one in named):
+    is_settled = any(spare[one] >= BEYOND_DOUBT for one in named)
+    if is_settled and intent.plan.output_count > MANY_OUTPUTS:
+        return Causes(proven, [])  # a pair that also fits would take several whole runs to confirm
+    if standing is None or not is_settled:
         fit.try_usual_changes()
     if hurry and any(map(is_single_named_fault, proven)):
         return Causes(proven + fit.found, [], hurried=True)

@@ -20,6 +20,7 @@ from .rounding import rounding_rules, with_other_sum
 from .screening import Screening
 
 _FEW_VARIANTS, _BUNDLED_ELEMENTS = 4, 2**22
+MANY_OUTPUTS = 2**12
 _MANY_VARIANTS = 8
 _WITNESSES = 2  # one cell gives a solved value, and a further one has to confirm it
 
@@ -195,12 +196,21 @@ class Search:
         for place, cause in reversed(list(enumerate(hypothesis.causes))):
             if cause.unknown and cause.value is None:
                 # Solving on the screen is cheap, and usually shows that there is no solution.
-                if cause.unknown.solve(plan, self._screening.screen(plan)).values:
+                likely = cause.unknown.solve(plan, self._screening.screen(plan)).values
+                if likely and self._is_worth_solving(hypothesis, place, likely):
                     values, witnesses = cause.unknown.solve(plan, evidence)
                     for value in values if witnesses >= _WITNESSES else ():
                         yield from self._solved(hypothesis.with_value(place, value))
                 return
         yield hypothesis
+
+    def _is_worth_solving(self, hypothesis: Hypothesis, place: int, likely: list[float]) -> bool:
+        """On a large output, only if a value that the screen suggests also passes the screen."""
+        is_last = sum(bool(one.unknown) and one.value is None for one in hypothesis.causes) == 1
+        if not is_last or len(self._screening.whole(hypothesis.plan).outputs) <= MANY_OUTPUTS:
+            return True
+        plans = (hypothesis.with_value(place, value).plan for value in likely)
+        return any(self._screening.passes(plan, self._rounding_steps) for plan in plans)
 
     def _could_be_right_inside(self, hypothesis: Hypothesis) -> bool:
         if not self._screening.fits(hypothesis.plan):

@@ -7,7 +7,7 @@ only one of each kind that computes differently meets every cell.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from math import prod
 from typing import NamedTuple
@@ -84,6 +84,7 @@ class LoopFit:
         self._outputs: set[bytes] = set()
         self._passed: list[_Passed] = []
         self._is_settled = False
+        self._progress: Callable[[str], None] = lambda work: None
         self.found: list[Hypothesis] = []
         self.unproven: list[Hypothesis] = []
         self.cut_short = False  # some slips were too costly to try on a layer of this size
@@ -111,7 +112,7 @@ class LoopFit:
             return
         styles = styles_of(plan) if every_style else ["direct"]
         for done, style in enumerate(styles):
-            progress(done / len(styles), "Trying slips in the loop")
+            self._progress = partial(progress, done / len(styles))
             self._try(self._slips_in(self._loop_for(Slip(style, {})), self._sample))
             if self.found and self._is_settled:
                 return
@@ -163,6 +164,7 @@ class LoopFit:
         if not (sights := self._sight_of(loop)):
             return
         _, sample, screen = sights
+        self._progress("Trying slips in the loop")
         each, once = _cost(loop, group[0], len(screen.addresses))
         cost = each * len(group) + once
         if cost > _LINE_BUDGET or self._spent + cost > _BUDGET:
@@ -241,6 +243,7 @@ class LoopFit:
             own = loop_of(start.plan, slip.style).changed(slip.changes)
             if not sample.admits(stored_cells(own, sample.addresses))[0]:
                 continue
+            self._progress("Checking a slip on every cell")
             whole = Sight.of(standing, self._standing is not None)
             if whole.admits(cells := stored_cells(own, whole.addresses))[0]:
                 if not (bits := whole.bits(cells)):
@@ -313,7 +316,7 @@ def _cost(loop: KernelLoop, slip: Slip, cells: int) -> tuple[int, int]:
     plan, changed = loop.plan, slip.changes.keys()
     outputs, each, once = prod(loop.output_shape), cells * plan.terms, 0
     if changed & loop.depends_on(loop.outer.address):
-        each += outputs
+        each += 4 * outputs
     if "carried" in changed:
         each += outputs * (plan.terms + 64)
     if nest := loop.scratch:

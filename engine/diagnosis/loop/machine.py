@@ -52,6 +52,7 @@ def stored_cells(
         for first in range(0, max(len(addresses), 1), step):
             checkpoint()
             some = addresses[first : first + step]
+            zeroed.has_strayed &= bool(loop.scratch)  # what a copy has read stays in it
             totals, values, unwritten = zeroed.stored(some)
             stray = np.zeros(values.shape, bool)
             if zeroed.has_strayed:  # NaN spreads to just those results that stray memory reaches

@@ -178,9 +178,11 @@ def _weight_orders(loop: KernelLoop) -> Iterator[Slip]:
         yield named(title, reverse, {"weight_at": address(own, at)})
     for step in _ALIGNMENTS:
         aligned = f"((group_inputs + {step - 1}) // {step} * {step})"
-        title = f"The kernel expects the weights' input channels padded to a multiple of {step}"
+        title = f"The kernel expects input channels padded to a multiple of {step}"
         yield named(
-            title, "Pad them with zeros.", {"weight_at": address(own, spans=sizes | {"I": aligned})}
+            title,
+            "Pad the weights with zeros.",
+            {"weight_at": address(own, spans=sizes | {"I": aligned})},
         )
 
 

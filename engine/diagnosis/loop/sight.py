@@ -86,7 +86,7 @@ class Sight(Record):
         if self.intended is None and not counted.any():
             return 0
         intended = None if self.intended is None else self.intended[counted]
-        tolerance = float(np.median(self.slack))
+        tolerance = float(np.median(self.slack[:: len(self.slack) // 1024 + 1]))
         return bits_of(
             self.plan, self.values[counted], intended, tolerance, self.values[~self.wrong]
         )

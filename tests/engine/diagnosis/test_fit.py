@@ -32,7 +32,7 @@ TITLES = {
     "executorch_depthwise_tile": "Within a tile, windows step by the dilation, not the stride",
     "vllm_short_chunk_state": "A tile lacks the pixels before it",
     "ort_transpose_span": "The output's size is worked out wrongly",
-    "hifi4_weight_pitch": "The kernel expects the weights' input channels padded to a multiple of 2",
+    "hifi4_weight_pitch": "The kernel expects input channels padded to a multiple of 2",
     "torch7_average_sums": "The sum is never divided",
     "tf_max_skips_zeros": "The padding is left out of the maximum",
 }
