@@ -11,7 +11,7 @@ from engine.board.scenes.pairing import Side, mismatches
 from engine.case import Case
 from engine.comparison.prints import Print, evident_print
 from engine.diagnosis import diagnose
-from engine.diagnosis.search import Search
+from engine.diagnosis.causes import Causes
 from tests.engine.comparison.honest import DIRECT, WINOGRAD, exact, taps_first
 from tests.engine.random_cases import LENGTH
 
@@ -34,7 +34,7 @@ DRAWS = list(product(("float32", "float16"), (1, 16, 256), DATA, range(LENGTH)))
 @pytest.fixture(autouse=True)
 def without_causes(monkeypatch):
     """These tests are about right and wrong. Naming the cause would take most of their time."""
-    monkeypatch.setattr(Search, "explanations", lambda *arguments: [])
+    monkeypatch.setattr("engine.diagnosis.procedure.causes_of", lambda *arguments: Causes([], []))
     monkeypatch.setattr("engine.diagnosis.procedure.with_doubt", lambda diagnosis, _: diagnosis)
 
 
