@@ -15,14 +15,18 @@ _EXPORT = re.compile(r"^export (?=(?:const|class|function|async function) (\w+))
 
 
 @cache
+def modules() -> dict[str, str]:
+    """The source of each ES module, by its file name."""
+    return {path.name: path.read_text(encoding="utf-8") for path in sorted(_BROWSER.glob("*.js"))}
+
+
+@cache
 def board_js() -> str:
     """All the modules as one, which exports `Board` and `Chart`. Each keeps a scope of its own.
 
     Thirty requests take several times as long as one, and a page on disk may not import files.
     """
-    sources = {
-        path.stem: path.read_text(encoding="utf-8") for path in sorted(_BROWSER.glob("*.js"))
-    }
+    sources = {name.removesuffix(".js"): source for name, source in modules().items()}
     needs = {name: [one for _, one in _IMPORT.findall(text)] for name, text in sources.items()}
     parts = ["const modules = {};"]
     for name in TopologicalSorter(needs).static_order():
