@@ -1,8 +1,9 @@
-"""Running a case of any kind, and what comes of it."""
+"""The public functions. Each imports its own parts, so that `import engine` stays quick."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from typing import Any, Literal, Protocol
 
 from . import runtimes
 from .access.access_window import configure
@@ -14,11 +15,23 @@ from .case.schema import Array, Json, json_value
 from .case.words import counted
 from .core.execute import execute, in_case_layout
 from .core.indirection import UNWRITTEN
-from .readers.cases import parse_case
+from .export.text.printing import PYTHON, Readable
+from .export.text.run import result_lines
+from .readers.python_cases import any_case, operator_case
 from .runtimes.xnnpack import indirection_buffer
 
 
-@dataclass(frozen=True, eq=False)
+class ModelProto(Protocol):
+    """An `onnx.ModelProto`."""
+
+    def SerializeToString(self) -> bytes: ...
+
+
+Model = str | PathLike[str] | bytes | bytearray | memoryview | ModelProto
+Sizes = int | str | Sequence[int]  # such as 224, "224x224" or (224, 224)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """An operator's `output`, or why it has none."""
 
@@ -28,7 +41,13 @@ class Result:
     notes: tuple[str, ...] = ()
     # Under `as_if`: the cells that may hold anything, as indices into the flattened output.
     unknown: list[int] = field(default_factory=list)
-    _details: Json = field(default_factory=dict, repr=False)
+    _details: Json = field(default_factory=dict)
+    _case: Case | AccessCase | None = None
+
+    def __repr__(self) -> str:
+        if self._case is None:
+            return super().__repr__()
+        return "\n".join(result_lines(self._case, self._told, PYTHON))
 
     def to_json(self) -> Json:
         """The result as the case format writes it, pointers and access windows included."""
@@ -43,15 +62,51 @@ class Result:
 
 def run(case: Mapping[str, Any] | Case | AccessCase) -> Result:
     """Run a case as its runtime would. Raises `CaseError` if the case itself is malformed."""
-    parsed = case if isinstance(case, Case | AccessCase) else parse_case(case)
-    try:
-        if isinstance(parsed, AccessCase):
-            return Result(_details=configure(parsed).to_json())
-        return _pointers(parsed) if parsed.op == "indirection" else _output(parsed)
-    except Refused as error:
-        return Result(refused=str(error))
-    except Undefined as error:
-        return Result(undefined=str(error))
+    parsed = any_case(case)
+    return replace(_result(parsed), _case=parsed)
+
+
+def compare(case: Mapping[str, Any], *, every_output: bool = False) -> dict[str, Any]:
+    """The case on every runtime, as `padscope compare --json` prints it.
+
+    Of a large layer only corners, edges and a sample are compared, unless `every_output` is set.
+    """
+    from .comparison.survey import survey
+    from .export.text.compare import survey_lines
+
+    found = survey(operator_case(case, "compared"), every_output)
+    return Readable(found.to_json(), survey_lines(found, PYTHON), found)
+
+
+def diagnose(case: Mapping[str, Any], kernel: Callable[..., Any] | None = None) -> dict[str, Any]:
+    """Why the case's `observed` came out, as `padscope diagnose --json` prints it.
+
+    A `kernel` takes the place of `observed`. It is called on many inputs of the case's shapes.
+    """
+    from . import diagnosis
+    from .export.text.diagnosis import readable_diagnosis
+
+    parsed = operator_case(case, "diagnosed")
+    if kernel is None:
+        return readable_diagnosis(diagnosis.diagnose(parsed))
+    from .diagnosis.calling.kernel import PythonKernel
+    from .diagnosis.calling.probing import diagnose_by_calling
+
+    return readable_diagnosis(diagnose_by_calling(parsed, PythonKernel(kernel, case)))
+
+
+def check(
+    kernel: Callable[..., Any], case: Mapping[str, Any], *, cases: int = 300, seed: int = 0
+) -> dict[str, Any]:
+    """Try a kernel on many cases that complete a partial one, such as `{"op": "conv"}`.
+
+    Returns a summary, or raises `Mismatch` with a small failing case and its diagnosis.
+    """
+    __tracebackhide__ = True  # pytest then shows the caller's line, not this one
+    from .checking.run import check
+    from .diagnosis.calling.kernel import PythonKernel
+
+    return check(PythonKernel(kernel, case), case, cases, seed)
 
 
 def suite(
@@ -64,11 +119,78 @@ def suite(
     adaptive: bool = False,
 ) -> Json:
     """Edge cases for a kernel of one's own, as `padscope suite` writes them."""
-    from .export.for_kernels import suite_as_dict  # a plain run does not wait for it
+    from .export.for_kernels import suite_as_dict
 
     made = suite_as_dict(op, dtype, runtime, layout, rank, adaptive)
     cases = [case | {"expect": run(case).to_json(), "observed": None} for case in made["cases"]]
     return made | {"cases": cases}
+
+
+def diagnose_log(log: str | bytes) -> list[dict[str, Any]]:
+    """The log of a suite, as `padscope diagnose --json` prints it: one diagnosis for each case."""
+    from .export.for_kernels import log_as_json
+
+    return log_as_json(log)
+
+
+def probe(case: Mapping[str, Any]) -> dict[str, Any]:
+    """A revealing input for the case and its right output, as `diagnose --probe` writes them."""
+    from .export.for_kernels import probe_as_dict
+
+    return probe_as_dict(operator_case(case, "probed"))
+
+
+def scan(
+    model: Model,
+    input_size: Sizes | None = None,
+    *,
+    shapes: Mapping[str, str | Sequence[int]] | None = None,
+    target: str | None = None,
+    fail_on: Literal["error", "warning", "info"] | None = None,
+    ignore: Collection[str] = (),
+) -> dict[str, Any]:
+    """A model's layers, hazards and halo, as `padscope scan --json` prints them.
+
+    The model is a path, a file's bytes or an `onnx.ModelProto`.
+    """
+    from .export.text.scan import scan_lines
+    from .models.opening import scan_from_python
+
+    report, severity, ignored = scan_from_python(
+        model, input_size, shapes or {}, target, fail_on, ignore
+    )
+    return Readable(
+        report.to_json(severity, ignored), scan_lines(report, severity, ignored, PYTHON)
+    )
+
+
+def diff(
+    a: Model,
+    b: Model | None = None,
+    *,
+    dumps: str | PathLike[str] | Mapping[str, bytes] | None = None,
+    input_size: Sizes | None = None,
+) -> dict[str, Any]:
+    """Where model `b`, or the port that wrote `dumps`, first departs from model `a`.
+
+    The result is what `padscope diff --json` prints. Models are given as for `scan`.
+    """
+    from .export.text.diff import diff_lines
+    from .models.diff import diff_from_python
+
+    found = diff_from_python(a, b, dumps, input_size)
+    return Readable(found.to_json(), diff_lines(found, PYTHON))
+
+
+def _result(case: Case | AccessCase) -> Result:
+    try:
+        if isinstance(case, AccessCase):
+            return Result(_details=configure(case).to_json())
+        return _pointers(case) if case.op == "indirection" else _output(case)
+    except Refused as error:
+        return Result(refused=str(error))
+    except Undefined as error:
+        return Result(undefined=str(error))
 
 
 def _output(case: Case) -> Result:

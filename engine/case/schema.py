@@ -175,7 +175,11 @@ def _describe(problem: Mapping[str, Any]) -> str:
     elif problem["type"] == "missing":
         message = "is required"
     elif problem["type"] == "model_type":
-        message = "must be a JSON object"
+        is_tensor = place in ("input", "weights", "bias", "observed")
+        wanted = (
+            '{"shape": …, "values": …} or, in Python, an array' if is_tensor else "{key: value}"
+        )
+        message = f"must be {wanted}, not {type(problem['input']).__name__}"
     else:
         message = problem["msg"].replace("Input should", "should")
         if isinstance(problem["input"], str | float):

@@ -13,7 +13,8 @@ from ..core.execute import execute, in_case_layout
 from ..diagnosis.calling.kernel import KernelFailed
 from ..diagnosis.calling.probing import CalledDiagnosis, Reply, diagnose_by_calling
 from ..diagnosis.hypothesis import intent_of
-from ..export.report import call_text, plain_lines
+from ..export.report import call_text
+from ..export.text.diagnosis import readable_diagnosis
 from .mismatch import Mismatch
 from .space import CaseSpace
 
@@ -32,13 +33,10 @@ def mismatch_of(
         found = diagnose_by_calling(case, space.kernel, Reply.of(case, output, failure))
         if output.ndim == len(case.layout):
             written["observed"] = {"shape": list(output.shape), "values": json_value(output)}
-    told = found.to_json()
+    told = readable_diagnosis(found)
     lines = [f"The kernel fails after {counted(passed, 'right case')}. Shrunk, the case is"]
     lines += [f"  {call_text(case)}, runtime {case.runtime}", *_tensors(written, case, output)]
-    lines += filter(None, [found.failure])
-    if found.diagnosis and (found.diagnosis.verdict != "agrees" or not found.failure):
-        lines += plain_lines(found.diagnosis)
-    lines += [*_hint(space, written), *_links(written, told, case)]
+    lines += [str(told), *_hint(space, written), *_links(written, told, case)]
     return Mismatch("\n".join(lines), written, told)
 
 

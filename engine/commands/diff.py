@@ -7,18 +7,17 @@ the same, 1 if they differ, and 3 if no difference was found but something could
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from textwrap import fill
 
 from ..case.errors import CaseError
-from ..case.words import counted, printable
+from ..case.words import printable
 from ..core.progress import at_most_every
-from ..models.diff import ModelDiff, Remark, diff_dumps, diff_models
+from ..export.text.diff import diff_lines
+from ..export.text.printing import COMMAND_LINE
+from ..models.diff import diff_dumps, diff_models
 from ..models.inputs import NeedsSize, parse_size, typed_size
 
 _STATUSES = {"same": 0, "differs": 1, "incomplete": 3}
 _PATIENCE_SECONDS = 1.0
-_MOST_LISTED = 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,34 +50,9 @@ def main(arguments: Namespace) -> int:
         raise CaseError(
             f"{error}: give one, as in --input-size {typed_size(error.usual)}."
         ) from None
-    print(json.dumps(found.to_json()) if arguments.json else "\n".join(_lines(found)))
+    lines = [json.dumps(found.to_json())] if arguments.json else diff_lines(found, COMMAND_LINE)
+    print(*lines, sep="\n")
     return _STATUSES[found.verdict]
-
-
-def _lines(found: ModelDiff) -> Iterator[str]:
-    yield f"{found.verdict}: {printable(found.summary)}"
-    if first := found.first:
-        yield _indented(first.why)
-        yield from [_indented(f"Fix: {first.fix}")] * bool(first.fix)
-    yield from _listed("Later differences:", [one for one in found.remarks if one.wrong][1:])
-    yield from _listed("Not checked:", found.unchecked)
-    if found.dumps is not None:
-        yield "\nFiles:"
-        width = max(len(row.file) for row in found.dumps)
-        for file, tensor, how in found.dumps:
-            yield printable(f"  {file:{width}}  {how if tensor is None else f'{tensor} ({how})'}")
-    yield from (f"\n{fill(f'Note: {note}', 100)}" for note in found.notes)
-
-
-def _listed(heading: str, remarks: list[Remark]) -> Iterator[str]:
-    yield from [f"\n{heading}"] * bool(remarks)
-    yield from (_indented(f"{one.place}: {one.why}") for one in remarks[:_MOST_LISTED])
-    if more := remarks[_MOST_LISTED:]:
-        yield f"  --json lists {counted(len(more), 'other')}."
-
-
-def _indented(text: str) -> str:
-    return fill(printable(text), 100, initial_indent="  ", subsequent_indent="    ")
 
 
 def _tell(share: float, work: str) -> None:

@@ -3,30 +3,22 @@
 import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from itertools import islice
-from math import prod
 from pathlib import Path
-from textwrap import fill
 from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
-from ..api import Result, run
-from ..case import Case
-from ..case.access_case import AccessCase
+from ..api import run
 from ..case.errors import CaseError
-from ..case.layouts import channels_last
-from ..case.schema import Array, Json, json_value
+from ..case.schema import json_value
 from ..case.tensor import npy_bytes
-from ..case.words import printable
+from ..export.text.printing import COMMAND_LINE
+from ..export.text.run import result_lines
 from .case_files import add_case_arguments, cases_of
 from .saving import add_force_argument, save
 from .terminal import UNUSABLE_INPUT, complain
 
-_MOST_PLANES = 4
-_MOST_CELLS_A_SIDE = 16
-_MOST_POINTERS = 400
 _NUMBERS_PER_PIECE = 2**13
 
 
@@ -65,7 +57,8 @@ def main(arguments: Namespace) -> int:
                 print(piece, end="")
             print()
         else:
-            print(("\n" if number > 1 else "") + place + "\n".join(_describe(case, result)))
+            lines = result_lines(case, result._told, COMMAND_LINE)
+            print(("\n" if number > 1 else "") + place + "\n".join(lines))
         if arguments.output and result.output is None:
             raise CaseError(f"The case has no output to save as {arguments.output}.")
     return status
@@ -87,74 +80,3 @@ def _json_pieces(value: Any) -> Iterator[str]:
         yield "]"
     else:
         yield json.dumps(json_value(value))
-
-
-def _describe(case: Case | AccessCase, result: Result) -> Iterator[str]:
-    computed = isinstance(case, Case) and case.op != "indirection"
-    call = f"{case.op} on {case.runtime}" if computed else case.op
-    yield f"{printable(case.name)} ({call})" if case.name else call
-    if result.refused or result.undefined:
-        yield f"Refused. {result.refused}" if result.refused else f"Undefined. {result.undefined}"
-    elif isinstance(case, AccessCase):
-        yield from _accesses(result.to_json())
-    elif result.output is None:
-        yield from _pointers(result._told)
-    else:
-        yield from _output(case, result.output)
-    yield from (f"Note: {note}" for note in result.notes)
-
-
-def _output(case: Case, output: Array) -> Iterator[str]:
-    stored = ", scale {:g}, zero point {}".format(*case.output_quantization)
-    stored = stored if case.input.quantized else ""
-    yield f"Output {list(output.shape)}, {case.layout}, {output.dtype}{stored}"
-    by_channel = np.moveaxis(channels_last(output, case.layout), -1, 1)
-    # A grid shows the last two spatial axes, or the only one. The axes before them get a heading.
-    outer = by_channel.shape[: max(case.rank, 2)]
-    for index in islice(np.ndindex(outer), _MOST_PLANES):
-        if prod(outer) > 1:
-            names = ["image"] * (outer[0] > 1) + ["channel"] + ["plane"] * (case.rank == 3)
-            numbered = zip(names, index[-len(names) :], strict=True)
-            yield ", ".join(f"{name} {number}" for name, number in numbered).capitalize() + ":"
-        yield from _grid(np.atleast_2d(by_channel[index]))
-    if prod(outer) > _MOST_PLANES or max(by_channel.shape[len(outer) :]) > _MOST_CELLS_A_SIDE:
-        yield "Only a part is shown; --json and --output give every value."
-
-
-def _grid(plane: Array) -> Iterator[str]:
-    """The corners of a large plane, since that is where padding acts."""
-
-    def shown(size: int) -> list[int | None]:
-        if size <= _MOST_CELLS_A_SIDE:
-            return list(range(size))
-        return [*range(4), None, *range(size - 4, size)]
-
-    spelling = ".7g" if plane.dtype.kind == "f" else "d"
-    rows = [
-        ["..." if None in (y, x) else format(plane[y, x], spelling) for x in shown(plane.shape[1])]
-        for y in shown(len(plane))
-    ]
-    width = max((len(cell) for row in rows for cell in row), default=0) + 2
-    yield from ("".join(cell.rjust(width) for cell in row) for row in rows)
-
-
-def _pointers(told: Json) -> Iterator[str]:
-    steps = "".join(f", {key} {told[key]}" for key in ("step_width", "step_height") if key in told)
-    pointers = told["pointers"]
-    yield f"Output size {list(told['output_size'])}{steps}"
-    yield f"{len(pointers):,} pointers, each y * width + x, or -1 for the zero buffer:"
-    listed = " ".join(map(str, pointers[:_MOST_POINTERS]))
-    yield fill(listed, 100, initial_indent="  ", subsequent_indent="  ")
-    if len(pointers) > _MOST_POINTERS:
-        yield "Only a part is shown; --json gives every pointer."
-
-
-def _accesses(told: Json) -> Iterator[str]:
-    window, changed = told["window"], "shrunk" if told["window_changed"] else "unchanged"
-    yield f"Window x {window['x']}, y {window['y']} ({changed})"
-    for index, access in enumerate(told["accesses"]):
-        region = access["valid_region"]
-        yield (
-            f"Tensor {index}: padding {access['padding']}, needed {access['needed_padding']}, "
-            f"valid region of {region['size']} at {region['anchor']}"
-        )

@@ -1,7 +1,6 @@
 """Suites, probes and logs as Python's public functions give them."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection
 
 from ..case import Case
 from ..case.errors import CaseError
@@ -43,8 +42,7 @@ def _chosen(key: str, given: object, choices: Collection[str]) -> str:
     return name
 
 
-def probe_as_dict(given: Mapping[str, Any]) -> Json:
-    case = Case.parse(given)
+def probe_as_dict(case: Case) -> Json:
     probe = (case.observed and diagnose(case).probe) or most_revealing(case)[0]
     return {
         **{name: values.copy() for name, values in probe.tensors.items()},

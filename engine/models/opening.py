@@ -6,12 +6,11 @@ from typing import Any
 
 from ..case import limits
 from ..case.errors import CaseError
-from ..case.schema import Json
 from ..core.progress import Progress, silent
 from ..readers.files import read_file
 from ..readers.models import read_model
 from ..readers.models.graph import Graph
-from .hazards import SEVERITIES
+from .hazards import SEVERITIES, Severity
 from .inputs import NeedsSize, chosen_size, find_picture, parse_shape, parse_size, with_shapes
 from .planes import Size
 from .report import Report, hazard_ids
@@ -50,15 +49,15 @@ def scan_model(
     return report
 
 
-def scan_as_json(
+def scan_from_python(
     model: object,
     input_size: Any,
     shapes: Mapping[str, Any],
     target: str | None,
     fail_on: str | None,
     ignore: Collection[str],
-) -> Json:
-    """Sizes may be numbers, or text as on the command line."""
+) -> tuple[Report, Severity | None, set[str]]:
+    """The report, and `fail_on` and `ignore` as it takes them. Sizes may be numbers or text."""
     severity = next((one for one in SEVERITIES if one == fail_on), None)
     if fail_on is not None and not severity:
         raise CaseError(f"fail_on must be one of {', '.join(SEVERITIES)}.")
@@ -66,7 +65,7 @@ def scan_as_json(
     size = None if input_size is None else parse_size(typed_sizes(input_size))
     parsed = {name: parse_shape(typed_sizes(one), f"{name}={one}") for name, one in shapes.items()}
     try:
-        return scan_model(model, size, parsed, target).to_json(severity, ignored)
+        return scan_model(model, size, parsed, target), severity, ignored
     except NeedsSize as error:
         raise CaseError(f"{error}: give one, as in input_size={error.usual}, or shapes.") from None
 

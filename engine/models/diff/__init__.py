@@ -6,7 +6,6 @@ from os import PathLike
 import numpy as np
 
 from ...case.errors import CaseError
-from ...case.schema import Json
 from ...case.words import size_text
 from ...core.progress import Progress, silent
 from ...readers.models.graph import DYNAMIC, Graph
@@ -24,8 +23,8 @@ __all__ = [
     "LayerRow",
     "ModelDiff",
     "Remark",
-    "diff_as_json",
     "diff_dumps",
+    "diff_from_python",
     "diff_models",
 ]
 
@@ -84,12 +83,12 @@ def diff_dumps(
     return judge_dumps(Subject(graph, picture, input_size), dumps, progress)
 
 
-def diff_as_json(a: object, b: object, dumps: Dumps | None, input_size: object) -> Json:
+def diff_from_python(a: object, b: object, dumps: Dumps | None, input_size: object) -> ModelDiff:
     if (b is None) == (dumps is None):
         raise CaseError("Give either a second model or dumps.")
     size = None if input_size is None else parse_size(typed_sizes(input_size))
     try:
-        return (diff_models(a, b, size) if dumps is None else diff_dumps(a, dumps, size)).to_json()
+        return diff_models(a, b, size) if dumps is None else diff_dumps(a, dumps, size)
     except NeedsSize as error:
         raise CaseError(f"{error}: give one, as in input_size={error.usual}.") from None
 

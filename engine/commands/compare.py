@@ -1,0 +1,46 @@
+"""Run each case on every runtime, and say which rule parts those that differ.
+
+Each runtime is held against the case's own. The last lines say what was not checked.
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from ..case.errors import CaseError
+from ..comparison.survey import survey
+from ..export.text.compare import survey_lines
+from ..export.text.printing import COMMAND_LINE
+from ..readers.python_cases import operator_case
+from .case_files import add_case_arguments, cases_of
+from .terminal import UNUSABLE_INPUT, complain
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_case_arguments(parser, "input", "weights")
+    parser.add_argument("--json", action="store_true", help="print one JSON comparison a line")
+    parser.add_argument(
+        "--every-output",
+        action="store_true",
+        help="compare all of a large layer, not only its corners, its edges and a sample",
+    )
+
+
+def main(arguments: Namespace) -> int:
+    cases, status = cases_of(arguments), 0
+    for number, case in enumerate(cases, 1):
+        place = f"Case {number}: " if len(cases) > 1 else ""
+        try:
+            if isinstance(case, CaseError):
+                raise case
+            found = survey(operator_case(case, "compared"), arguments.every_output)
+        except CaseError as error:
+            status = UNUSABLE_INPUT
+            complain(error if error is case else CaseError(f"{place}{error}"))
+            if arguments.json:
+                print(json.dumps({"error": str(error)}))
+            continue
+        if arguments.json:
+            print(json.dumps(found.to_json()))
+        else:
+            print("\n" * (number > 1) + place + "\n".join(survey_lines(found, COMMAND_LINE)))
+    return status
