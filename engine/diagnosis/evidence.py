@@ -13,6 +13,7 @@ from ..case.tensor import stored_range
 from ..comparison.equality import Cells, Equality, beyond
 from ..core.execute import execute, unsure
 from ..core.plan import Plan
+from ..runtimes.common import has_empty_window
 from .narrowing import Narrow
 from .observation import Observation
 
@@ -92,7 +93,7 @@ class Evidence(Record):
     def narrowed(self, plan: Plan) -> Plan:
         """The part of the call that makes the cells of these arrays."""
         if plan.buffer_layout and len(self.outputs):
-            plan = _with_shorter_buffer(plan, int(self.outputs[-1]))
+            plan = _with_shorter_buffer(plan, self.outputs)
         if not plan.input.flags.c_contiguous and plan.batch == 1 and len(self.outputs):
             # A fault made this view of the input. The kernel would copy all of it, so copy only
             # the rows that are read.
@@ -142,15 +143,19 @@ class Evidence(Record):
         return computed, undefined, Cells(self.outputs, self.values, known, self.slack)
 
 
-def _with_shorter_buffer(plan: Plan, last_output: int) -> Plan:
+def _with_shorter_buffer(plan: Plan, outputs: Array) -> Plan:
     """A large pointer buffer is slow to build, and its later rows do not change the earlier."""
     layout, (height, width), (down, across) = plan.buffer_layout, plan.output_size, plan.axes
-    rows = last_output // width + 2
+    rows = int(outputs[-1]) // width + 2
     assert layout
     if layout.kind == "avgpool" or layout.redirects or layout.old_step_height:
         return plan
-    if height * width < _MANY_OUTPUTS or 2 * rows > height:
+    if height * width < _MANY_OUTPUTS:
         return plan
+    if 2 * rows > height:
+        # Where every window has a pixel, the buffer only repeats what the plain taps read.
+        is_plain = not (layout.primary_tile or plan.stand_ins or has_empty_window(plan))
+        return plan.but(buffer_layout=None) if is_plain and len(outputs) < height else plan
     return plan.with_axes([down.sized(rows), across])
 
 

@@ -77,18 +77,17 @@ class Sight(Record):
             return 0
         # Unknown cells count only if the memory behind them was all 0, or all one value.
         predicted = near & ~unwritten & (~stray | near[stray].all())
-        if len(np.unique(self.values[unwritten])) == 1:
-            predicted |= unwritten
-        return self.bits_for(predicted)
+        is_filled = len(np.unique(self.values[unwritten])) == 1 and not unwritten.all()
+        return self.bits_for(predicted | unwritten * is_filled, solved=is_filled)
 
-    def bits_for(self, predicted: Array) -> float:
+    def bits_for(self, predicted: Array, solved: int = 0) -> float:
         counted = predicted & self.wrong
         if self.intended is None and not counted.any():
             return 0
         intended = None if self.intended is None else self.intended[counted]
         tolerance = float(np.median(self.slack[:: len(self.slack) // 1024 + 1]))
         return bits_of(
-            self.plan, self.values[counted], intended, tolerance, self.values[~self.wrong]
+            self.plan, self.values[counted], intended, tolerance, self.values[~self.wrong], solved
         )
 
     @cached_property

@@ -126,7 +126,9 @@ def test_forgotten_padding_is_one_cause_and_not_a_pair():
     assert only.title == "The padding is left out"
 
 
-@pytest.mark.parametrize(("value", "words"), [(np.nan, "is NaN"), (0, "wrote nothing")])
+@pytest.mark.parametrize(
+    ("value", "words"), [(np.nan, "is NaN"), (0, "wrote nothing"), (77, "wrote nothing")]
+)
 def test_an_output_of_one_value_has_no_cause(value, words):
     case = pool(input=-abs(normal(1, 6, 6, 1)), stride=2)  # so that a ReLU would give zeros too
     diagnosis = diagnosis_of(case, np.full((1, 3, 3, 1), value, np.float32))
