@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from . import limits
 from .formulas import depth_of, formula_text, read_formula
 from .schema import Keyword, Schema
+from .term_table import TermTable
 from .words import with_and
 
 # Each kind of change, and the further keys that it takes.
@@ -21,6 +22,7 @@ _KINDS = {
     "rounding": (),
     "precision": ("variant",),
     "loop": ("lines",),
+    "table": (),
 }
 
 Name = Annotated[Keyword[str], Field(max_length=60)]
@@ -37,6 +39,7 @@ class Change(Schema):
     rounding: Name | None = None
     precision: Name | None = None
     loop: Name | None = None  # the style in which the loop is written
+    table: TermTable | None = None
 
     variant: Name | None = None
     value: float | None = None
@@ -60,7 +63,7 @@ class Change(Schema):
 
     @property
     def name(self) -> str:
-        return getattr(self, self.kind)
+        return "the table" if self.table else getattr(self, self.kind)
 
 
 def _listed(given: Any) -> Any:

@@ -25,19 +25,37 @@ _OFTEN_LACKING = ("dilation", "groups", "pad_mode", "ceil_mode", "count_padding"
 
 
 def mismatch_of(
-    space: CaseSpace, case: Case, output: Array | None, failure: KernelFailed | None, passed: int
+    space: CaseSpace,
+    case: Case,
+    output: Array | None,
+    failure: KernelFailed | None,
+    passed: int,
+    larger: Iterator[Reply],
 ) -> Mismatch:
-    written = space.kernel.case_json(case)
-    found = CalledDiagnosis(0, failure=str(failure))
+    """A tiny case may be too small to name a cause. The next of the `larger` is then asked too."""
+    written, found = _written(space, case, output), CalledDiagnosis(0, failure=str(failure))
     if output is not None:
         found = diagnose_by_calling(case, space.kernel, Reply.of(case, output, failure))
-        if output.ndim == len(case.layout):
-            written["observed"] = {"shape": list(output.shape), "values": json_value(output)}
     told = readable_diagnosis(found)
-    lines = [f"The kernel fails after {counted(passed, 'right case')}. Shrunk, the case is"]
+    lines = [f"The kernel fails, after {counted(passed, 'right case')}. The case shrinks to"]
     lines += [f"  {call_text(case)}, runtime {case.runtime}", *_tensors(written, case, output)]
     lines += [str(told), *_hint(space, written), *_links(written, told, case)]
+    if len(found.named) != 1 and (reply := next(larger, None)):
+        again = diagnose_by_calling(reply.case, space.kernel, reply)
+        if again.named:
+            written_again = _written(space, reply.case, reply.output)
+            told_again = readable_diagnosis(again)
+            told["larger"] = {"case": written_again, "diagnosis": told_again}
+            lines += ["", "A larger case says more:", f"  {call_text(reply.case)}"]
+            lines += [str(told_again), *_links(written_again, {}, reply.case)]
     return Mismatch("\n".join(lines), written, told)
+
+
+def _written(space: CaseSpace, case: Case, output: Array | None) -> Json:
+    written = space.kernel.case_json(case)
+    if output is not None and output.ndim == len(case.layout):
+        written["observed"] = {"shape": list(output.shape), "values": json_value(output)}
+    return written
 
 
 def _tensors(written: Json, case: Case, output: Array | None) -> Iterator[str]:
@@ -63,7 +81,7 @@ def _hint(space: CaseSpace, written: Json) -> Iterator[str]:
 
 def _links(written: Json, told: Json, case: Case) -> Iterator[str]:
     links = {"Open it with `padscope serve` running": _link("diagnose", written)}
-    if told["explanations"]:
+    if told.get("explanations"):
         faulty = written | {"observed": None, "as_if": told["explanations"][0]["as_if"]}
         if link := _link("compare", faulty):
             links["Its taps beside the right ones"] = f"{link}&against={intent_of(case).runtime}"

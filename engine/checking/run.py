@@ -15,15 +15,16 @@ from ..core.plan import Plan
 from ..core.progress import checkpoint
 from ..diagnosis.calling.judging import as_the_plan_rounds, is_wrong, standing_of
 from ..diagnosis.calling.kernel import CalledKernel, Declined, KernelFailed
+from ..diagnosis.calling.probing import Reply
 from ..diagnosis.hypothesis import intent_of
 from ..runtimes.common import has_empty_window
 from .draws import Drawer
 from .report import mismatch_of
-from .shrinking import shrunk
+from .shrinking import roomier, shrunk
 from .space import CaseSpace, Draw
 
 _FEWEST_CASES = 20
-_DRAWS_PER_CASE, _FEWEST_DRAWS = 15, 2000
+_DRAWS_PER_CASE, _FEWEST_DRAWS = 15, 400
 _WORK = 12_000  # multiply-adds in one case, which plain Python loops do in a few milliseconds
 _ANY_NEAREST = (
     "No runtime settles the rounding, so any rounding to nearest passed, whether in float or in "
@@ -35,7 +36,7 @@ class TooFewCases(CaseError):
     """Nothing was found wrong, but too little could be checked for that to mean anything."""
 
 
-class Attempt(NamedTuple):
+class CaseOutcome(NamedTuple):
     outcome: Literal["passed", "failed", "unchecked", "declined", "unfit"]
     why: str = ""  # for a failure, its kind
     case: Case | None = None
@@ -64,7 +65,7 @@ def check(kernel: CalledKernel, partial: Mapping[str, Any], cases: int, seed: in
             accepted.append(draw)
         else:
             others[attempt.outcome][attempt.why] += 1
-        never_runs = others["unfit"].total() > max(drawn, _FEWEST_DRAWS // 4)
+        never_runs = others["unfit"].total() > max(drawn, _FEWEST_DRAWS)
         if never_runs or cases in (len(passed), others["unchecked"].total()):
             break
     if len(passed) < max(min(cases, _FEWEST_CASES), others["unchecked"].total()):
@@ -72,27 +73,27 @@ def check(kernel: CalledKernel, partial: Mapping[str, Any], cases: int, seed: in
     return _summary(space, passed, others, seed)
 
 
-def attempted(space: CaseSpace, draw: Draw) -> Attempt:
+def attempted(space: CaseSpace, draw: Draw) -> CaseOutcome:
     try:
         case = space.case(draw)
         plan = _plan_of(case)
     except (CaseError, Refused, Undefined) as error:
-        return Attempt("unfit", str(error))
+        return CaseOutcome("unfit", str(error))
     if why := _unfair(space, plan):
-        return Attempt("unfit", why)
+        return CaseOutcome("unfit", why)
     try:
         output = space.kernel(case, plan)
     except Declined as error:
-        return Attempt("declined", str(error))
+        return CaseOutcome("declined", str(error))
     except KernelFailed as error:
-        return Attempt("failed", error.kind, case, error.output, error)
+        return CaseOutcome("failed", error.kind, case, error.output, error)
     judged = as_the_plan_rounds(plan, output) if _is_rounding_open(case) else output
     standing = standing_of(case, plan, judged)
     if standing is None or is_wrong(standing):
-        return Attempt("failed", "values" if standing else "shape", case, output)
+        return CaseOutcome("failed", "values" if standing else "shape", case, output)
     if gap := next(standing.gaps(), None):
-        return Attempt("unchecked", gap)
-    return Attempt("passed", case=case)
+        return CaseOutcome("unchecked", gap)
+    return CaseOutcome("passed", case=case)
 
 
 def _plan_of(case: Case) -> Plan:
@@ -121,7 +122,7 @@ def _unfair(space: CaseSpace, plan: Plan) -> str | None:
     return execute(plan).reason if plan.traps else None
 
 
-def _raise_shrunk(space: CaseSpace, draw: Draw, first: Attempt, passed: int) -> None:
+def _raise_shrunk(space: CaseSpace, draw: Draw, first: CaseOutcome, passed: int) -> None:
     """A smaller case has to fail in the same way, or a crash could replace a wrong value."""
     __tracebackhide__ = True
     failures = [first]
@@ -132,10 +133,17 @@ def _raise_shrunk(space: CaseSpace, draw: Draw, first: Attempt, passed: int) -> 
             failures.append(attempt)
         return fails
 
-    shrunk(space, draw, still_fails)
+    draw = shrunk(space, draw, still_fails)
     _, _, case, output, failure = failures[-1]
     assert case
-    raise mismatch_of(space, case, output, failure, passed) from (failure and failure.__cause__)
+    larger = (attempted(space, one) for one in roomier(space, draw) if output is not None)
+    replies = (
+        Reply.of(one.case, one.output, one.failure)
+        for one in larger
+        if one.case and one.output is not None
+    )
+    mismatch = mismatch_of(space, case, output, failure, passed, replies)
+    raise mismatch from (failure and failure.__cause__)
 
 
 def _too_few(passed: int, others: Mapping[str, Counter[str]]) -> CaseError:

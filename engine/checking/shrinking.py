@@ -13,6 +13,7 @@ _LEAST = {
     **dict.fromkeys(("size", "kernel", "dilation", "stride", "output_size"), 1),
     **dict.fromkeys(("padding", "output_padding"), 0),
 }
+_ROOMY_CHANNELS = {"group_inputs": 2, "group_outputs": 3}
 _PLAINEST = {
     **dict.fromkeys(("ceil_mode", "count_padding", "bias", "zero_point", "output", "scale"), False),
     **{"pad_mode": "zeros", "pad_value": None, "activation": 0, "layout": None, "style": STYLES[0]},
@@ -35,6 +36,18 @@ def shrunk(space: CaseSpace, draw: Draw, still_fails: Callable[[Draw], bool]) ->
     while smaller := next(filter(None, map(failing, _steps(space, draw))), None):
         draw = smaller
     return draw
+
+
+def roomier(space: CaseSpace, draw: Draw) -> Iterator[Draw]:
+    """Draws that are still small, but in which few numbers are equal, so that causes differ."""
+    ones = (1,) * space.rank
+    wider = draw | {"kernel": tuple(map(max, draw.get("kernel", ones), (2, 2, 3)[-space.rank :]))}
+    wider |= {key: max(draw[key], least) for key, least in _ROOMY_CHANNELS.items()}
+    for one in (wider, draw):
+        one = space.settled(one)
+        axes = zip(*(one.get(key, ones) for key in ("kernel", "stride", "dilation")), strict=True)
+        size = [(k - 1) * d + 1 + (2 + axis) * s for axis, (k, s, d) in enumerate(axes)]
+        yield space.settled(one | {"size": tuple(map(max, size, draw["size"]))})
 
 
 def _steps(space: CaseSpace, draw: Draw) -> Iterator[Draw]:

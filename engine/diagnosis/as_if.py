@@ -14,6 +14,7 @@ from ..case.tensor import stored_as
 from ..core.execute import execute
 from ..core.plan import Plan
 from ..runtimes import plan as runtime_plan
+from .calling.tabled import table_fault, watched_table
 from .fault import Fault, Phase
 from .faults import FAULTS
 from .faults.channels import StoreFirstChannels
@@ -33,7 +34,8 @@ def plan_to_draw(case: Case, image: int = 0, channel: int = 0, input_channel: in
     """
     if not case.as_if:
         return runtime_plan(case)
-    return watched(kernel_of(case).plan, image, channel, input_channel)
+    in_view = image, channel, input_channel
+    return watched_table(watched(kernel_of(case).plan, *in_view), *in_view)
 
 
 def loop_to_show(case: Case) -> KernelLoop | None:
@@ -81,6 +83,8 @@ def output_and_unknown(plan: Plan) -> tuple[Array, Array]:
 def _fault_of(change: Change, case: Case) -> Fault:
     if change.runtime:
         return another_runtime(change.runtime)
+    if change.table:
+        return table_fault(change.table)
     if change.loop:
         lines = {name: read_formula(text) for name, text in change.lines.items()}
         return loop_fault(change.loop, lines)
@@ -96,10 +100,12 @@ def _check_order(kernel: Hypothesis, change: Change) -> None:
     if change.runtime and kernel.causes:
         raise CaseError("as_if: a runtime must be the first change.")
     if kernel.plan.program:
-        raise CaseError("as_if: a loop must be the last change.")
+        raise CaseError("as_if: a loop or a table must be the last change.")
     faults = [one.fault for one in kernel.causes if one.fault.id in FAULTS]
-    if change.loop and any(fault.phase != Phase.ROUNDING for fault in faults):
-        raise CaseError("as_if: a loop can follow only a runtime, a rounding or a precision.")
+    if (change.loop or change.table) and any(fault.phase != Phase.ROUNDING for fault in faults):
+        raise CaseError(
+            f"as_if: a {change.kind} can follow only a runtime, a rounding or a precision."
+        )
 
 
 def _value_of(change: Change, kernel: Hypothesis) -> float:

@@ -29,7 +29,7 @@ def textbook(case):
     return engine.run(case).output
 
 
-def test_a_sample_of_mutants_is_caught_on_tiny_cases():
+def test_a_sample_of_mutants_is_caught_on_tiny_cases(no_search):
     sizes = [shrunk_size(mutant) for mutant in MUTANTS[7::450]]
     assert None not in sizes
     assert median(sizes) <= 16
@@ -63,7 +63,7 @@ def test_the_case_that_a_kernel_is_handed_runs(op):
     assert engine.check(textbook, case, cases=10)["cases"] == 10
 
 
-def test_truncation_fails_and_a_runtime_settles_the_ties():
+def test_truncation_fails_and_a_runtime_settles_the_ties(no_search):
     failure(right.quantized_conv(lambda total, by: np.trunc(total * by)), INT8)
     failure(right.quantized_conv(right.in_float), INT8 | {"runtime": "litert_reference"})
 
@@ -96,11 +96,11 @@ def test_an_exception_is_a_failure_that_shrinks():
 
 
 @pytest.mark.parametrize("returned", [None, "no", 0.0, np.zeros((2, 2)), np.zeros((1, 9, 99, 1))])
-def test_what_is_no_output_fails(returned):
+def test_what_is_no_output_fails(returned, no_search):
     assert failure(lambda case: returned, CONV).diagnosis["verdict"] != "agrees"
 
 
-def test_changed_arguments_and_a_reused_buffer_hide_nothing():
+def test_changed_arguments_and_a_reused_buffer_hide_nothing(no_search):
     buffer = np.zeros(2**16, np.float32)
 
     def careless(input, weights, stride, case):

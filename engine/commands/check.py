@@ -1,0 +1,156 @@
+"""Try a C kernel on many cases, and shrink and diagnose the first that fails.
+
+Write the header with --header, build a program that includes it, and pass that to --exec. The exit
+status is 0 if every case agrees, 1 if one fails, and 3 if too few could be checked.
+"""
+
+import json
+import shlex
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ..case import Case
+from ..case.errors import CaseError
+from ..case.layouts import RANKS, layout_at, layouts_at
+from ..case.operators import OPERATORS
+from ..case.schema import Json
+from ..case.words import printable
+from ..checking.c_protocol import check_header
+from ..checking.mismatch import Mismatch
+from ..checking.program import ProgramKernel
+from ..checking.run import TooFewCases, check
+from ..readers.files import load_json
+from ..runtimes import RUNTIMES, TEXTBOOK
+from ..runtimes.textbook import textbook_plan
+from .saving import add_force_argument, save
+
+_DIFFERS, _INCOMPLETE = 1, 3
+_OF_A_RUN: Json = {"runtime": TEXTBOOK, "cases": 300, "seed": 0, "timeout": 5.0}
+_SET_BY_FLAGS = {"op", "runtime", "layout", "input", "weights_layout", "pad_value"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("op", type=str.lower, choices=OPERATORS, help="the operator")
+    action = parser.add_mutually_exclusive_group(required=True)
+    action.add_argument("--header", type=Path, metavar="FILE", help="write the C header there")
+    action.add_argument(
+        "--exec", metavar="PROGRAM", help="the program, or a quoted command line that starts it"
+    )
+    parser.add_argument(
+        "--dtype",
+        type=str.lower,
+        choices=("float32", "float16", "uint8", "int8"),
+        default="float32",
+        help="default: %(default)s",
+    )
+    parser.add_argument(
+        "--rank", type=int, choices=RANKS, default=2, help="the spatial axes (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--layout",
+        type=str.upper,
+        choices=[layout for rank in RANKS for layout in layouts_at(rank)],
+        default="NHWC",
+        help="NHWC and NCHW mean channels last and first at any rank (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--runtime", type=str.lower, choices=RUNTIMES, help="whose rules the kernel should follow"
+    )
+    parser.add_argument(
+        "--adaptive", action="store_true", help="for a pool that takes an output size, not a kernel"
+    )
+    parser.add_argument(
+        "--fix",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="keep an option of the case at one value, such as groups=1 or stride=2,1; "
+        "may be repeated",
+    )
+    parser.add_argument("--cases", type=int, help="how many to try (default: 300)")
+    parser.add_argument("--seed", type=int, help="another one gives other cases (default: 0)")
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help="a case that takes longer hangs (default: 5)",
+    )
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    add_force_argument(parser)
+
+
+def main(arguments: Namespace) -> int:
+    try:
+        layout = layout_at(arguments.rank, arguments.layout)
+    except CaseError:
+        raise CaseError(
+            f"--layout {arguments.layout} needs --rank {len(arguments.layout) - 2}."
+        ) from None
+    if arguments.header:
+        return _write_header(arguments, layout)
+    if arguments.force:
+        raise CaseError("--force has no effect without --header.")
+    if arguments.adaptive and not OPERATORS[arguments.op].adaptive:
+        raise CaseError(f"--adaptive: there is no adaptive {arguments.op}.")
+    given = {key: one for key in _OF_A_RUN if (one := getattr(arguments, key)) is not None}
+    runtime, cases, seed, timeout = (_OF_A_RUN | given).values()
+    if not 0 < timeout < 10**6:
+        raise CaseError("--timeout must be a number of seconds above 0.")
+    partial = {"op": arguments.op, "runtime": runtime, "layout": layout, **_fixed(arguments.fix)}
+    partial["input"] = {"dtype": arguments.dtype}
+    with TemporaryDirectory(prefix="padscope-") as folder:
+        kernel = ProgramKernel(_command(arguments.exec), Path(folder), timeout, arguments.adaptive)
+        try:
+            told = check(kernel, partial, cases, seed)
+            status, text = 0, "\n".join([told["summary"], *(f"Note: {n}" for n in told["notes"])])
+        except Mismatch as error:
+            told = {"verdict": "differs", "case": error.case, "diagnosis": error.diagnosis}
+            status, text = _DIFFERS, str(error)
+        except TooFewCases as error:
+            told = {"verdict": "incomplete", "summary": str(error)}
+            status, text = _INCOMPLETE, f"Incomplete. {error}"
+    print(json.dumps(told) if arguments.json else text)
+    return status
+
+
+def _write_header(arguments: Namespace, layout: str) -> int:
+    for key in (*_OF_A_RUN, "adaptive", "fix", "json"):
+        if getattr(arguments, key):
+            raise CaseError(f"--{key} has no effect on the header. Pass it with --exec.")
+    tensor = {"shape": [1] * len(layout), "dtype": arguments.dtype}
+    window = {"weights": tensor} if OPERATORS[arguments.op].weighted else {"kernel": 1}
+    case = Case.parse({"op": arguments.op, "layout": layout, "input": tensor, **window})
+    header = check_header(textbook_plan(case), printable(arguments.header.name))
+    save({arguments.header: header.encode()}, arguments, make_folder=True)
+    print(f"Wrote {printable(str(arguments.header))}. The comment at its top shows how to use it.")
+    return 0
+
+
+def _fixed(settings: list[str]) -> Json:
+    fixed: Json = {}
+    for setting in settings:
+        key, _, text = (part.strip() for part in setting.partition("="))
+        if not text or key.lower() in _SET_BY_FLAGS or key.lower() in fixed:
+            raise CaseError(f"--fix {setting[:40]}: name each option once, as in groups=1.")
+        fixed[key.lower()] = _value(text)
+    return fixed
+
+
+def _value(text: str) -> Any:
+    """JSON, in which a list needs no brackets and a word no quotes."""
+    for spelling in (text.lower(), f"[{text.lower()}]"):
+        with suppress(CaseError):
+            return load_json(spelling)
+    return None if text.lower() == "none" else text
+
+
+def _command(text: str) -> list[str]:
+    """No shell is involved. A program in this folder needs no `./`."""
+    try:
+        program, *options = [text] if Path(text).is_file() else shlex.split(text)
+        return [str(Path(program).absolute()) if Path(program).is_file() else program, *options]
+    except (ValueError, OSError):
+        raise CaseError(f"--exec: {text[:40]!r} is no program and no command line.") from None
