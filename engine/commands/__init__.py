@@ -12,7 +12,7 @@ from ..version import __version__
 from .terminal import UNUSABLE_INPUT, OutputLost, complain, guarded_streams
 
 # Each is a module with a docstring, `add_arguments(parser)` and `main(arguments) -> int`.
-COMMANDS = ("serve", "run", "compare", "diagnose", "suite", "check", "scan", "diff")
+COMMANDS = ("serve", "run", "compare", "diagnose", "suite", "check", "scan", "diff", "site")
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 

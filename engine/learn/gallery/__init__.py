@@ -1,17 +1,22 @@
 """Real padding bugs, each reduced to a small case. The entries are the files in `bugs/`."""
 
-import re
+from urllib.parse import urlsplit
 import tomllib
 from collections.abc import Collection
 from functools import cache, cached_property
 from pathlib import Path
 
+from ...board.model import Board
+from ...board.pictures import Side, pair_board
+from ...board.view import View
 from ...case import Case
 from ...case.layouts import channels_last
 from ...case.schema import Array, Schema
 from ...core.plan import Plan
 from ...diagnosis.as_if import plan_to_draw
 from ...diagnosis.procedure import named_kernel
+from ...runtimes import plan, runtime_named
+from .vocabulary import searchable, words_in
 
 # Links to a filtered gallery spell these out, so they cannot follow the operators' own titles.
 OPERATOR_NAMES = {
@@ -61,7 +66,36 @@ class Bug(Schema):
     def searched_text(self) -> str:
         dtype = self.case.input.dtype + (" quantized" if self.case.input.quantized else "")
         words = self.kind, self.title, self.symptom, self.cause, self.fix, self.operator, dtype
-        return " ".join(_words(" ".join((*words, *self.runtimes, self.case.op, self.fault))))
+        names = *self.runtimes, self.case.op, f"{self.case.op}{self.case.rank}d"
+        return searchable(" ".join((*words, self.fault)), names)
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        origin = "Measured" if self.measured_with else "Simulated"
+        return *self.runtimes, self.operator, self.kind, f"{origin} output"
+
+    @property
+    def source(self) -> tuple[str, str]:
+        """The words of the link to `url`, and those that follow it."""
+        owner, project, *rest = urlsplit(self.url).path.strip("/").split("/")
+        version = f"Version: {self.version or 'we found none named in the report'}."
+        if self.reported:
+            return f"{owner}/{project} #{rest[-1]}", f", {self.reported}. {version}"
+        return f"{owner}/{project}", f": the code itself, not a report. {version}"
+
+    @property
+    def provenance(self) -> str:
+        right = runtime_named(self.case.runtime).title
+        wrong = "is simulated: it comes from our model of the fault, not from the faulty program"
+        if self.measured_with:
+            wrong = f"was measured with {self.measured_with}"
+        return (
+            f"The input is our own. The right output follows {right} rules. The wrong one {wrong}."
+        )
+
+    def board(self, view: View) -> Board:
+        wrong = Side("Wrong", self.wrong_plan, self.wrong_output)
+        return pair_board(Side("Right", plan(self.case)), wrong, view)
 
 
 @cache
@@ -85,12 +119,8 @@ def search(
     return [
         bug
         for bug in bugs().values()
-        if all(f" {word}" in f" {bug.searched_text}" for word in _words(query))
+        if all(f" {word}" in f" {bug.searched_text}" for word in words_in(query))
         and (not kinds or bug.kind in kinds)
         and (not operators or bug.operator in operators)
         and (not runtimes or set(bug.runtimes) & set(runtimes))
     ]
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold().replace("×", "x"))

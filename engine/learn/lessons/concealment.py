@@ -19,6 +19,8 @@ _RESULTS = ("output", "other_output")
 
 def concealed(board: Board, secret: Secret) -> Board:
     """A new board is built from the safe parts, so that no caption, mark or export tells more."""
+    if secret == Secret.NOTHING:
+        return board
     if secret == Secret.VALUES:
         return _without_results(board)
     shown = (Kind.PIXEL,) if secret == Secret.PADDING else (Kind.PIXEL, Kind.PADDING)

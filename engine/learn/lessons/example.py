@@ -21,6 +21,8 @@ from ...core.axis import NoPixel
 from ...core.execute import execute
 from ...core.indirection import IndirectionBuffer
 from ...core.plan import Plan
+from ...diagnosis.as_if import loop_to_show, plan_to_draw
+from ...diagnosis.loop.listing import ListedLine, listing
 
 
 def rank_of(case: Case | AccessCase) -> int:
@@ -51,15 +53,16 @@ class Example:
             raise CaseError("a lesson needs an output; use op 'conv' with runtime 'xnnpack'")
         for tensor in filter(None, (case.input, case.weights)):
             limits.LESSON_ELEMENTS.check(prod(tensor.shape), "A tensor")
-        plan = runtimes.plan(case)
-        outputs = prod(plan.channels_last_shape)
-        if not outputs:
-            raise CaseError("the output is empty, so there is nothing to show")
-        taps = plan.batch * plan.output_count * plan.kernel_taps
-        slots = plan.buffer.slot_count if plan.buffer else 0
-        limits.LESSON_ELEMENTS.check(max(outputs, taps, slots, plan.input.size), "The layer")
-        limits.LESSON_WORK.check(outputs * plan.terms, "The work")
-        return plan
+        plan = _small_enough(runtimes.plan(case))
+        return _small_enough(plan_to_draw(case)) if case.as_if else plan
+
+    @cached_property
+    def loop(self) -> list[ListedLine]:
+        """The kernel's loop, with any lines that `as_if` changes."""
+        loop = loop_to_show(self.case) if isinstance(self.case, Case) else None
+        if loop is None:
+            raise CaseError("this needs a loop, which an access_window case or a named fault lacks")
+        return listing(loop)
 
     @cached_property
     def window(self) -> Scene:
@@ -77,6 +80,10 @@ class Example:
         if not self.plan.adaptive:
             return self.plan.kernel_size
         return tuple(len(np.unique(along)) for along in self.window.taps.coordinates)
+
+    def check(self) -> None:
+        """Raises whatever keeps the case from running."""
+        _ = self.configuration if isinstance(self.case, AccessCase) else self.plan
 
     def require_sliding(self) -> None:
         if self.plan.adaptive:
@@ -115,3 +122,14 @@ class Example:
     @cached_property
     def configuration(self) -> Configuration:
         return configure(self.access_case)
+
+
+def _small_enough(plan: Plan) -> Plan:
+    outputs = prod(plan.channels_last_shape)
+    if not outputs:
+        raise CaseError("the output is empty, so there is nothing to show")
+    taps = plan.batch * plan.output_count * plan.kernel_taps
+    slots = plan.buffer.slot_count if plan.buffer else 0
+    limits.LESSON_ELEMENTS.check(max(outputs, taps, slots, plan.input.size), "The layer")
+    limits.LESSON_WORK.check(outputs * plan.terms, "The work")
+    return plan

@@ -1,38 +1,25 @@
 """A lesson ready to show: checked, with every placeholder and answer worked out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from math import isfinite
 
-from ...access.access_window import configure
 from ...case import limits
 from ...case.access_case import AccessCase
 from ...case.errors import CaseError, Refused, Undefined
 from ...case.schema import Json
 from ...core.progress import checkpoint
+from ...diagnosis.loop.listing import ListedLine
 from ...readers.cases import parse_case
 from ...readers.files import decode
 from .example import Example, rank_of
-from .facts.fact import Secret, Size
+from .facts.fact import LineNumber, Size
+from .facts.loop import changed_line
 from .lesson_file import LessonFile, Picture, StepFile, load_toml
 from .placeholders import Examples, filled, look_up, variant_named
-
-
-@dataclass(frozen=True)
-class Question:
-    text: str
-    answer: float | Size
-    explanation: str
-    secret: Secret
-
-    def accepts(self, prediction: Sequence[float]) -> bool:
-        """A whole number must be exact; a fraction needs two decimals, or more if it is tiny."""
-        if isinstance(self.answer, Size):
-            return tuple(prediction) == self.answer
-        slack = 0 if self.answer % 1 == 0 else min(0.01, abs(self.answer) / 20)
-        return abs(prediction[0] - self.answer) <= slack
+from .question import Question
 
 
 @dataclass(frozen=True)
@@ -43,6 +30,7 @@ class LessonStep:
     picture: Picture
     against: Example | None  # drawn beside the example, in place of the picture
     question: Question | None
+    loop: tuple[ListedLine, ...]  # empty unless the step lists it
 
 
 @dataclass(frozen=True)
@@ -64,7 +52,10 @@ def _lesson(source: str) -> Lesson:
     steps, store = [], _ExampleStore()
     for number, given in enumerate(file.step, 1):
         with _at(f"Step {number}"):
-            steps.append(_step(StepFile.parse(given), file.case, store))
+            step = StepFile.parse(given)
+        _check_shared_case(file.case, step, number, store)
+        with _at(f"Step {number}"):
+            steps.append(_step(step, file.case, store))
     return Lesson(file.title, file.summary or "", tuple(steps), source)
 
 
@@ -84,15 +75,35 @@ class _ExampleStore:
         return self._examples[key]
 
 
+def _check_shared_case(case: Json, file: StepFile, number: int, store: _ExampleStore) -> None:
+    """`[case]` may be only a part of a case, so it is blamed only for what a step inherits."""
+    problem = _problem_of(_changed(case, file.case), store)
+    if case and problem and problem == _problem_of(case, store):
+        raise CaseError(f"[case], as step {number} uses it: {problem}")
+
+
+def _problem_of(case: Json, store: _ExampleStore) -> str | None:
+    try:
+        store.example(case, (0,)).check()
+    except (CaseError, Refused, Undefined) as problem:
+        return str(problem)
+    return None
+
+
 def _step(file: StepFile, lesson_case: Json, store: _ExampleStore) -> LessonStep:
     with _at("case"):
         case = _changed(lesson_case, file.case)
         example = store.example(case, file.pin)
-        _check_picture(example, file.picture)
+        example.check()
+    _check_picture(example, file.picture)
     examples = {"": example}
     for name, changes in file.variants.items():
         with _at(f"variants.{name}"):
-            examples[name.lower()] = store.example(_changed(case, changes), file.pin, example)
+            variant = store.example(_changed(case, changes), file.pin, example)
+            # A text may quote the sizes of an access_window case that cannot be configured.
+            if not (isinstance(variant.case, AccessCase) and _is_quoted(name, file)):
+                variant.check()
+            examples[name.lower()] = variant
     against = None
     if file.against:
         with _at("against"):
@@ -100,7 +111,23 @@ def _step(file: StepFile, lesson_case: Json, store: _ExampleStore) -> LessonStep
             _check_pair(example, against)
     with _at("text"):
         text = filled(file.text, examples)
-    return LessonStep(file.title, text, example, file.picture, against, _question(file, examples))
+    question = _question(file, examples)
+    with _at("loop"):
+        loop = _loop(file, against or example, question)
+    return LessonStep(file.title, text, example, file.picture, against, question, loop)
+
+
+def _is_quoted(variant: str, file: StepFile) -> bool:
+    texts = file.text, file.question, file.answer, file.explanation
+    return any(f"{variant.lower()}." in text.lower() for text in texts if text)
+
+
+def _loop(file: StepFile, drawn: Example, question: Question | None) -> tuple[ListedLine, ...]:
+    if question and isinstance(question.answer, LineNumber):
+        if not any(line.should_be for line in drawn.loop) or changed_line(drawn) != question.answer:
+            raise CaseError("the answer is a line of another loop; name its variant in against")
+        return tuple(drawn.loop)
+    return tuple(drawn.loop) if file.loop else ()
 
 
 def _changed(case: Json, changes: Json) -> Json:
@@ -114,7 +141,6 @@ def _check_picture(example: Example, picture: Picture) -> None:
     if isinstance(example.case, AccessCase):
         if picture != "window":
             raise CaseError("an access_window case has a picture of its own; leave picture out")
-        configure(example.case)
         return
     plan = example.window.whole
     convolves, plain_2d = (

@@ -29,6 +29,7 @@ class StepFile(Schema):
     picture: Keyword[Picture] = "window"
     against: Title | None = None
     pin: Position = (0,)
+    loop: bool = False
     question: Prose | None = None
     answer: Title | None = None
     explanation: Prose | None = None

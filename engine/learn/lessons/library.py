@@ -1,7 +1,9 @@
 """The lessons on offer: the course that ships, and a teacher's folder."""
 
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from ...case import limits
 from ...case.errors import CaseError
@@ -9,6 +11,12 @@ from ...readers.files import read_file
 from .lesson import Lesson, read_lesson
 
 FOLDER_SETTING = "PADSCOPE_LESSONS"
+INTRODUCTION = (
+    "From what a window is to the tricks of production kernels. At each step you make a "
+    "prediction, then see the answer and why."
+)
+
+Added = TypeVar("Added")  # a teacher's lesson, or what is wrong with it
 
 
 @cache
@@ -18,7 +26,18 @@ def course() -> dict[str, Lesson]:
     return {file.stem.partition("-")[2]: read_lesson(file.read_bytes()) for file in files}
 
 
-def lessons_in(folder: Path) -> dict[str, Lesson | CaseError]:
+def shelves(added: Mapping[str, Added]) -> dict[str, dict[str, Lesson | Added]]:
+    """The lessons under their headings. A teacher's replaces one of the course with its name."""
+    taught = {name: added.get(name, lesson) for name, lesson in course().items()}
+    if added.keys() <= taught.keys():
+        return {"": taught}
+    own: dict[str, Lesson | Added] = {name: added[name] for name in added if name not in taught}
+    return {"From your teacher": own, "The course": taught}
+
+
+def lessons_in(
+    folder: Path, called: str = f"The folder that {FOLDER_SETTING} names"
+) -> dict[str, Lesson | CaseError]:
     """Each lesson by its file's name, or what is wrong with it. Edits show on the next call."""
     try:
         files = sorted(
@@ -26,12 +45,10 @@ def lessons_in(folder: Path) -> dict[str, Lesson | CaseError]:
             for file in folder.iterdir()
             if file.suffix.lower() == ".toml" and not file.name.startswith(".") and file.is_file()
         )
-        limits.LESSON_FILES.check(len(files), f"The folder that {FOLDER_SETTING} names")
+        limits.LESSON_FILES.check(len(files), called)
         return {file.stem: _read(file, file.stat().st_mtime_ns) for file in files}
     except OSError as error:
-        raise CaseError(
-            f"The folder that {FOLDER_SETTING} names cannot be read: {error.strerror}."
-        ) from None
+        raise CaseError(f"{called} cannot be read: {error.strerror}.") from None
 
 
 @lru_cache(maxsize=limits.LESSON_FILES.most)

@@ -15,13 +15,20 @@ from .facts.fact import Fact, Size, Value
 # The step's own example is under "", each variant under its name.
 Examples = Mapping[str, Example]
 
-_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
+_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(?P<closed>[^{}]*)\}|\{(?P<unclosed> ?[\w.]+)")
 _REFERENCE = re.compile(r"(?:(\w+)\.)?(\w+)(?:\(([0-9]{1,9}(?:,[0-9]{1,9})*)?\))?")
 
 
 def filled(text: str, examples: Examples) -> str:
     def replacement(match: re.Match[str]) -> str:
-        return match[0][0] if match[1] is None else written(look_up(match[1], examples)[1])
+        if match["closed"] is not None:
+            return written(look_up(match["closed"], examples)[1])
+        if match["unclosed"] is None:
+            return match[0][0]
+        in_code = text.count("`", 0, match.start()) % 2 == 1
+        if _is_meant_as_fact(match["unclosed"], in_code):
+            raise CaseError(f"{match[0][:60]} is not closed; add }}, or write a plain brace twice")
+        return match[0]
 
     return _PLACEHOLDER.sub(replacement, text)
 
@@ -60,6 +67,14 @@ def written(value: Value) -> str:
     if isinstance(value, Integral) and abs(value) >= 10_000:
         return f"{value:,}".replace("-", "−")
     return value if isinstance(value, str) else number(float(value), 4)
+
+
+def _is_meant_as_fact(after_brace: str, in_code: bool) -> bool:
+    """A lone brace may also be plain text, as in `if (inside) { total += x`."""
+    if in_code and after_brace.startswith(" "):
+        return False
+    name = after_brace.strip(" .").lower().rpartition(".")[2]
+    return bool(get_close_matches(name, FACTS, n=1, cutoff=0.8))
 
 
 def _fact_named(name: str) -> Fact:

@@ -5,6 +5,8 @@ import tomllib
 
 import pytest
 
+from engine.board.view import View
+from engine.learn.lessons.boards import step_board
 from engine.learn.lessons.library import course
 
 ANSWERS = {
@@ -19,6 +21,67 @@ ANSWERS = {
     "divisors": [4.5, 2, (3, 3), 4],
     "hoisting": [1, 48, 6],
     "access-windows": [2, 3, 8, (2, 8)],
+    "slips": [3, 7, 5, 8],
+}
+# For each step, the facts that its answer is worked out from and that its board does not show.
+NEEDED = {
+    "windows": ["kernel_size", "", "stride_x", "kernel_size dilation_x", "kernel_size stride_x"],
+    "output-size": [
+        "kernel_size stride_x",
+        "kernel_size pad_top",
+        "kernel_size stride_x input_size pad_top pad_left pad_bottom pad_right",
+        "kernel_size stride_x input_size pad_top",
+    ],
+    "same": [
+        "kernel_size stride_x input_size",
+        "kernel_size stride_x input_size",
+        "kernel_size stride_x weight even.pad_left",
+        "kernel_size stride_x input_size",
+    ],
+    "indirection": [
+        "kernel_size output_size",
+        "kernel_size stride_x input_width",
+        "channels value_bytes pointer_bytes",
+        "slot_count pointer_bytes",
+    ],
+    "shared-columns": [
+        "kernel_size stride_x",
+        "kernel_size stride_x output_width",
+        "kernel_size stride_x output_width",
+        "kernel_size step_width output_width",
+    ],
+    "tiles": ["tile", "tile output_count kernel_taps", "input_size pixel_bytes address"],
+    "zero-pointer": [
+        "kernel_size stride_x pad_top",
+        "pad_top",
+        "kernel_size weight padding_value",
+        "kernel_size",
+    ],
+    "quantization": [
+        "zero_point",
+        "total multiplier output_zero_point",
+        "total padding_taps weight zero_point",
+        "kernel_size",
+    ],
+    "divisors": [
+        "kernel_size",
+        "kernel_size total",
+        "kernel_size stride_x input_size pad_top",
+        "kernel_size stride_x pad_top",
+    ],
+    "hoisting": ["tap_x", "output_count", "kernel_size input_width pad_left"],
+    "access-windows": [
+        "vector_step tensor_width",
+        "last_step access_x access_width tensor_width",
+        "allocated_right needed_right vector_step window_end",
+        "filter_size tensor_size",
+    ],
+    "slips": [
+        "",
+        "kernel_size stride_x pad_left input_width",
+        "kernel_size stride_x weight",
+        "kernel_size stride_y stride_x input_size",
+    ],
 }
 WRITTEN = [
     pytest.param(step, id=f"{name}-{number}")
@@ -43,6 +106,23 @@ def test_no_number_is_typed_in_but_the_0_and_1_of_formulas(step):
 @pytest.mark.parametrize("step", WRITTEN)
 def test_the_answer_appears_only_afterwards(step):
     assert "{" + step["answer"] + "}" not in step["text"] + step["question"]
+
+
+@pytest.mark.parametrize("name", course())
+def test_every_question_has_its_data_in_its_own_step(name):
+    steps = tomllib.loads(course()[name].source)["step"]
+    for step, needed in zip(steps, NEEDED[name], strict=True):
+        stated = re.findall(r"\{([\w.]+)", step["text"] + step["question"])
+        assert set(needed.split()) <= set(stated), step["title"]
+
+
+def test_each_slip_shows_in_the_outputs_on_its_board():
+    wrong = []
+    for step in course()["slips"].steps[1:]:
+        panels = {panel.key: panel for panel in step_board(step, View(), answered=False).panels}
+        wrong.append(panels["other_output"].values.tolist())
+        assert wrong[-1] != panels["output"].values.tolist()
+    assert wrong == [[2, 5, 7, 8], [13, 41, 24, 52, 95], [[4, 7, 8], [10, 13, 16]]]
 
 
 def test_a_term_is_explained_where_it_first_appears():

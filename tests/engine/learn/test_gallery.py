@@ -1,12 +1,15 @@
 """The gallery's entries against the reports and recorded results that they come from."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import engine
+from engine.board.pictures import board_for
+from engine.board.view import View
 from engine.case import Case
 from engine.core.execute import execute
 from engine.diagnosis import diagnose
@@ -64,6 +67,40 @@ def test_the_fault_gives_the_wrong_output_and_a_diagnosis_finds_it(bug):
 )
 def test_search(arguments, found):
     assert [bug.name for bug in search(**arguments)] == found
+
+
+@pytest.mark.parametrize(
+    ("query", "belongs"),
+    [
+        ("onnxruntime", lambda bug: "ONNX Runtime" in bug.runtimes),
+        ("armnn", lambda bug: "Arm NN" in bug.runtimes),
+        ("cmsisnn", lambda bug: "CMSIS-NN" in bug.runtimes),
+        ("tfjs", lambda bug: "TensorFlow.js" in bug.runtimes),
+        ("tflite", lambda bug: re.search("LiteRT|TFLite", f"{bug.runtimes} {bug.symptom}")),
+        ("ACL", lambda bug: "Compute Library" in bug.runtimes),
+        ("avgpool", lambda bug: bug.case.op == "avg_pool"),
+        ("AveragePool", lambda bug: bug.case.op == "avg_pool"),
+        ("MaxPool2d", lambda bug: bug.case.op == "max_pool" and bug.case.rank == 2),
+        ("ConvTranspose", lambda bug: bug.case.op == "conv_transpose"),
+        ("deconv", lambda bug: bug.case.op == "conv_transpose"),
+        ("quantization", lambda bug: bug.case.input.quantized),
+        ("quantisation", lambda bug: bug.case.input.quantized),
+        ("fp16", lambda bug: bug.case.input.dtype == "float16"),
+    ],
+)
+def test_search_knows_other_spellings(query, belongs):
+    found = {bug.name for bug in search(query)}
+    wanted = {name for name, bug in bugs().items() if belongs(bug)}
+    assert wanted and wanted <= found
+    assert len(found) <= len(wanted) + 3  # A few others mention the word in passing.
+
+
+@pytest.mark.parametrize("bug", bugs().values(), ids=bugs())
+def test_the_case_for_compare_shows_the_bug_after_travelling_in_a_link(bug):
+    case = Case.parse(bug.wrong_case.to_json())
+    board = board_for(case, View(against=case.runtime))
+    (difference,) = (panel for panel in board.panels if panel.key == "difference")
+    assert np.any(difference.flags)
 
 
 def test_an_empty_search_finds_the_reports_and_five_oddities():

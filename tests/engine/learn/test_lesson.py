@@ -15,9 +15,10 @@ from engine.case import limits
 from engine.learn.lessons.boards import step_board
 from engine.learn.lessons.facts import FACTS
 from engine.learn.lessons.facts.fact import Secret, Size
-from engine.learn.lessons.lesson import Question, read_lesson
+from engine.learn.lessons.lesson import read_lesson
 from engine.learn.lessons.library import course, lessons_in
 from engine.learn.lessons.placeholders import filled
+from engine.learn.lessons.question import Question
 
 MANUAL = (Path(__file__).parents[3] / "docs/lessons.md").read_text(encoding="utf-8")
 EXAMPLE, EXPLAINED = re.findall(r"```(?:toml|text)\n(.*?)```", MANUAL, re.DOTALL)
@@ -28,6 +29,8 @@ CAUSAL = (
 )
 VOLUME = 'op = "avg_pool", input.shape = [1, 2, 3, 4, 1], kernel = 2, padding = [1, 0, 0, 0, 0, 0]'
 ADAPTIVE = 'op = "avg_pool", input.shape = [1, 5, 1], output_size = 3'
+SLIP = 'variants.a.as_if = { loop = "direct", lines = { ix = "ox + kx + 1" } }'
+FIND = 'text = "x"\nquestion = "?"\nanswer = "a.changed_line"\nexplanation = "{a.right_code}"'
 
 
 def lesson(step='text = "Look."', case=POOL):
@@ -128,6 +131,25 @@ def test_a_board_of_any_rank_hides_its_answer(case, answer, beside):
         assert np.all(panels["input"].kinds == Kind.PIXEL)
 
 
+@pytest.mark.parametrize(
+    "text", ["`if (ok) { total += x`", "for (;;) {", "{1, 2", "a } b", "{so on"]
+)
+def test_a_lone_brace_that_is_no_placeholder_stays_text(text):
+    assert text_of(text) == text
+
+
+def test_a_step_may_complete_or_mend_the_shared_case():
+    assert text_of("{value}", POOL.replace(", kernel = 2", ""), "case.kernel = 2") == "6"
+    assert text_of("{value}", f"{POOL}, dilation = 9", "case.dilation = 1") == "6"
+
+
+def test_a_planted_slip_is_listed_and_computed():
+    (step,) = read_lesson(lesson(f'{FIND}\n{SLIP}\nagainst = "a"')).steps
+    assert step.loop[step.question.answer - 1].text == "ix = ox + kx + 1"
+    assert step.question.explanation == "ix = ox·1 + kx·1 − 0"
+    assert text_of("{value} {a.value} {a.output(0, 0)} {a.differing}", more=SLIP) == "6 7 7 4"
+
+
 def test_doubled_braces_are_braces():
     assert text_of("{{value}} is {value}") == "{value} is 6"
 
@@ -160,6 +182,17 @@ def test_doubled_braces_are_braces():
         (lesson('text = "x"\npicture = "bounds"', VOLUME), "needs a 2-D pool"),
         (lesson('text = "x"\npicture = "im2col"'), "needs a convolution"),
         (lesson('text = "x"\nquestion = "?"'), "go together"),
+        (lesson('text = "It is {value."'), "Step 1: text: {value. is not closed"),
+        (lesson('text = "{ Total and {value}"'), "{ Total is not closed"),
+        (lesson('text = "`{a.valeu(1, 2)`"'), "{a.valeu is not closed"),
+        (lesson('text = "x"\nvariants.a.kernel = 9'), "Step 1: variants.a: Textbook: the kernel"),
+        (lesson('text = "{a.value}"\nvariants.a.kernel = 9'), "Step 1: variants.a: Textbook"),
+        (lesson(case=f"{POOL}, strid = 2"), "[case], as step 1 uses it: unknown key 'strid'"),
+        (lesson('text = "x"\ncase.padding = 1', f"{POOL}, stride = 0"), "[case], as step 1"),
+        (lesson(case=f"{POOL}, dilation = 9"), "[case], as step 1 uses it: Textbook: the kernel"),
+        (lesson(f"{FIND}\n{SLIP}"), "name its variant in against"),
+        (lesson(f"{FIND}\nvariants.a.stride = 2"), "changes one line of the loop, not 0"),
+        (lesson(f'text = "x"\n{SLIP}'.replace("ix =", "iz =")), "variants.a: as_if:"),
         (
             lesson('text = "x"\nquestion = "?"\nanswer = "terms"\nexplanation = "!"'),
             "a finite number",
@@ -183,7 +216,8 @@ def test_a_mistake_is_named_with_its_place(text, message):
 def test_every_fact_on_every_step_gives_text_or_a_message():
     filled_in = set()
     others = [read_lesson(lesson(case=case)) for case in (CAUSAL, VOLUME, ADAPTIVE)]
-    for example in (step.example for one in (*course().values(), *others) for step in one.steps):
+    steps = [step for one in (*course().values(), *others) for step in one.steps]
+    for example in [*(step.example for step in steps), course()["slips"].steps[-1].against]:
         variant = type(example)(example.case, example.pin, example)
         for name, fact in FACTS.items():
             for argument in ("0", "99"):
@@ -212,20 +246,27 @@ def test_a_damaged_lesson_is_read_or_refused():
 
 
 @pytest.mark.parametrize(
-    ("answer", "prediction", "right"),
+    ("answer", "accepted", "shown"),
     [
-        (4, [4.0], True),
-        (4, [4.001], False),
-        (26 / 9, [2.89], True),
-        (26 / 9, [2.88], True),
-        (26 / 9, [2.9], False),
-        (0.004, [0.0], False),
-        (Size(3, 4), [3.0, 4.0], True),
-        (Size(3, 4), [4.0, 3.0], False),
+        (4.0, {"whole": "4"}, "4"),
+        (2**64 - 1, {"whole": "18446744073709551615"}, "18,446,744,073,709,551,615"),
+        (4.5, {"low": 4.5, "high": 4.5}, "4.5"),
+        (float(np.float32(0.1)), {"low": 0.1, "high": float(np.float32(0.1))}, "0.1"),
+        (26 / 9, {"low": 2.88, "high": 2.89}, "2.889"),
+        (-26 / 9, {"low": -2.89, "high": -2.88}, "−2.889"),
+        (1111 / 9, {"low": 123.44, "high": 123.45}, "123.44"),
+        (0.004, {"low": pytest.approx(0.0038), "high": pytest.approx(0.0042)}, "0.004"),
     ],
 )
-def test_what_counts_as_right(answer, prediction, right):
-    assert Question("?", answer, "!", Secret.VALUES).accepts(prediction) == right
+def test_what_counts_as_right(answer, accepted, shown):
+    question = Question("?", answer, "!", Secret.VALUES)
+    assert question.fields == [{"label": "Your prediction", **accepted}]
+    assert question.written_answer == shown
+
+
+def test_a_size_is_asked_for_axis_by_axis():
+    fields = Question("?", Size(3, 4), "!", Secret.LAYOUT).fields
+    assert fields == [{"label": "Rows", "whole": "3"}, {"label": "Columns", "whole": "4"}]
 
 
 def test_a_folder_keeps_good_lessons_beside_broken_ones_and_follows_edits(tmp_path):

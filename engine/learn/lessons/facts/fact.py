@@ -17,12 +17,17 @@ class Size(tuple[int, ...]):
         return super().__new__(cls, extents)
 
 
+class LineNumber(int):
+    """A line of the kernel's loop, counted from 1. A learner picks it from the listing."""
+
+
 Value = float | Size | str
 
 
 class Secret(IntEnum):
     """What on the board would give a fact away. Each level also hides the lower ones."""
 
+    NOTHING = 0  # the board is the evidence from which the learner works
     VALUES = 1  # the numbers that were computed
     LAYOUT = 2  # the shape of what was computed, and which cells go together
     PADDING = 3  # the ring around the input
