@@ -11,7 +11,7 @@ from .timing import print_table
 
 _ROUNDS = 7
 _PAGES = ("", "indirection", "pooling", "convolution", "diagnose")
-_WORD, _BOARD, _COLOURS = "[data-testid=stMarkdown] p", "[data-draws]", "[data-coloured]"
+_WORD, BOARD, COLOURS = "[data-testid=stMarkdown] p", "[data-draws]", "[data-coloured]"
 
 # For each selector, the time from the start of the visit to the frame that first shows it.
 _STOPWATCH = """window.shownAt = Promise.all(%s.map((selector) => new Promise((resolve) => {
@@ -24,7 +24,7 @@ _STOPWATCH = """window.shownAt = Promise.all(%s.map((selector) => new Promise((r
 })))"""
 
 
-def _visit(browser: Browser, url: str, *selectors: str) -> list[float]:
+def first_visit(browser: Browser, url: str, *selectors: str) -> list[float]:
     """Each visit has a new profile, and so an empty cache."""
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     page.add_init_script(_STOPWATCH % list(selectors))
@@ -37,7 +37,7 @@ def _visit(browser: Browser, url: str, *selectors: str) -> list[float]:
 def _row(browser: Browser, url: str, empty_url: str) -> list[str]:
     """The two take turns, after one visit each to warm the servers up."""
     rounds = [
-        (*_visit(browser, empty_url, _WORD), *_visit(browser, url, _BOARD, _COLOURS))
+        (*first_visit(browser, empty_url, _WORD), *first_visit(browser, url, BOARD, COLOURS))
         for _ in range(1 + _ROUNDS)
     ]
     empty, *ours = map(median, zip(*rounds[1:], strict=True))

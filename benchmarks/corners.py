@@ -18,7 +18,7 @@ _ROOT = Path(__file__).parents[1]
 _RUN, _DIAGNOSE, _SCAN = (["-m", "engine", name] for name in ("run", "diagnose", "scan"))
 _OPEN_LESSON = [
     "-c",
-    "import sys, pathlib, engine.lessons.lesson as lesson\n"
+    "import sys, pathlib, engine.learn.lessons.lesson as lesson\n"
     "lesson.read_lesson(pathlib.Path(sys.argv[1]).read_bytes())",
 ]
 _THREE_VALUES = {"values": [1, 2, 3], "partial": True}

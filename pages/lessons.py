@@ -1,6 +1,7 @@
 """A course on kernel padding, and the lessons that a teacher adds."""
 
 from engine.case.errors import CaseError
+from engine.learn.lessons.library import INTRODUCTION
 from pages.views.learn.lessons.address import current_place
 from pages.views.learn.lessons.contents import show_contents
 from pages.views.learn.lessons.step import show_step
@@ -14,11 +15,7 @@ except CaseError as error:
 if place:
     show_step(place)
 else:
-    header(
-        "Lessons",
-        "From what a window is to the tricks of production kernels. At each step you predict a "
-        "number, then see the answer and why.",
-    )
+    header("Lessons", INTRODUCTION)
     if problem:
         show_problem(problem)
     show_contents()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 _BROWSER = Path(__file__).parent / "browser"
 # The only two forms of import and export that the board's modules use.
-_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";', re.MULTILINE)
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\.[./\w]*/(\w+)\.js";', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:const|class|function|async function) (\w+))", re.MULTILINE)
 
 
@@ -22,18 +22,25 @@ def modules() -> dict[str, str]:
 
 @cache
 def board_js() -> str:
-    """All the modules as one, which exports `Board` and `Chart`. Each keeps a scope of its own.
+    """A module that exports `Board` and `Chart`."""
+    return f"{bundled()}\nexport const {{ Board }} = modules.board, {{ Chart }} = modules.chart;"
+
+
+def bundled(*folders: Path) -> str:
+    """The board's modules and those of the folders as one script. Each keeps a scope of its own.
 
     Thirty requests take several times as long as one, and a page on disk may not import files.
     """
-    sources = {name.removesuffix(".js"): source for name, source in modules().items()}
+    paths = [path for folder in (_BROWSER, *folders) for path in sorted(folder.glob("*.js"))]
+    sources = {path.stem: path.read_text(encoding="utf-8") for path in paths}
+    assert len(sources) == len(paths), "Two modules have the same name."
     needs = {name: [one for _, one in _IMPORT.findall(text)] for name, text in sources.items()}
     parts = ["const modules = {};"]
     for name in TopologicalSorter(needs).static_order():
         body = _EXPORT.sub("", _IMPORT.sub(r"const \1 = modules.\2;", sources[name]))
         exported = ", ".join(_EXPORT.findall(sources[name]))
         parts.append(f"modules.{name} = (() => {{\n{body}return {{ {exported} }};\n}})();")
-    return "\n".join([*parts, "export const { Board } = modules.board, { Chart } = modules.chart;"])
+    return "\n".join(parts)
 
 
 @cache

@@ -1,25 +1,19 @@
 """The files that a browser needs, beside the board's own, to show a step of a lesson."""
 
-import re
 from functools import cache
 from pathlib import Path
 
-_BROWSER = Path(__file__).parent / "browser"
-_OTHER_FOLDER = re.compile(r'from "\.\./[./\w]*/')
+from ..board.assets import bundled
+
+STEP_MODULES = Path(__file__).parent / "browser"
 
 
 @cache
-def step_modules() -> dict[str, str]:
-    return modules_beside_board(_BROWSER)
+def board_and_step_js() -> str:
+    """A module that exports `Board`, `Chart` and `Step`."""
+    exported = "{ Board } = modules.board, { Chart } = modules.chart, { Step } = modules.step"
+    return f"{bundled(STEP_MODULES)}\nexport const {exported};"
 
 
 def step_style() -> str:
-    return (_BROWSER / "step.css").read_text(encoding="utf-8")
-
-
-def modules_beside_board(folder: Path) -> dict[str, str]:
-    """A folder's ES modules by name. All modules are served from one folder, the board's."""
-    return {
-        path.name: _OTHER_FOLDER.sub('from "./', path.read_text(encoding="utf-8"))
-        for path in sorted(folder.glob("*.js"))
-    }
+    return (STEP_MODULES / "step.css").read_text(encoding="utf-8")

@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 import engine
 from pages.views.shell.navigation import PAGES
 from tests.browser.board import BoardDriver
+from tests.browser.lessons import predict, verdict
 from tests.browser.serving import ROOT, address, settle
 
 INSTALLED = os.environ.get("PADSCOPE_INSTALLED")
@@ -49,6 +50,15 @@ def test_everything_lands_in_one_package(tmp_path):
     )
     printed = called(tmp_path, Path(INSTALLED, "bin/python"), "-c", script).stdout
     assert printed == "4.0 None None None\n"
+
+
+def test_the_static_course_works_from_disk(tmp_path, new_page):
+    assert called(tmp_path, *COMMAND, "site", "course").returncode == 0
+    page = new_page()
+    page.goto((tmp_path / "course/lessons/windows/1.html").as_uri())
+    predict(page, 13)
+    expect(verdict(page)).to_have_text("Right: 13.")
+    expect(BoardDriver(page).root).to_have_attribute("data-coloured", "")
 
 
 def test_serve_shows_the_same_app_from_any_folder(tmp_path, start_server, page):

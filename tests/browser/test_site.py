@@ -92,7 +92,7 @@ def test_a_teachers_text_stays_text(site, new_page):
     for element in ("h1", "h2", ".step-text strong", ".step-text code"):
         expect(page.locator(element)).to_have_text(MARKUP)
     assert page.locator("img").count() == 0
-    page.get_by_role("button", name="Next").click()
+    page.get_by_role("button", name="Next", exact=True).click()
     page.get_by_role("button", name="Finish").click()
     expect(page.get_by_role("heading", name="From your teacher")).to_be_visible()
 

@@ -6,7 +6,6 @@ import pytest
 
 from engine.learn.gallery import bugs
 from engine.learn.lessons.library import FOLDER_SETTING, course
-from engine.learn.lessons.placeholders import written
 from tests.pages.controls import boards, control, rerun
 
 OWN = """format = 1
@@ -34,16 +33,13 @@ def words(app):
 
 
 @pytest.mark.parametrize("name", course())
-def test_each_step_draws_a_board_and_answers_when_asked(open_page, name):
+def test_each_step_is_drawn_and_its_case_opens_on_a_full_page(open_page, name):
     for number, step in enumerate(course()[name].steps, 1):
         app = rerun(open_page("lessons", lesson=name, step=str(number)))
-        before = board_of(app)
-        if step.question:
-            assert "The answer is" not in words(app)
-            press(app, "Show me")
-            assert f"The answer is **{written(step.question.answer)}**" in words(app)
-            assert board_of(app) != before
+        assert board_of(app)["title"] == step.title
         assert not app.error
+    (label,) = (one.label for one in app.button if one.label.startswith("Open this case in"))
+    assert boards(press(app, label))
 
 
 @pytest.mark.parametrize("name", bugs())
@@ -62,4 +58,5 @@ def test_a_teachers_lesson_comes_from_a_folder_or_an_upload(open_page, tmp_path,
     control(uploaded, "Lesson file").upload("mine.toml", OWN.encode())
     for app in (open_page("lessons", lesson="mine"), rerun(uploaded)):
         assert app.title[0].value == r"\<b\>Mine\</b\>"
-        assert r"It has 3 rows. !\[picture\]" in words(app)
+        text = "It has 3 rows. ![picture](http://127.0.0.1:9/x.png)"
+        assert board_of(app)["text"] == [[["span", text]]]

@@ -52,9 +52,7 @@ def page(path: str, title: str, *content: str) -> dict[str, str]:
         tag("title", f"{title} · Padscope"),
         tag("link", rel="icon", href="data:,"),
         tag("link", rel="stylesheet", href=f"{top}assets/site.css"),
-        tag(
-            "script", src=f"{top}assets/modules.js", defer="", data_plotly=f"{top}assets/plotly.js"
-        ),
+        tag("script", src=f"{top}assets/site.js", defer="", data_plotly=f"{top}assets/plotly.js"),
     )
     banner = tag(
         "header",

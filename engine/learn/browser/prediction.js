@@ -6,7 +6,8 @@ import { listing } from "./listing.js";
 import { prose } from "./prose.js";
 
 export class Prediction {
-  // `onReveal(shown)` hears when the answer appears or is hidden again. `next` leaves the step.
+  // `onReveal(typed)` hears the prediction when the answer appears, and null when it is hidden
+  // again. `next` is the button that leaves the step.
   constructor({ question, loop }, next, onReveal) {
     Object.assign(this, { question, loop, next, onReveal });
     this.form = html("form", { onsubmit: (event) => this.check(event) });
@@ -31,10 +32,11 @@ export class Prediction {
         { class: "step-row" },
         this.inputs.map((input, i) => html("label", {}, fields[i].label, input)),
         html("button", { class: "step-primary" }, "Check"),
-        html("button", { type: "button", onclick: () => this.reveal("shown") }, "Show me"),
+        html("button", { type: "button", onclick: () => this.reveal([]) }, "Show me"),
       ),
     );
     this.outcome.replaceChildren();
+    this.next.remove();
     this.say("");
   }
 
@@ -44,19 +46,18 @@ export class Prediction {
 
   check(event) {
     event.preventDefault();
-    const { fields, picksLine } = this.question;
-    const typed = picksLine
+    const typed = this.question.picksLine
       ? [this.form.querySelector(":checked")?.value ?? ""]
       : this.inputs.map(({ value }) => value.trim());
     const missing = typed.findIndex((text) => !readings(text).length);
-    if (missing >= 0) return this.prompt(missing, typed[missing]);
-    if (typed.every((text, i) => isRight(text, fields[i]))) return this.reveal("right");
-    this.reveal("wrong", `${picksLine ? "line " : ""}${typed.join("×").replaceAll("-", "−")}`);
+    if (missing >= 0) this.prompt(missing, typed[missing]);
+    else this.reveal(typed);
   }
 
   prompt(index, typed) {
     const { fields, picksLine } = this.question;
-    const wanted = fields.length > 1 ? `the number of ${fields[index].label.toLowerCase()}` : "a number";
+    const lines = fields[index].label.toLowerCase();
+    const wanted = fields.length > 1 ? `the number of ${lines}` : "a number";
     const request = picksLine ? "Pick a line" : `Type ${wanted}`;
     const complaint = typed && `“${typed}” is not a number. `;
     this.say("prompt", `${complaint}${request}, or press Show me.`);
@@ -64,24 +65,32 @@ export class Prediction {
     this.status.scrollIntoView({ block: "nearest" });
   }
 
-  reveal(verdict, said) {
-    const opening = { right: "Right: ", wrong: `You said ${said}. The answer is ` }[verdict];
-    this.say(verdict, opening ?? "The answer is ", html("strong", {}, this.question.answer), ".");
-    const again = html("button", { class: "step-quiet", onclick: () => this.askAgain() }, "Ask again");
-    this.form.replaceChildren(...this.listing({ marked: true }));
-    this.outcome.replaceChildren(
-      ...prose(this.question.explanation),
-      html("div", { class: "step-row" }, this.next, again),
-    );
-    this.onReveal(true); // first, because a larger board may push the card down
+  reveal(typed) {
+    this.showAnswer(typed);
+    this.onReveal(typed); // before scrolling, because a larger board may push the card down
     this.next.focus({ preventScroll: true });
-    // If a long explanation leaves no room for both, the verdict wins.
+    // If a long explanation leaves no room for all, the verdict wins.
     for (const part of [this.ending, this.status]) part.scrollIntoView({ block: "nearest" });
+  }
+
+  // Nothing was typed if the learner pressed Show me.
+  showAnswer(typed) {
+    const { answer, explanation, fields, picksLine } = this.question;
+    const ending = [html("strong", {}, answer), "."];
+    const said = `${picksLine ? "line " : ""}${typed.join("×").replaceAll("-", "−")}`;
+    if (typed.length !== fields.length) this.say("shown", "The answer is ", ...ending);
+    else if (typed.every((text, i) => isRight(text, fields[i])))
+      this.say("right", "Right: ", ...ending);
+    else this.say("wrong", `You said ${said}. The answer is `, ...ending);
+    const again = { class: "step-quiet", onclick: () => this.askAgain() };
+    this.form.replaceChildren(...this.listing({ marked: true }));
+    this.status.after(this.next);
+    this.outcome.replaceChildren(...prose(explanation), html("button", again, "Ask again"));
   }
 
   askAgain() {
     this.ask();
-    this.onReveal(false);
+    this.onReveal(null);
     this.form.querySelector("input").focus();
   }
 

@@ -6,7 +6,8 @@ import { listing } from "./listing.js";
 import { Prediction } from "./prediction.js";
 import { prose } from "./prose.js";
 
-// A page hosts a step just as it hosts a board, and also supplies `onNext()`.
+// A page hosts a step just as it hosts a board, and also supplies `onNext()`. It may keep the text
+// that it hears in `onPrediction(text)`, and give it back as `prediction` when the user returns.
 export class Step {
   constructor(root, host = {}) {
     Object.assign(this, { root, host });
@@ -20,7 +21,7 @@ export class Step {
   // The same step comes again when its board scrolls, and then keeps its question as it stands.
   show(source, pin) {
     const data = JSON.parse(source);
-    const identity = JSON.stringify([data.place, data.text, data.question]);
+    const identity = JSON.stringify([data.number, data.text, data.question]);
     this.data = data;
     if (identity !== this.identity) this.build();
     this.identity = identity;
@@ -41,23 +42,30 @@ export class Step {
     const next = html("button", { class: "step-primary", onclick }, data.onward);
     const title = html("h2", { tabindex: -1 }, data.title);
     const picture = html("div");
+    const card = data.question && new Prediction(data, next, (typed) => this.reveal(typed));
     root.toggleAttribute("data-loop", data.loop.length > 0);
     root.replaceChildren(
       html("div", { class: "step-text" }, title, prose(data.text)),
       html("div", { class: "step-picture" }, picture),
-      data.question
-        ? new Prediction(data, next, (shown) => this.reveal(shown)).element
+      card
+        ? card.element
         : html("div", {}, data.loop.length > 0 && listing(data.loop, { marked: true }), next),
     );
+    const [number, ...typed] = (this.host.prediction ?? "").split("|");
+    if (card && number === String(data.number)) {
+      card.showAnswer(typed);
+      this.concealed = false;
+    }
     this.board = new Board(picture);
     if (hadFocus) title.focus({ preventScroll: true });
     if (follows) title.scrollIntoView({ block: "nearest" });
   }
 
-  reveal(shown) {
-    [this.concealed, this.pinLeft] = [!shown, String(this.pin)];
+  reveal(typed) {
+    [this.concealed, this.pinLeft] = [!typed, String(this.pin)];
     this.board.player.stop();
     this.showBoard();
+    this.host.onPrediction?.(typed ? [this.data.number, ...typed].join("|") : "");
   }
 
   showBoard() {

@@ -1,10 +1,10 @@
 """Real padding bugs, each reduced to a small case. The entries are the files in `bugs/`."""
 
-from urllib.parse import urlsplit
 import tomllib
 from collections.abc import Collection
 from functools import cache, cached_property
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from ...board.model import Board
 from ...board.pictures import Side, pair_board
@@ -50,6 +50,14 @@ class Bug(Schema):
     @cached_property
     def wrong_plan(self) -> Plan:
         return plan_to_draw(self.wrong_case)
+
+    @property
+    def compared(self) -> tuple[Case, str]:
+        """The case, and the runtime to draw beside it, that show the bug in a comparison."""
+        _, is_runtime, other = self.fault.partition("runtime:")
+        if is_runtime:
+            return self.case.replace(observed=None), other
+        return self.wrong_case, self.case.runtime
 
     @property
     def wrong_output(self) -> Array:

@@ -6,6 +6,7 @@ from ...board.model import Board, Panel, Pin
 from ...board.pictures import PICTURES, Side, pair_board
 from ...board.pictures.access.board import access_board
 from ...board.view import View
+from ...case import Case
 from ...case.access_case import AccessCase
 from ...case.words import size_text
 from ...runtimes import runtime_named
@@ -13,7 +14,7 @@ from .concealment import concealed
 from .example import Example
 from .lesson import LessonStep
 
-_COLUMNS_IN_A_ROW = 20
+_COLUMNS_IN_A_ROW = 16
 _PAGES = {"indirection": "indirection", "zero_pointer": "zero-pointer"}
 
 
@@ -25,15 +26,18 @@ def step_board(step: LessonStep, view: View, answered: bool) -> Board:
     return replace(board, panels=tuple(_with_depth(panel, step.example) for panel in board.panels))
 
 
-def full_page(step: LessonStep) -> tuple[str, dict[str, str]]:
-    """The path of the page that draws the step's case, and the query parameters to open it with."""
+def full_page(step: LessonStep) -> tuple[Case | AccessCase, str, dict[str, str]]:
+    """The case to open, the path of the page that draws it, and that page's choices."""
     case = step.example.case
     if isinstance(case, AccessCase):
-        return "access-windows", {}
-    if step.against and step.against.plan.case.runtime != case.runtime:
-        return "compare", {"against": step.against.plan.case.runtime}
+        return case, "access-windows", {}
+    other = step.against.case if step.against else case
+    if isinstance(other, Case) and other.as_if:
+        return other, "compare", {"against": case.runtime}
+    if isinstance(other, Case) and other.runtime != case.runtime:
+        return case, "compare", {"against": other.runtime}
     page = _PAGES.get(step.picture, "convolution" if case.operator.weighted else "pooling")
-    return page, {"pin": ",".join(["output", *map(str, step.example.pin)])}
+    return case, page, {"pin": ",".join(["output", *map(str, step.example.pin)])}
 
 
 def _whole_board(step: LessonStep, view: View) -> Board:

@@ -16,7 +16,7 @@ def encode_step(lesson: Lesson, number: int, view: View, onward: str) -> str:
     """`number` counts from 1, and `onward` labels the button that leaves the step."""
     step = lesson.steps[number - 1]
     described = {
-        "place": [lesson.title, number],
+        "number": number,
         "title": step.title,
         "text": paragraphs(step.text),
         "board": encode(step_board(step, view, answered=True)),

@@ -1,6 +1,7 @@
 """The Streamlit component that carries a board, or a chart, to the browser."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,8 @@ from engine.board.pictures import Side, pair_board, plan_board
 from engine.board.view import View
 from engine.case.schema import Array, Json
 from engine.core.plan import Plan
-from pages.views.document import Look, current, dispatch
+from engine.learn.assets import step_style
+from pages.views.document import Choose, Look, current, dispatch
 from pages.views.shell import when_typed
 
 from .routes import script_addresses
@@ -29,7 +31,9 @@ _register = partial(
     st.components.v2.component,
     "padscope_board",
     js=Path(__file__).with_name("streamlit.js").read_text(encoding="utf-8"),
-    css=style() + Path(__file__).with_name("streamlit.css").read_text(encoding="utf-8"),
+    css=style()
+    + step_style()
+    + Path(__file__).with_name("streamlit.css").read_text(encoding="utf-8"),
     isolate_styles=False,  # plotly.js keeps its styles in the document's head
 )
 
@@ -55,6 +59,27 @@ def show_board(board: Board, *, autoplay: bool = False) -> None:
     st.session_state[_SHOWN] = hash(source)
     if replaces_another:
         time.sleep(HEAD_START_SECONDS)
+
+
+def show_lesson_step(source: str, go_on: Callable[[], None]) -> None:
+    """The browser judges a prediction. The document keeps it, so that Back returns to it."""
+
+    def keep_prediction() -> None:
+        text = str((st.session_state[_KEY]["prediction"] or {}).get("text", ""))[:200]
+        when_typed(partial(dispatch, Choose(prediction=text), Look(), replace=True))
+
+    _register()(
+        key=_KEY,
+        data={
+            "scripts": script_addresses(),
+            "board": source,
+            "pin": (pin := current_view().pin) and [pin.panel, *pin.position],
+            "step": {"prediction": current().choice("prediction")},
+        },
+        on_view_change=_record_view,
+        on_prediction_change=keep_prediction,
+        on_next_change=lambda: when_typed(go_on),
+    )
 
 
 def show_plan(plan: Plan, picture: str | None = None) -> None:

@@ -12,8 +12,9 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from engine.board.animation import gif_of
-from engine.board.assets import board_js, plotly_js, standalone_page
+from engine.board.assets import plotly_js, standalone_page
 from engine.case.schema import Json
+from engine.learn.assets import board_and_step_js
 
 _MOST_FRAME_BYTES = 2**26
 
@@ -23,7 +24,7 @@ def script_addresses() -> Json:
     """An address changes with its content, so a browser may keep each script for good."""
     return {
         "plotly": f"board/{_version(plotly_js())}/plotly.js",
-        "board": f"board/{_version(board_js())}/board.js",
+        "board": f"board/{_version(board_and_step_js())}/board.js",
         "page": "board/page.html",
         "animation": "board/animation.gif",
     }
@@ -34,7 +35,9 @@ def _version(source: str) -> str:
 
 
 def _serve_script(request: Request) -> Response:
-    source = {"plotly.js": plotly_js(), "board.js": board_js()}.get(request.path_params["name"])
+    source = {"plotly.js": plotly_js(), "board.js": board_and_step_js()}.get(
+        request.path_params["name"]
+    )
     if source is None:
         return Response(status_code=404)
     headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}

@@ -39,6 +39,10 @@ function showBoard(Board, { data, parentElement, setTriggerValue }) {
     onEdit: data.editable ? (edit) => setTriggerValue("edit", edit) : undefined,
     animate: (frames) => animate(data.scripts.animation, frames),
     plotly: data.scripts.plotly,
+    // A lesson's step holds a board, and has these besides.
+    prediction: data.step?.prediction,
+    onPrediction: (text) => setTriggerValue("prediction", { text }),
+    onNext: () => setTriggerValue("next", true),
     standalonePage: async () => (await fetch(data.scripts.page)).text(),
   };
   const board = mountOnce(parentElement, (root) => new Board(root, { autoplay: data.autoplay }));
@@ -54,8 +58,9 @@ function showChart(Chart, { data, parentElement }) {
 }
 
 export default async function (component) {
-  const { Board, Chart } = await (loading ??= load(component.data.scripts));
+  const { Board, Chart, Step } = await (loading ??= load(component.data.scripts));
   if (!component.parentElement.isConnected) return; // The user has moved on meanwhile.
-  const shown = component.data.chart ? showChart(Chart, component) : showBoard(Board, component);
+  const { chart, step } = component.data;
+  const shown = chart ? showChart(Chart, component) : showBoard(step ? Step : Board, component);
   return () => shown.dispose();
 }

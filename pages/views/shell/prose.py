@@ -1,22 +1,18 @@
 """A teacher's text as Markdown: paragraphs, **terms** and `code`, and nothing else."""
 
-import re
+from engine.learn.lessons.prose import Span, paragraphs
 
 from .text import plain
 
-# A span never touches another backtick, as a longer run of them would not close it.
-_SPAN = re.compile(r"(\*\*[^\s*`][^*`]*(?<! )\*\*|(?<!`)`[^`]+`(?!`))")
-
 
 def prose(text: str) -> str:
-    return "\n\n".join(_paragraph(" ".join(part.split())) for part in re.split(r"\n\s*\n", text))
+    return "\n\n".join("".join(map(_markdown, spans)) for spans in paragraphs(text))
 
 
-def _paragraph(text: str) -> str:
-    pieces = []
-    for index, piece in enumerate(_SPAN.split(text)):
-        if index % 2:
-            pieces.append(piece if piece.startswith("`") else f"**{plain(piece[2:-2])}**")
-        else:
-            pieces.append(" " * piece.startswith(" ") + plain(piece) + " " * piece.endswith(" "))
-    return "".join(pieces)
+def _markdown(span: Span) -> str:
+    tag, text = span
+    if tag == "code":
+        return f"`{text}`"
+    if tag == "strong":
+        return f"**{plain(text)}**"
+    return " " * text.startswith(" ") + plain(text) + " " * text.endswith(" ")

@@ -7,6 +7,7 @@ import pytest
 
 from engine.board.view import View
 from engine.learn.lessons.boards import step_board
+from engine.learn.lessons.facts.fact import Secret
 from engine.learn.lessons.library import course
 
 ANSWERS = {
@@ -114,6 +115,16 @@ def test_every_question_has_its_data_in_its_own_step(name):
     for step, needed in zip(steps, NEEDED[name], strict=True):
         stated = re.findall(r"\{([\w.]+)", step["text"] + step["question"])
         assert set(needed.split()) <= set(stated), step["title"]
+
+
+@pytest.mark.parametrize("name", course())
+def test_a_question_hides_all_that_would_tell_its_answer(name):
+    for step in course()[name].steps:
+        board = step_board(step, View(), answered=False)
+        if step.question.secret != Secret.NOTHING:
+            assert not (board.walks or board.arrows)
+            results = [panel for panel in board.panels if panel.key.endswith("output")]
+            assert {text for panel in results for text in panel.text} <= {"?", ""}
 
 
 def test_each_slip_shows_in_the_outputs_on_its_board():

@@ -97,8 +97,8 @@ def test_search_knows_other_spellings(query, belongs):
 
 @pytest.mark.parametrize("bug", bugs().values(), ids=bugs())
 def test_the_case_for_compare_shows_the_bug_after_travelling_in_a_link(bug):
-    case = Case.parse(bug.wrong_case.to_json())
-    board = board_for(case, View(against=case.runtime))
+    case, against = bug.compared
+    board = board_for(Case.parse(case.to_json()), View(against=against))
     (difference,) = (panel for panel in board.panels if panel.key == "difference")
     assert np.any(difference.flags)
 

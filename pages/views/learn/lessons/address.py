@@ -1,7 +1,8 @@
 """Which lesson and step are open. The document says, so that every step has a link."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 from engine.case import limits
@@ -24,6 +25,14 @@ class Place:
         if len(encoded(which)) > limits.LINK_LENGTH.most:
             return None
         return f"./lessons?{encoded({'step': str(self.number), **which})}"
+
+    @property
+    def following(self) -> "Place | None":
+        """The next step or, within the course, the next lesson."""
+        if self.number < len(self.lesson.steps):
+            return replace(self, number=self.number + 1)
+        name = dict(pairwise(course())).get(self.name or "")
+        return None if name is None else Place(course()[name], name)
 
     def go(self) -> None:
         dispatch(Choose(lesson=self.name, step=self.number, prediction=None), Look())

@@ -7,7 +7,7 @@ import streamlit as st
 from engine.case.errors import CaseError
 from engine.case.words import counted
 from engine.learn.lessons.lesson import Lesson
-from engine.learn.lessons.library import FOLDER_SETTING, course
+from engine.learn.lessons.library import FOLDER_SETTING, shelves
 from pages.views.document import File, Give, Given
 from pages.views.shell import button, file_input, plain, prose, show_problem
 
@@ -20,11 +20,10 @@ def show_contents() -> None:
     except CaseError as problem:
         show_problem(problem)
         added = {}
-    if own := {name: lesson for name, lesson in added.items() if name not in course()}:
-        st.subheader("From your teacher", anchor=False)
-        _cards(own)
-        st.subheader("The course", anchor=False)
-    _cards({name: added.get(name, lesson) for name, lesson in course().items()})
+    for title, lessons in shelves(added).items():
+        if title:
+            st.subheader(title, anchor=False)
+        _cards(lessons)
     _upload()
 
 
