@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.views.board.routes import ROUTES
 from pages.views.shell.navigation import show_requested_page
+from pages.views.shell.saving import SAVING_ROUTE
 
 
 def main() -> None:
@@ -11,4 +12,4 @@ def main() -> None:
     show_requested_page()
 
 
-app = st.App(main, routes=ROUTES)
+app = st.App(main, routes=[*ROUTES, SAVING_ROUTE])

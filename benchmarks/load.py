@@ -66,9 +66,7 @@ class User:
         self._changes = []
         while True:
             message = ForwardMsg.FromString(await asyncio.wait_for(self._socket.recv(), _PATIENCE))
-            if message.HasField("page_info_changed"):
-                self._query = message.page_info_changed.query_string
-            elif message.HasField("delta"):
+            if message.HasField("delta"):
                 self._see(message.delta.new_element)
             elif message.HasField("script_finished") and message.script_finished != _CUT_SHORT:
                 return

@@ -4,7 +4,7 @@ from engine import runtimes
 from engine.board.pictures import pinned_scene
 from engine.case.operators import CONVOLUTIONS
 from pages.views.board import current_view, show_plan
-from pages.views.editor import edited_case
+from pages.views.editor import edit_on_board, edited_case
 from pages.views.explore.details.common import show_notes, show_upstream
 from pages.views.explore.details.convolution import show_requantization
 from pages.views.presets import presets_of
@@ -20,7 +20,7 @@ presets = presets_of("convolution")
 able = [name for name, one in runtimes.RUNTIMES.items() if set(one.operators) & set(CONVOLUTIONS)]
 with edited_case(presets[0].case, operators=CONVOLUTIONS, runtimes=able, presets=presets) as case:
     plan = runtimes.plan(case)
-    show_plan(plan, "convolution")
+    show_plan(plan, "convolution", edit_on_board)
 
 show_notes(plan)
 if plan.quantized:

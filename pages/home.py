@@ -7,7 +7,7 @@ from engine.board.pictures import Side, pair_board
 from engine.case import Case
 from pages.views.board import current_view, show_board, show_plan
 from pages.views.document import current
-from pages.views.editor import downloads, edited_case
+from pages.views.editor import downloads, edit_on_board, edited_case
 from pages.views.shell import header
 from pages.views.shell.navigation import PAGES
 
@@ -48,10 +48,14 @@ def show_example() -> Case:
 def show_linked_case() -> None:
     header("Your case", "It follows you to every page below.")
     with edited_case(NINES) as case:
-        show_plan(runtimes.plan(case), "convolution" if case.operator.weighted else "pooling")
+        show_plan(
+            runtimes.plan(case),
+            "convolution" if case.operator.weighted else "pooling",
+            edit_on_board,
+        )
 
 
-example = None if "case" in current().cases or current().problem else show_example()
+example = None if "case" in current().cases or current().from_bad_link else show_example()
 if not example:
     show_linked_case()
 with st.grid(5, min_column_width=200, gap="small"):

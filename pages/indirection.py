@@ -3,7 +3,7 @@
 from engine import runtimes
 from engine.runtimes.xnnpack import XNNPACK
 from pages.views.board import show_plan
-from pages.views.editor import edited_case
+from pages.views.editor import edit_on_board, edited_case
 from pages.views.explore.details.common import show_notes
 from pages.views.explore.details.indirection import buffer_controls, show_buffer_facts
 from pages.views.presets import presets_of
@@ -24,7 +24,7 @@ with edited_case(
     extra=buffer_controls,
 ) as case:
     plan = runtimes.plan(case)
-    show_plan(plan, "indirection")
+    show_plan(plan, "indirection", edit_on_board)
 
 show_notes(plan)
 show_buffer_facts(plan)

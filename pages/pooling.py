@@ -8,7 +8,7 @@ from engine.case.operators import POOLS
 from engine.case.schema import Json
 from pages.views.board import current_view, show_plan
 from pages.views.document import Choose, current, dispatch
-from pages.views.editor import edited_case
+from pages.views.editor import edit_on_board, edited_case
 from pages.views.explore.details.common import show_notes, show_upstream
 from pages.views.explore.details.pooling import (
     bounds_control,
@@ -54,7 +54,7 @@ with edited_case(presets[0].case, operators=POOLS, presets=presets, extra=contro
             icon=":material/info:",
         )
         picture = "pooling"
-    show_plan(plan, picture)
+    show_plan(plan, picture, edit_on_board)
 
 with explained():
     show_notes(plan)

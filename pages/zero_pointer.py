@@ -4,7 +4,7 @@ from engine import runtimes
 from engine.board.pictures import pinned_scene
 from engine.runtimes.xnnpack import XNNPACK
 from pages.views.board import current_view, show_plan
-from pages.views.editor import edited_case
+from pages.views.editor import edit_on_board, edited_case
 from pages.views.explore.details.common import show_notes
 from pages.views.explore.details.zero_pointer import (
     show_comparisons,
@@ -29,7 +29,7 @@ with edited_case(
     extra=tampering_controls,
 ) as case:
     plan = runtimes.plan(case)
-    show_plan(plan, "zero_pointer")
+    show_plan(plan, "zero_pointer", edit_on_board)
 
 with explained():
     pinned = pinned_scene(plan, current_view())

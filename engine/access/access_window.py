@@ -66,6 +66,11 @@ class ValidRegion(NamedTuple):
     anchor: tuple[int, int]
     size: tuple[int, int]
 
+    @property
+    def wraps(self) -> bool:
+        """The library's sizes are unsigned."""
+        return min(self.size) < 0
+
 
 @dataclass(frozen=True)
 class ConfiguredAccess:
@@ -81,6 +86,19 @@ class Configuration:
     window: ExecutionWindow
     adjustments: tuple[Adjustment, ...]
     accesses: tuple[ConfiguredAccess, ...] = ()
+
+    @property
+    def emptied(self) -> bool:
+        """Whether locked tensors have left no iteration."""
+        return bool(self.adjustments) and any(axis.start == axis.end for axis in self.window)
+
+    def check_regions(self) -> None:
+        for access in self.accesses:
+            if access.valid_region.wraps:
+                size = list(access.valid_region.size)
+                raise Undefined(
+                    f"The valid region's size {size} is negative and wraps to about 2^64."
+                )
 
     def to_json(self) -> Json:
         return {
@@ -129,6 +147,12 @@ def needed_padding(access: Access, window: ExecutionWindow) -> Pads:
 
 
 def configure(case: AccessCase) -> Configuration:
+    configured = worked_out(case)
+    configured.check_regions()
+    return configured
+
+
+def worked_out(case: AccessCase) -> Configuration:
     """Shrink the window for every locked tensor, then grow every other tensor's padding."""
     given = given_window(case)
     shrunk = Configuration(given, ())
@@ -213,6 +237,4 @@ def _valid_region(case: AccessCase, access: Access, window: ExecutionWindow) -> 
             size = [size[0], extent]
         else:
             size = [extent, size[1] or 1]
-    if min(size) < 0:
-        raise Undefined(f"The valid region's size {size} is negative and wraps to about 2^64.")
     return ValidRegion((anchor[0], anchor[1]), (size[0], size[1]))

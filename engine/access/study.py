@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..case.access_case import AccessCase
 from ..case.errors import CaseError, Undefined
-from .access_window import Configuration, configure
+from .access_window import Configuration, worked_out
 from .box_filter import Filtered, box_filter
 from .stages import Stage, stages_of
 
@@ -25,7 +25,8 @@ class Study:
         stages: tuple[Stage, ...] = ()
         filtered: tuple[Filtered, ...] = ()
         try:
-            configured = configure(case)
+            configured = worked_out(case)
+            configured.check_regions()  # the window and the padding hold even if this fails
         except Undefined as error:
             problems.append(error)
         try:

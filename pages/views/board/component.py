@@ -21,6 +21,8 @@ from pages.views.shell import when_typed
 
 from .routes import script_addresses
 
+Editor = Callable[[object], None]
+
 _KEY = "board"
 _SHOWN = "board_shown"
 # Streamlit renders all that has arrived before a component may draw. So the rest of the page
@@ -42,8 +44,13 @@ def current_view() -> View:
     return View.from_moves(current().view)
 
 
-def show_board(board: Board, *, autoplay: bool = False) -> None:
-    """Only a pin, a jump or a change of channel comes back to the server."""
+def show_board(board: Board, *, autoplay: bool = False, on_edit: Editor | None = None) -> None:
+    """A pin, a jump or a change of channel comes back to the server. So does an edit, if wanted."""
+
+    def report_edit() -> None:
+        if on_edit and (edit := st.session_state[_KEY]["edit"]):
+            when_typed(partial(on_edit, edit))
+
     source = encode(board)
     _register()(
         key=_KEY,
@@ -52,8 +59,10 @@ def show_board(board: Board, *, autoplay: bool = False) -> None:
             "board": source,
             "pin": (pin := current_view().pin) and [pin.panel, *pin.position],
             "autoplay": autoplay,
+            "editable": on_edit is not None,
         },
         on_view_change=_record_view,
+        on_edit_change=report_edit,
     )
     replaces_another = st.session_state.get(_SHOWN, hash(source)) != hash(source)
     st.session_state[_SHOWN] = hash(source)
@@ -82,8 +91,8 @@ def show_lesson_step(source: str, go_on: Callable[[], None]) -> None:
     )
 
 
-def show_plan(plan: Plan, picture: str | None = None) -> None:
-    show_board(plan_board(plan, replace(current_view(), picture=picture)))
+def show_plan(plan: Plan, picture: str | None = None, on_edit: Editor | None = None) -> None:
+    show_board(plan_board(plan, replace(current_view(), picture=picture)), on_edit=on_edit)
 
 
 def show_pair(first: Side, second: Side, wrong: Array | None = None) -> None:

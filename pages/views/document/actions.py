@@ -21,7 +21,7 @@ class Action(Protocol):
 
 def reduce(document: Document, *actions: Action) -> Document:
     """The actions count as one. If any is refused, the document only gains the reason."""
-    result = document.but(problem="")
+    result = document.but(problem="", from_bad_link=False)
     try:
         for action in actions:
             result = action.after(result)

@@ -79,10 +79,10 @@ def document_at(address: str, store: Store) -> Document:
     """The text may be hostile. A part that cannot be used is left out, and the document says so."""
     if len(address) > _MOST_CHARACTERS:
         most, unit = limits.LINK_LENGTH
-        return Document(problem=f"This link is far past the limit of {most:,} {unit}.")
+        return _bad_link(f"This link is far past the limit of {most:,} {unit}.")
     texts = {name: SEPARATOR.join(values) for name, values in parse_qs(address).items()}
     if texts.get("v", VERSION) != VERSION:
-        return Document(problem="This link was made by a newer Padscope, which it needs to open.")
+        return _bad_link("This link was made by a newer Padscope, which it needs to open.")
     reader = _Reader(texts, store)
     return Look(texts).after(reader.document())
 
@@ -98,6 +98,10 @@ def link_text(case: AnyCase) -> str | None:
 
 def encoded(texts: Mapping[str, str]) -> str:
     return urlencode(texts, quote_via=quote, errors="replace")
+
+
+def _bad_link(problem: str) -> Document:
+    return Document(problem=problem, from_bad_link=True)
 
 
 def _fits(text: str) -> bool:
@@ -153,7 +157,9 @@ class _Reader:
                     read(name, text)
                 except CaseError as error:
                     problem = problem or f"The {name} in this link cannot be opened. {error}"
-        return Document(self._cases, self._given, self._choices, {}, self._expired, problem)
+        return Document(
+            self._cases, self._given, self._choices, {}, self._expired, problem, bool(problem)
+        )
 
     def _read_needs(self, name: str, text: str) -> None:
         files = _Needs.parse(load_json(text)).files

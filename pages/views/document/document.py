@@ -79,6 +79,7 @@ class Document(Record):
     view: Mapping[str, str] = field(default_factory=dict)  # the board's moves
     expired: Mapping[str, str] = field(default_factory=dict)  # the file that a lost part came from
     problem: str = ""  # why the last action or link was not taken
+    from_bad_link: bool = False  # if so, a page's example must not pass for what the link holds
 
     def choice(self, name: str) -> str:
         return self.choices.get(name, "")

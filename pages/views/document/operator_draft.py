@@ -68,6 +68,8 @@ class OperatorDraft(Draft):
 
     def update(self, **changes: Any) -> None:
         before = self.case
+        for name, cells in changes.pop("cells", {}).items():
+            self._take_cells(name, cells)
         self._take(changes)
         if "groups" not in changes and "values" in (changes.get("weights") or {}):
             self._regroup_for_weights()
@@ -125,6 +127,22 @@ class OperatorDraft(Draft):
             values = Tensor.parse(changes["bias"]).array
             scale = _bias_scale(self.case, len(values)) if is_quantized(self._dtype) else None
             self._wanted["bias"] = {"values": values, "scale": scale}
+
+    def _take_cells(self, name: str, cells: dict[tuple[int, ...], float]) -> None:
+        """Stored values by their index, channels last. What a crop has hidden stays as it is."""
+        tensor = Tensor.parse(self.case[name])
+        values = (
+            channels_last(tensor.array, self.case["layout"]) if name == "input" else tensor.array
+        )
+        if "values" in self._sources[name]:
+            whole = self._in_type(name, tensor.dtype)["values"]
+            values = conversion.resized(whole, list(map(max, whole.shape, values.shape)))
+        values = values.copy()
+        for index, value in cells.items():
+            values[index] = conversion.stored(np.array(float(value)), tensor.dtype)
+        source = self._quantization(name) | {"values": values}
+        self._sources[name] = self._entered[name] = source
+        self._retyped.pop(name, None)
 
     def _at_rank(self, key: str, value: Any) -> Any:
         """The value, or for `None` the key's default, spelled out for every axis or side."""

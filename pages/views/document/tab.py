@@ -15,7 +15,7 @@ from engine.case.schema import Json
 from engine.commands.serve import STORE_SETTING
 
 from .actions import Action, Look, reduce
-from .address import Address, address_of, document_at
+from .address import address_of, document_at
 from .document import Document
 from .store import Store, folder_for
 
@@ -78,7 +78,7 @@ class Tab:
                 requests.popleft()
 
     def _step(self, push: bool) -> None:
-        address: Address = address_of(self.document, self.page, self.store)
+        address = address_of(self.document, self.page, self.store)
         while sum(len(one["link"] + one["rest"]) for one in self.steps) > _MOST_REPEATED_CHARACTERS:
             self.steps.popleft()
         self.count += 1

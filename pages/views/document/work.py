@@ -12,6 +12,7 @@ from engine.case.schema import Json
 from engine.readers.cases import parse_case
 from engine.runtimes import runtime_named
 
+from .access_draft import AccessDraft
 from .draft import Draft
 from .operator_draft import OperatorDraft
 from .runnable import adaptation, adaptation_in_words, as_operator, takes_windows
@@ -37,7 +38,7 @@ class Work:
         """Raises `CaseError` if the case is malformed."""
         case = parsed(case)
         if isinstance(case, AccessCase):
-            return cls(Draft(case), case)
+            return cls(AccessDraft(case), case)
         runtime_named(case.runtime)
         case = as_operator(case)
         return cls(OperatorDraft(case), case)

@@ -3,7 +3,7 @@
 from .downloads import downloads
 from .editing import edited_access_case, edited_case, link_to_own_page
 from .presets import Preset
-from .slot import ACCESS_CASE, CASE, open_case
+from .slot import ACCESS_CASE, CASE, edit_on_board, open_case
 from .tensor_input import tensor_input
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "CASE",
     "Preset",
     "downloads",
+    "edit_on_board",
     "edited_access_case",
     "edited_case",
     "link_to_own_page",

@@ -2,14 +2,12 @@
 
 from functools import partial
 
-import numpy as np
 import streamlit as st
 
 from engine.case import Case
 from engine.case.layouts import axis_names, channels_last, layouts_at
 from engine.case.schema import Array
 from engine.case.tensor import stored_range
-from pages.views.document.conversion import stored
 from pages.views.shell import two_columns, when_typed
 
 from .slot import CASE
@@ -43,15 +41,21 @@ def cell_editor(name: str) -> None:
     state[seen] = CASE.shown, restarts
     key = f"{seen}/{restarts}/{block}"
 
+    def index_of(row: int, column: int) -> tuple[int, ...]:
+        """The table counts rows from its own first one, but names its columns."""
+        index = [axis.start for axis in block]
+        index[-3] += row  # in 1-D there is only row 0
+        index[-2] = column
+        return tuple(index)
+
     def apply_edits(rows: dict[int, dict[str, float | None]]) -> None:
-        values = tensor.array.copy()
-        plane = plane_of(values)
-        for row, edits in rows.items():
-            for column, value in edits.items():
-                if value is not None:
-                    place = int(row), columns.index(int(column))
-                    plane[place] = stored(np.array(float(value)), tensor.dtype)
-        CASE.update(**{name: {"dtype": tensor.dtype, "shape": values.shape, "values": values}})
+        cells = {
+            index_of(int(row), int(column)): value
+            for row, edits in rows.items()
+            for column, value in edits.items()
+            if value is not None
+        }
+        CASE.update(cells={name: cells})
         state[seen] = CASE.shown, restarts
 
     low, high = stored_range(tensor.dtype)

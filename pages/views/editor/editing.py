@@ -8,13 +8,15 @@ import streamlit as st
 
 from engine.case import Case
 from engine.case.access_case import AccessCase
+from engine.case.errors import CaseError, Refused, Undefined
 from engine.case.operators import OPERATORS
 from engine.case.schema import Json
 from engine.runtimes import RUNTIMES
 from pages.views.document import current
+from pages.views.document.mending import mend
 from pages.views.document.operator_draft import rank_of
 from pages.views.document.work import AnyCase, Scope
-from pages.views.shell import explained, picture_first
+from pages.views.shell import button, picture_first, show_problem
 from pages.views.shell.navigation import PAGES
 
 from .case_file import case_file_section
@@ -97,17 +99,23 @@ def edited_access_case(
 
 @contextmanager
 def _editing(slot: Slot, controls: Controls, presets: Sequence[Preset]) -> Iterator[AnyCase]:
-    with (
-        suppress(_NothingToDraw),
-        explained(),
-        picture_first(lambda: _show_sidebar(slot, controls)),
-    ):
+    with suppress(_NothingToDraw), picture_first(lambda: _show_sidebar(slot, controls)):
         show_presets(slot, presets)
-        if current().problem or _lacks_values(slot):  # the frame has said so
+        if current().from_bad_link or _lacks_values(slot):  # the frame has said so
             raise _NothingToDraw
-        yield slot.result()
-        return
+        try:
+            yield slot.result()
+            return
+        except (CaseError, Refused, Undefined) as problem:
+            show_problem(problem)
+            _offer_mend(slot)
     st.stop()
+
+
+def _offer_mend(slot: Slot) -> None:
+    if slot is CASE and (found := mend(slot.shown)):
+        words, changes = found
+        button(words, lambda: slot.update(**changes), type="primary", icon=":material/build:")
 
 
 def _show_sidebar(slot: Slot, controls: Controls) -> None:

@@ -34,7 +34,7 @@ class Preset:
 def show_presets(slot: Slot, presets: Sequence[Preset]) -> None:
     """An example is marked for as long as the case is that very one."""
     work, by_title = slot.shown, {preset.title: preset for preset in presets}
-    whole = not (current().problem or work.fault)
+    whole = not (current().from_bad_link or work.fault)
     link = link_text(work.case) if whole else None
     chosen = next((preset for preset in presets if link and preset.link == link), None)
 

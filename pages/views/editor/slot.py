@@ -7,6 +7,7 @@ import streamlit as st
 from engine.case.errors import CaseError
 from engine.case.schema import Json
 from pages.views.document import Choose, Edit, Look, Open, current, dispatch, go_to
+from pages.views.document.board_edit import EditOnBoard
 from pages.views.document.draft import Place, value_at, with_value
 from pages.views.document.work import AnyCase, Scope, Work
 from pages.views.shell import Widget, bound
@@ -80,6 +81,11 @@ class Slot:
 
 CASE = Slot("case")
 ACCESS_CASE = Slot("access")
+
+
+def edit_on_board(edit: object) -> None:
+    """For `show_plan`, on a page whose board draws the very case that its sidebar edits."""
+    dispatch(EditOnBoard(CASE.scope, edit))
 
 
 def open_case(case: Json | AnyCase, page: str, pin: str = "", **choices: object) -> None:

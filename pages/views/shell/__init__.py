@@ -3,6 +3,7 @@
 from .pacing import picture_first
 from .progress import progress_bar
 from .prose import prose
+from .saving import download
 from .stopping import stopping_when_unwanted
 from .text import MOST_TABLE_ROWS, explained, header, plain, show_problem, show_table
 from .widgets import (
@@ -11,7 +12,6 @@ from .widgets import (
     bound,
     button,
     choice,
-    download,
     file_input,
     optional_number,
     required_number,

@@ -118,8 +118,3 @@ def section(label: str, icon: str) -> DeltaGenerator | None:
     key = f"{current_page()}/{label}"
     expander = st.expander(label, icon=f":material/{icon}:", key=key, on_change="rerun")
     return expander if expander.open else None
-
-
-def download(label: str, make: Callable[[], str | bytes], name: str, **options: Any) -> None:
-    """The file is made only when it is asked for, and the page does not rerun."""
-    st.download_button(label, make, name, on_click="ignore", icon=":material/download:", **options)

@@ -1,17 +1,21 @@
 """The sidebar of the access windows page."""
 
+from functools import partial
+from math import prod
 from typing import Any
 
 import streamlit as st
 
 from engine.access.derive import derived_accesses, max_window, why_underivable
+from engine.access.study import Study
 from engine.board.pictures.access.board import MOST_TENSORS
-from engine.board.pictures.access.words import tensor_names
+from engine.board.pictures.access.words import pads, tensor_names
 from engine.case import Case
 from engine.case.access_case import AccessCase
 from engine.case.errors import CaseError, Refused, Undefined
 from engine.case.layouts import side_names
 from engine.case.schema import Json
+from engine.case.words import counted
 from pages.views.document.draft import Place, spelled_out, value_at, with_value
 from pages.views.editor import ACCESS_CASE, CASE, link_to_own_page
 from pages.views.shell import bound, button, plain, required_number, section, two_columns
@@ -44,6 +48,39 @@ def access_controls(draft: Json) -> None:
             _border_controls(draft)
 
 
+def offer_iterations(study: Study) -> None:
+    """If locked tensors have shrunk the window to nothing, say what to change."""
+    if not (study.configured and study.configured.emptied):
+        return
+    accesses, names = study.case.accesses, tensor_names(len(study.case.accesses))
+    blamed = sorted({call.access for call in study.configured.adjustments})
+    needs = {
+        index: list(
+            map(
+                max, accesses[index].tensor.padding, study.configured.accesses[index].needed_padding
+            )
+        )
+        for index in blamed
+    }
+    wanted = " and ".join(
+        f"the {names[index].lower()} padding {pads(tuple(needs[index]))}" for index in needs
+    )
+
+    def set_for_each(key: str, values: dict[int, Any]) -> None:
+        draft = ACCESS_CASE.draft
+        for index, value in values.items():
+            draft = with_value(draft, ("accesses", index, "tensor", key), value)
+        ACCESS_CASE.update(accesses=draft["accesses"])
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(
+            f"**No iteration is left**, so {counted(prod(accesses[-1].tensor.size), 'output')} "
+            f"would never be written. Give {wanted}, unlock it, or take a smaller step."
+        )
+        button("Add the padding", partial(set_for_each, "padding", needs), type="primary")
+        button("Unlock", partial(set_for_each, "resizable", dict.fromkeys(blamed, True)))
+
+
 def _derive_button() -> None:
     def derive() -> None:
         if not isinstance(current := CASE.last_seen(), Case):
@@ -70,13 +107,7 @@ def _derive_button() -> None:
 
 
 def _set_count(count: int) -> None:
-    """A new tensor is like the output and is read, or written, one vector at a time."""
-    accesses, window = ACCESS_CASE.draft["accesses"], ACCESS_CASE.draft["window"]
-    vector = {"width": window["x"][2], "height": window["y"][2], "kind": "rectangle"}
-    new = {"x": 0, "y": 0, "scale_x": 1.0, "scale_y": 1.0, **vector}
-    new["tensor"] = {"size": accesses[-1]["tensor"]["size"], "padding": [0] * 4, "resizable": True}
-    inputs, output = (accesses[:-1], accesses[-1]) if len(accesses) > 1 else (accesses, new)
-    ACCESS_CASE.update(accesses=[*[*inputs, new][: max(count - 1, 1)], output][:count])
+    ACCESS_CASE.update(tensors=count)
 
 
 def _lock_toggle(index: int, name: str) -> None:
@@ -126,7 +157,7 @@ def _tensor_controls(index: int, access: Json) -> None:
 
     with two_columns():
         for label, axis in (("Width", 1), ("Height", 0)):
-            _size_control(label, index, axis)
+            _number(label, (*here, "tensor", "size", axis), least=1)
         for side, name in enumerate(side_names(2)):
             _number(f"Padding {name}", (*here, "tensor", "padding", side), least=0)
     kinds = {"options": list(_AXES_OF_KIND), "format_func": str.capitalize, "filter_mode": None}
@@ -138,17 +169,6 @@ def _tensor_controls(index: int, access: Json) -> None:
                     _number(label, (*here, key), step=0.5, format="%g")
                 else:
                     _number(label, (*here, key))
-
-
-def _size_control(label: str, index: int, axis: int) -> None:
-    """Values that were given for the first tensor cannot follow it to another size."""
-    place = ("accesses", index, "tensor", "size", axis)
-
-    def resize(size: int) -> None:
-        _write(place, size, **({"input": None} if index == 0 else {}))
-
-    size = value_at(ACCESS_CASE.draft, place, 1)
-    bound(required_number, label, f"size.{index}.{axis}", size, resize, min_value=1, step=1)
 
 
 def _border_controls(draft: Json) -> None:
@@ -190,5 +210,5 @@ def _number(label: str, place: Place, least: int | None = None, **options: Any) 
     ACCESS_CASE.widget(required_number, label, place, min_value=least, **{"step": 1} | options)
 
 
-def _write(place: Place, value: Any, **changes: Any) -> None:
-    ACCESS_CASE.update(accesses=with_value(ACCESS_CASE.draft, place, value)["accesses"], **changes)
+def _write(place: Place, value: Any) -> None:
+    ACCESS_CASE.update(accesses=with_value(ACCESS_CASE.draft, place, value)["accesses"])

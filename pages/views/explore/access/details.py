@@ -88,7 +88,9 @@ def _show_padding(study: Study, configured: Configuration) -> None:
                 words.pads(given.tensor.padding),
                 words.pads(final.needed_padding),
                 words.pads(final.padding),
-                "{}×{} at {}".format(
+                "undefined"
+                if final.valid_region.wraps
+                else "{}×{} at {}".format(
                     *final.valid_region.size, words.point(*final.valid_region.anchor)
                 ),
             ]

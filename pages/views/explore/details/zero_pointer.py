@@ -10,7 +10,7 @@ from engine.case.operators import OPERATORS
 from engine.case.schema import Json
 from engine.case.words import counted, number
 from engine.core.plan import Plan
-from pages.views.editor import CASE
+from pages.views.editor import CASE, edit_on_board
 from pages.views.shell import MOST_TABLE_ROWS, button, optional_number, show_table, two_columns
 
 from .common import pinned_heading
@@ -40,8 +40,7 @@ def tampering_controls(draft: Json) -> None:
 
 def _redirect() -> None:
     slot, pointer = st.session_state["redirect_slot"], st.session_state["redirect_to"]
-    others = [list(pair) for pair in CASE.draft["redirects"] if pair[0] != slot]
-    CASE.update(redirects=[*others, [slot, pointer]])
+    edit_on_board({"kind": "redirect", "slot": slot, "to": pointer})
 
 
 def show_damage(plan: Plan, scene: Scene) -> None:
