@@ -111,7 +111,7 @@ def test_back_from_a_link_to_another_page_is_one_step(visit):
 def test_a_drag_is_one_entry_and_a_pin_is_none(visit):
     page = visit("convolution", CONV)
     board, mouse = BoardDriver(page), Mouse(page)
-    pull(board, mouse, "size", 0, -2)
+    pull(board, mouse, "input size", 0, -2)
     mouse.let_go()
     settle(page)
     expect(number(page, "Width")).to_have_value("4")
@@ -158,7 +158,6 @@ def test_an_emptied_window_is_drawn_with_a_way_out(visit):
     page = visit("access-windows", THIRTEEN)
     expect(page.get_by_text("52 outputs would never be written")).to_be_visible()
     assert len(BoardDriver(page).of_kind("output_after", "UNWRITTEN")) == 52
-    page.screenshot(path="/tmp/doc_access.png")
     press(page, "Add the padding")
     expect(page.get_by_text("never be written")).to_have_count(0)
     expect(page.get_by_role("alert")).to_have_count(0)

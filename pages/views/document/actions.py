@@ -44,6 +44,7 @@ class Open:
             given=_without(document.given, dropped),
             choices=_without(document.choices, dropped),
             expired=_without(document.expired, dropped),
+            origins=_without(document.origins, dropped),
             view={},
         )
 

@@ -59,7 +59,8 @@ def address_of(document: Document, page: str, store: Store) -> Address:
     """Large parts are put in the store on the way."""
     link = {"v": VERSION}
     rest: dict[str, str] = {}
-    files = {name: given.file.name[:_LONGEST_NAME] for name, given in document.given.items()}
+    files = dict(document.origins)
+    files |= {name: given.file.name[:_LONGEST_NAME] for name, given in document.given.items()}
     for kind, work in document.cases.items():
         text = link_text(work.case) or _stored_case(work.case, files, store)
         (link if page in CASES[kind] else rest)[kind] = text
@@ -144,6 +145,7 @@ class _Reader:
         self._given: dict[str, Given] = {}
         self._choices: dict[str, str] = {}
         self._expired: dict[str, str] = {}
+        self._origins: dict[str, str] = {}
 
     def document(self) -> Document:
         readers: dict[str, Callable[[str, str], None]] = {"needs": self._read_needs}
@@ -158,7 +160,13 @@ class _Reader:
                 except CaseError as error:
                     problem = problem or f"The {name} in this link cannot be opened. {error}"
         return Document(
-            self._cases, self._given, self._choices, {}, self._expired, problem, bool(problem)
+            cases=self._cases,
+            given=self._given,
+            choices=self._choices,
+            expired=self._expired,
+            origins=self._origins,
+            problem=problem,
+            from_bad_link=bool(problem),
         )
 
     def _read_needs(self, name: str, text: str) -> None:
@@ -182,6 +190,7 @@ class _Reader:
             tensor = case.get(key)
             if isinstance(tensor, dict) and isinstance(tensor.get("values"), dict):
                 stored = _Stored.parse(tensor["values"])
+                self._origins[key] = stored.file
                 tensor["values"] = get_array(self._store, stored.part)
                 if tensor["values"] is None:
                     self._expired[key] = stored.file

@@ -78,6 +78,7 @@ class Document(Record):
     choices: Mapping[str, str] = field(default_factory=dict)  # a page checks those that it reads
     view: Mapping[str, str] = field(default_factory=dict)  # the board's moves
     expired: Mapping[str, str] = field(default_factory=dict)  # the file that a lost part came from
+    origins: Mapping[str, str] = field(default_factory=dict)  # the files that a link's values name
     problem: str = ""  # why the last action or link was not taken
     from_bad_link: bool = False  # if so, a page's example must not pass for what the link holds
 

@@ -54,6 +54,8 @@ def test_a_link_holds_only_what_its_page_draws():
     document = document_at(link, store)
     assert not document.given and not document.choices
     assert np.array_equal(document.cases["case"].case.input.array, PHOTO)
+    passed_on = address_of(document, "pooling", store).link
+    assert document_at(passed_on, Store()).expired == {"input": "photo.npy"}
 
 
 def test_an_expired_part_is_asked_for_until_it_is_given_again():
