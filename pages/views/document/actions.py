@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from engine.board.view import MOVES
-from engine.case.errors import CaseError
+from engine.case.errors import CaseError, Refused, Undefined
 from engine.case.schema import Json
 
 from .document import CHOICES, GIVEN, OF_THE_CASE, SEPARATOR, Document, Given
@@ -25,7 +25,7 @@ def reduce(document: Document, *actions: Action) -> Document:
     try:
         for action in actions:
             result = action.after(result)
-    except CaseError as error:
+    except (CaseError, Refused, Undefined) as error:
         return document.but(problem=str(error))
     return result
 

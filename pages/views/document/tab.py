@@ -74,7 +74,11 @@ class Tab:
         """A request leaves its queue only when it is done, since a run can be cut short."""
         for requests in (self.typed, self.pressed):
             while requests:
-                requests[0]()
+                try:
+                    requests[0]()
+                except Exception:  # Streamlit ends a run by another kind of exception
+                    requests.popleft()  # or every later run would fail as well
+                    raise
                 requests.popleft()
 
     def _step(self, push: bool) -> None:

@@ -69,6 +69,11 @@ def test_a_crop_and_an_edited_cell_keep_the_rest(layout):
     assert np.array_equal(document.cases["case"].case.channels_last_input, expected)
 
 
+def test_a_redirect_in_a_refused_call_is_refused():
+    refused = after(Open(CONV | {"ceil_mode": True}), on_board("redirect", 0, slot=1))
+    assert "ceil" in refused.problem.lower()
+
+
 def test_the_board_edits_a_kernel_its_weights_and_a_side():
     edits = on_board("cell", 5, tensor="weights", index=[0, 1, 1, 2]), on_board("kernel", [1, 1])
     document = after(Open(CONV), *edits, on_board("kernel", [2, 2]), on_board("padding", 2, side=1))
