@@ -15,12 +15,6 @@ _EXPORT = re.compile(r"^export (?=(?:const|class|function|async function) (\w+))
 
 
 @cache
-def modules() -> dict[str, str]:
-    """The source of each ES module, by its file name."""
-    return {path.name: path.read_text(encoding="utf-8") for path in sorted(_BROWSER.glob("*.js"))}
-
-
-@cache
 def board_js() -> str:
     """A module that exports `Board` and `Chart`."""
     return f"{bundled()}\nexport const {{ Board }} = modules.board, {{ Chart }} = modules.chart;"
