@@ -1,6 +1,6 @@
 """Padscope's engine. The names in `__all__` are public; every module below is not."""
 
-from .api import Result, check, compare, diagnose, diagnose_log, diff, probe, run, scan, suite
+from .api import Result, check, compare, diagnose, diagnose_log, diff, probe, run, scan, show, suite
 from .case.errors import CaseError
 from .checking.mismatch import Mismatch
 from .readers.modules import case_of
@@ -20,5 +20,6 @@ __all__ = [
     "probe",
     "run",
     "scan",
+    "show",
     "suite",
 ]

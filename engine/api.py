@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from . import runtimes
 from .access.access_window import configure
@@ -19,6 +19,20 @@ from .export.text.printing import PYTHON, Readable
 from .export.text.run import result_lines
 from .readers.python_cases import any_case, operator_case
 from .runtimes.xnnpack import indirection_buffer
+
+if TYPE_CHECKING:
+    from .export.notebook.shown import Shown
+
+Picture = Literal[
+    "convolution",
+    "pooling",
+    "bounds",
+    "window",
+    "im2col",
+    "indirection",
+    "zero_pointer",
+    "diagnosis",
+]
 
 
 class ModelProto(Protocol):
@@ -180,6 +194,28 @@ def diff(
 
     found = diff_from_python(a, b, dumps, input_size)
     return Readable(found.to_json(), diff_lines(found, PYTHON))
+
+
+def show(
+    case: Mapping[str, Any],
+    picture: Picture | None = None,
+    *,
+    against: str | None = None,
+    pin: int | Sequence[int | str] | None = None,
+    batch: int = 0,
+    channel: int = 0,
+    input_channel: int = 0,
+    explanation: int = 0,
+) -> "Shown":
+    """The live board of a case, or of what `diagnose` or `compare` returned, for a notebook.
+
+    `against` is a second runtime to draw beside the first. `pin` is an output's position, such as
+    `(2, 0)`, or a panel and a position, such as `("input", 0, 1)`.
+    """
+    from .export.notebook.shown import shown
+
+    planes = {"batch": batch, "channel": channel, "input_channel": input_channel}
+    return shown(case, picture, against, pin, planes, explanation)
 
 
 def _result(case: Case | AccessCase) -> Result:

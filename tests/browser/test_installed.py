@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 import engine
 from pages.views.shell.navigation import PAGES
 from tests.browser.board import BoardDriver
+from tests.browser.jupyter import Lab, board_in
 from tests.browser.lessons import predict, verdict
 from tests.browser.serving import ROOT, address, settle
 
@@ -59,6 +60,27 @@ def test_the_static_course_works_from_disk(tmp_path, new_page):
     predict(page, 13)
     expect(verdict(page)).to_have_text("Right: 13.")
     expect(BoardDriver(page).root).to_have_attribute("data-coloured", "")
+
+
+@pytest.mark.may_skip
+@pytest.mark.skipif(not INSTALLED, reason=".ci/install runs this")
+def test_the_types_are_installed():
+    assert list(Path(INSTALLED).glob("lib/*/site-packages/padscope/engine/py.typed"))
+
+
+@pytest.mark.may_skip
+@pytest.mark.skipif(not INSTALLED, reason=".ci/install runs this")
+def test_a_notebook_board_works(tmp_path, new_page):
+    case = POOL | {"input": {"shape": [1, 2, 2, 2]}}
+    page = new_page()
+    with Lab(tmp_path, INSTALLED) as lab:
+        source = f"from padscope import engine\nprint(engine.__file__)\nengine.show({case})"
+        lab.run(page, "board.ipynb", source)
+        board = board_in(page, 0)
+        expect(page.locator(".jp-OutputArea")).to_contain_text(INSTALLED)
+        board.root.locator("[name=channel]").fill("1")
+        board.root.locator("[name=channel]").press("Enter")
+        board.expect_line(f"= {engine.run(case).output[0, 0, 0, 1]:g}")
 
 
 def test_serve_shows_the_same_app_from_any_folder(tmp_path, start_server, page):

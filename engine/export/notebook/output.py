@@ -1,0 +1,65 @@
+"""A board as the HTML of a cell's output.
+
+Each output holds the board's scripts, compressed, so none depends on another cell or on a kernel.
+None holds plotly.js. Where scripts do not run, the still tables inside the element remain.
+"""
+
+import gzip
+import json
+import re
+import sys
+from base64 import b64encode
+from collections.abc import Callable, Iterable
+from functools import cache
+from hashlib import sha256
+from html import escape
+from pathlib import Path
+
+from ...board.assets import modules, style
+from ...board.model import Board
+from ...case.schema import Json
+from .still import still
+
+BROWSER = Path(__file__).parent / "browser"
+
+# MathJax passes over these classes, so dollar signs in a name stay text.
+_CLASSES = "padscope-output tex2jax_ignore mathjax_ignore"
+
+
+def cell_output(
+    board: Board, remarks: Iterable[str], opening: Json, answer: Callable[[Json], Json]
+) -> str:
+    tag, script = _script()
+    data = dict(opening)
+    has_more = board.overview or board.depth > 1 or any(one.total > 1 for one in board.planes)
+    if has_more and "ipykernel" in sys.modules:
+        from .link import kernel_link
+
+        data |= kernel_link().offer(answer)
+    words = "".join(f"<p>{escape(remark)}</p>" for remark in remarks if remark)
+    words = re.sub("`([^`<]+)`", r"<code>\1</code>", words)
+    return (
+        f'<div class="{_CLASSES}"><p><b>{escape(board.title)}</b></p>{words}'
+        f'<{tag} data-board="{_packed(data)}">{still(board)}</{tag}>'
+        f'<script type="module">{script}</script></div>'
+    )
+
+
+@cache
+def _script() -> tuple[str, str]:
+    """The element's name, and the script that defines it.
+
+    The name follows the scripts, so that outputs of two versions can share a page.
+    """
+    own = {name: _read(name) for name in ("element.js", "colours.js")}
+    packed = _packed({"modules": modules() | own, "style": style() + _read("notebook.css")})
+    tag = f"padscope-board-{sha256(packed.encode()).hexdigest()[:12]}"
+    return tag, f'{_read("loader.js")}\ndefineOnce("{tag}", "{packed}");'
+
+
+def _read(name: str) -> str:
+    return (BROWSER / name).read_text(encoding="utf-8")
+
+
+def _packed(data: Json) -> str:
+    return b64encode(gzip.compress(json.dumps(data).encode(), mtime=0)).decode()
