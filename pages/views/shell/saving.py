@@ -43,7 +43,7 @@ def download(
         del state[_WANTED]
     made_for, file = state.get(_MADE, (None, None))
     if made_for == this:
-        _register()(key="saved-file", data=file)
+        _register()(key=f"saved-file-{hash(this)}", data=file)
 
 
 def _offer(data: str | bytes) -> str:
