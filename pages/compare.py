@@ -5,7 +5,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from engine.comparison import compare, contrast
 from pages.views.compare.advice import show_rewrites, show_rules
-from pages.views.compare.choice import against_control, chosen_pair, remembered
+from pages.views.compare.choice import against_control, chosen_pair, per_case
+from pages.views.compare.fault import show_fault, show_faulty_pair
 from pages.views.compare.results import show_both, show_groups, show_without_result
 from pages.views.document import Choose, current, dispatch
 from pages.views.editor import edited_case
@@ -25,12 +26,19 @@ with edited_case(
     presets=presets,
     extra=lambda draft: sidebar_slots.append(st.container(gap="xsmall")),
 ) as case:
-    every_output = bool(current().choice("every_output"))
-    comparison = remembered(compare, case, every_output)
-    first, second = chosen_pair(comparison, case.runtime)
-    show_groups(comparison, first, second)
-    found = remembered(contrast, case, first, second, every_output)
-    show_both(first, second, found)
+    if case.as_if:
+        fault = show_faulty_pair(case)
+    else:
+        every_output = bool(current().choice("every_output"))
+        comparison = per_case(compare, case, every_output)
+        first, second = chosen_pair(comparison, case.runtime)
+        show_groups(comparison, first, second)
+        found = per_case(contrast, case, first, second, every_output)
+        show_both(first, second, found)
+
+if case.as_if:
+    show_fault(fault)
+    st.stop()
 
 with sidebar_slots[0]:
     against_control(comparison, first, second)

@@ -11,10 +11,11 @@ from pages.views.diagnose.observation import (
     finish_diagnosis,
     has_leftover_output,
     observed_input,
-    tolerance_control,
+    tolerance_section,
+    why_no_verdict,
 )
 from pages.views.diagnose.probes import show_doubt, show_next_steps
-from pages.views.diagnose.verdict import show_verdict
+from pages.views.diagnose.verdict import show_loop, show_verdict
 from pages.views.editor import edited_case
 from pages.views.shell import explained, header
 
@@ -23,16 +24,12 @@ header(
     "Set the intended layer and its input in the sidebar, then paste what came out. "
     "A cause is named only if it gives every value that you saw.",
 )
-with edited_case(examples()[0].case, presets=examples(), extra=tolerance_control) as case:
+with edited_case(examples()[0].case, presets=examples()) as case:
     verdict, paste = st.columns([5, 3])
     with paste, st.container(gap="xxsmall"):
         case = observed_input(case)
-    if case.observed is None:
-        verdict.info(
-            "This is your layer. Paste what your kernel gave for it: a print, even one with "
-            "`...`, rows of numbers, or only the shape.",
-            icon=":material/content_paste:",
-        )
+    if reason := why_no_verdict(case):
+        verdict.info(reason, icon=":material/content_paste:")
         show_plan(intent_of(case).plan, "window")
     else:
         with verdict, st.container(border=True, gap="xxsmall", key="verdict"):
@@ -42,7 +39,11 @@ with edited_case(examples()[0].case, presets=examples(), extra=tolerance_control
                 st.caption("This output is still the example's. Paste yours in its place.")
         show_doubt(diagnosis)
         show_board(evidence_board(diagnosis, explanation, current_view()))
+        if explanation:
+            show_loop(explanation)
 
 with explained():
+    tolerance_section()
     show_next_steps(case)
-    finish_diagnosis(case)
+    if not reason:
+        finish_diagnosis(case)

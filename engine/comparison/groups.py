@@ -33,6 +33,13 @@ class RuntimeOutcome:
     def reason(self) -> str | None:
         return self.refused or self.undefined
 
+    @property
+    def is_left_out(self) -> bool:
+        """Whether the real library may give something else in every cell."""
+        if self.sample is None or not self.sample.plan.caveats:
+            return False
+        return bool(self.sample.unsure.size and self.sample.unsure.all())
+
 
 class Group(NamedTuple):
     """Runtimes with one result."""
@@ -62,9 +69,10 @@ class Comparison:
         """The runtime that it is most instructive to hold this one against."""
         own = self.outcomes[runtime].sample
 
-        def interest(name: str) -> tuple[bool, int]:
+        def interest(name: str) -> tuple[bool, int, bool]:
             other = self.outcomes[name].sample
-            return other is not None, own.agreement_with(other) if own and other else 0
+            agreement = own.agreement_with(other) if own and other else 0
+            return other is not None, agreement, not self.outcomes[name].is_left_out
 
         others = [name for name in (*runtimes.FRAMEWORKS, *self.outcomes) if name != runtime]
         return max(others, key=interest)
@@ -90,7 +98,7 @@ def compare(case: Case, every_output: bool = False) -> Comparison:
     outcomes = {name: outcome_of(case, name, every_output) for name in runtimes.RUNTIMES}
     groups: list[Group] = []
     for outcome in outcomes.values():
-        if outcome.sample is None:
+        if outcome.sample is None or outcome.is_left_out:
             continue
         agreements = [group.sample.agreement_with(outcome.sample) for group in groups]
         if Agreement.EQUAL in agreements:

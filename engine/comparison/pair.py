@@ -21,6 +21,7 @@ class Contrast(NamedTuple):
     )
     tolerance: float | None = None  # the most that a cell may be off, where the sizes agree
     unchecked: int = 0  # cells in which one of the real libraries may do something else
+    all_unchecked: bool = False  # then nothing says that the two agree
 
 
 class Disagreement(NamedTuple):
@@ -44,6 +45,8 @@ def contrast(
     if agreement != Agreement.EQUAL:
         found = differences(first.sample.plan, second.sample.plan, every_output)
         return Contrast(agreement, found, False, unequal, *basis)
+    if 0 < basis[1] == first.sample.values.size:
+        return Contrast(agreement, [], False, unequal, *basis, all_unchecked=True)
     small = revealing(case)
     one, other = (outcome_of(small, outcome.runtime).sample for outcome in (first, second))
     hidden = (

@@ -60,6 +60,27 @@ class Rewrite:
             changes["activation"] = None
         return case.replace(**changes)
 
+    @property
+    def is_one_call(self) -> bool:
+        """Whether a case can hold all of it. A case has no step after its operator."""
+        return not (any(self.crop) or self.rescaled)
+
+    @property
+    def changes(self) -> Json | None:
+        """The keys that turn the case into `call`, or None if its tensors would have to change."""
+        if self.plain_pool or self.one_row or self.plain_weights:
+            return None
+        changes = {**self.options, "runtime": self.runtime}
+        if not any(self.pad):
+            return changes
+        own = self.call.padding
+        pads_again = own != "valid" and any(own)
+        if pads_again or isinstance(self.fill, str) or min(self.pad) < 0 or self.case.transposed:
+            return None
+        with np.errstate(over="ignore"):
+            fill = np.array(self.fill).astype(self.case.input.dtype).item()
+        return changes | {"padding": self.pad, "pad_value": fill}
+
     @cached_property
     def plan(self) -> Plan:
         return runtimes.plan(self.call)
@@ -117,7 +138,7 @@ class Rewrite:
             steps.append(wording.pad_step(case, spelling, self.pad, self.fill))
         if self.plain_weights:
             steps.append(wording.weights_step(case, self.call))
-        steps += wording.option_steps(spelling, self.options)
+        steps += wording.option_steps(case, spelling, self.options)
         if any(self.crop):
             steps.append(f"Drop the output's {wording.edges(self.crop)}.")
         if self.rescaled:

@@ -1,6 +1,7 @@
 """The steps of a rewrite as sentences, with code in the runtime's own spelling."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,11 @@ RESETS = {
     "zero_buffer": "Put the real zero back in the zero buffer.",
     "redirects": "Undo the redirected pointers.",
     "bounds": "Use the kernel with hoisted bounds.",
+}
+_IN_WORDS = {
+    "ceil_mode": "rounding the size up",
+    "count_padding": "counting the padding",
+    "output_padding": "the output's extra edge",
 }
 
 
@@ -51,6 +57,9 @@ def pad_step(case: Case, spelling: Spelling, pads: Pads, fill: float | PadMode) 
     cut = edges(tuple(-side for side in pads))
     if max(pads) <= 0:
         return f"Drop the input's {cut}."
+    if not isinstance(fill, str) and case.input.dtype == "float16":
+        with np.errstate(over="ignore"):  # A library refuses a number that the type cannot hold.
+            fill = float(np.float16(fill))
     grown = tuple(max(side, 0) for side in pads)
     start = f"Drop the input's {cut}, then pad it" if cut else "Pad the input first,"
     if isinstance(fill, str) and fill not in spelling.pad_modes:
@@ -78,18 +87,24 @@ def weights_step(case: Case, call: Case) -> str:
     )
 
 
-def option_steps(spelling: Spelling, options: Json) -> Iterator[str]:
-    written = []
-    if "padding" in options:
-        written.append(f"`{spelling.own_padding(options['padding'])}`")
-    if "output_padding" in options:
-        written.append(f"`output_padding={options['output_padding']}`")
-    if "ceil_mode" in options:
-        written.append(f"`{spelling.ceil_mode[options['ceil_mode']]}`")
-    if "count_padding" in options:
-        written.append(f"`{spelling.count_padding[options['count_padding']]}`")
-    if written:
+def option_steps(case: Case, spelling: Spelling, options: Json) -> Iterator[str]:
+    """An option that the call does not have is told in plain words, and never as code."""
+    lacking = {*spelling.lacks, *["ceil_mode"] * case.operator.weighted}
+    lacking |= set() if case.operator.divides else {"count_padding"}
+    spellers: dict[str, Callable[[Any], str]] = {
+        "padding": spelling.own_padding,
+        "output_padding": spelling.own_output_padding,
+        "ceil_mode": spelling.ceil_mode.__getitem__,
+        "count_padding": spelling.count_padding.__getitem__,
+    }
+    changed = [key for key in spellers if key in options]
+    if written := [f"`{spellers[key](options[key])}`" for key in changed if key not in lacking]:
         yield f"Call it with {with_and(written)}."
+    for key in (key for key in changed if key in lacking):
+        if key == "output_padding" and any(options[key]):
+            yield f"Give it an output shape that is larger by {size_text(options[key])}."
+        else:
+            yield f"Do without {_IN_WORDS[key]}, for which this call has no option."
     yield from (sentence for key, sentence in RESETS.items() if key in options)
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from math import isfinite
 from typing import get_args
 
+import numpy as np
+
 from ..case.case import NamedPadding, PadMode
 from ..case.layouts import Pads, is_symmetric, pad_pairs, side_names
 from ..core.pad import NUMPY_PAD_MODES
@@ -22,6 +24,8 @@ class Spelling:
     symmetric_pads: str | None = None
     ceil_mode: tuple[str, str] = ("ceil_mode false", "ceil_mode true")
     count_padding: tuple[str, str] = ("count_padding false", "count_padding true")
+    output_padding: str = "output_padding={one_an_axis}"
+    lacks: tuple[str, ...] = ()  # keys of a case for which the library's calls have no option
 
     def padding(self, padding: Pads | NamedPadding) -> str:
         if isinstance(padding, str):
@@ -35,13 +39,25 @@ class Spelling:
             return self.padding(pads if any(pads) else "valid")
         return self.padding("same_upper" if any(pads) else "valid")
 
+    def own_output_padding(self, sizes: tuple[int, ...]) -> str:
+        return _filled(self.output_padding, (*sizes, *sizes))
+
     def separate_pad(self, pads: Pads, fill: float | PadMode = 0) -> str:
         if isinstance(fill, str):
             filling = self.pad_modes.get(fill, "")
         else:
-            value = f"{fill:.8g}" if isfinite(fill) else f'float("{fill}")'
-            filling = self.pad_value.format(value) if fill else ""
+            filling = self.pad_value.format(_literal(fill)) if fill else ""
         return _filled(self.pad_operator, pads, filling and f", {filling}")
+
+
+def _literal(value: float) -> str:
+    """The shortest digits of a float32, unless they round past its range and would be refused."""
+    if not isfinite(value):
+        return f'float("{value}")'
+    if float(value).is_integer() and abs(value) <= 2**31:
+        return str(int(value))
+    single = np.float32(value)
+    return str(single) if abs(single) < np.finfo(np.float32).max else repr(float(single))
 
 
 def _filled(template: str, pads: Pads, filling: str = "") -> str:
@@ -94,6 +110,7 @@ ONNX = Spelling(
     pad_modes={"reflect": 'mode="reflect"', "replicate": 'mode="edge"', "circular": 'mode="wrap"'},
     ceil_mode=("ceil_mode=0", "ceil_mode=1"),
     count_padding=("count_include_pad=0", "count_include_pad=1"),
+    output_padding="output_padding=[{leading}]",
 )
 
 _TF_PAD = "tf.pad(x, [[0, 0], [{top}, {bottom}], [{left}, {right}], [0, 0]]{filling})"
@@ -103,12 +120,15 @@ TFLITE = Spelling(
     {"valid": 'padding="VALID"', "same_upper": 'padding="SAME"'},
     pad_value="constant_values={}",
     pad_modes={"reflect": 'mode="REFLECT"', "symmetric": 'mode="SYMMETRIC"'},
+    lacks=("ceil_mode", "count_padding", "output_padding"),
 )
 
 XNNPACK = Spelling(
     "input_padding_top={top}, _right={right}, _bottom={bottom}, _left={left}",
     "pre_paddings={{0, {top}, {left}, 0}}, post_paddings={{0, {bottom}, {right}, 0}}",
     {"valid": "padding 0", "same_upper": "XNN_FLAG_TENSORFLOW_SAME_PADDING"},
+    output_padding="adjustment_height={top}, adjustment_width={left}",
+    lacks=("ceil_mode", "count_padding"),
 )
 
 COMPUTE_LIBRARY = Spelling(
@@ -117,6 +137,7 @@ COMPUTE_LIBRARY = Spelling(
     {"valid": "padding 0"},
     ceil_mode=("DimensionRoundingType::FLOOR", "DimensionRoundingType::CEIL"),
     count_padding=("exclude_padding=true", "exclude_padding=false"),
+    lacks=("output_padding",),
 )
 
 ARM_NN = Spelling(
@@ -125,4 +146,5 @@ ARM_NN = Spelling(
     {"valid": "padding 0"},
     ceil_mode=("OutputShapeRounding::Floor", "OutputShapeRounding::Ceiling"),
     count_padding=("PaddingMethod::Exclude", "PaddingMethod::IgnoreValue"),
+    lacks=("output_padding",),
 )

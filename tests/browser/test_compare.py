@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from pages.views.presets import presets_of
 from tests.browser.board import BoardDriver
-from tests.browser.serving import choose, set_number, settle
+from tests.browser.serving import choose, go_back, number, set_number, settle
 
 NEGATIVE_SAME = {
     "op": "conv",
@@ -87,3 +87,14 @@ def test_unequal_adaptive_windows_are_not_called_impossible(visit):
     page = visit("compare", pool | {"runtime": "litert"})
     expect(main(page)).to_contain_text("Slice each window out of the input")
     expect(main(page)).not_to_contain_text("No such way")
+
+
+def test_a_rewrite_is_applied_in_one_step(visit):
+    pool = {"op": "max_pool", "input": {"shape": [1, 6, 6, 1]}, "kernel": 3, "stride": 2}
+    page = visit("compare", pool | {"runtime": "pytorch", "padding": "same"}, against="litert")
+    page.get_by_role("button", name="Apply").click()
+    settle(page)
+    expect(number(page, "Pad right")).to_have_value("0")
+    expect(page.get_by_role("combobox", name="Against")).to_have_value("LiteRT")
+    go_back(page)
+    expect(number(page, "Pad right")).to_have_value("1")

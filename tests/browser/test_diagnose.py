@@ -1,10 +1,13 @@
 """An engineer pastes what came out, and reads the cause."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.board import BoardDriver
-from tests.browser.serving import settle
+from tests.browser.serving import choose, open_section, reload, settle
+from tests.pages.firmware_layer import BIAS, HEADER, SCALES, START, printed
 
 AVERAGE = {
     "op": "avg_pool",
@@ -97,3 +100,27 @@ def test_a_broken_paste_is_named_and_kept(visit):
     paste(page, PRINT[:60])
     expect(page.get_by_role("alert").filter(has_text="bracket")).to_be_visible()
     expect(page.get_by_label("Paste your own output")).to_have_value(PRINT[:60])
+
+
+def test_an_int8_layer_is_diagnosed_from_its_header(visit):
+    page = visit("diagnose", START)
+    open_section(page, "From a C header")
+    page.get_by_label("Paste the header").fill(HEADER)
+    page.get_by_label("Paste the header").press("Control+Enter")
+    settle(page)
+    verdict = paste(page, printed("pad_raw_zero"))
+    expect(page.get_by_role("alert").filter(has_text="No verdict yet")).to_be_visible()
+    choose(page, "In which order are the axes", "OHWI: O = 4, H = 3, W = 3, I = 2")
+    expect(verdict).to_contain_text("Cause found")
+
+    open_section(page, "Download")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Case file").click()
+    case = json.loads(download.value.path().read_text())
+    assert (case["bias"]["values"], case["weights"]["scale"]) == (BIAS.tolist(), SCALES)
+    assert ", ".join(map(str, case["observed"]["values"])) == printed("pad_raw_zero")
+
+    expect(paste(page, printed())).to_contain_text("The output is right")
+    expect(paste(page, "Segmentation fault")).to_have_count(0)
+    reload(page)
+    expect(page.get_by_role("alert").filter(has_text="No verdict yet")).to_be_visible()

@@ -65,3 +65,8 @@ def picture(size=224):
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "PNG")
     return pixels, file.getvalue()
+
+
+def press(app, label):
+    next(button for button in app.button if button.label == label).click()
+    return rerun(app)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ...case import limits
 from ...case.errors import CaseError
 
-Role = Literal["input", "weights", "observed"]
+Role = Literal["input", "weights", "observed", "channels"]  # the last is a bias, or scales
 Choices = Mapping[str, str]
 
 # Everything that a reader may ask. An answer can also be given unasked.

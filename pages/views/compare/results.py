@@ -27,6 +27,8 @@ def show_groups(comparison: Comparison, first: RuntimeOutcome, second: RuntimeOu
     with st.container(horizontal=True, border=True, gap="medium", key="groups"):
         for index, group in enumerate(comparison.groups):
             card(_heading(index, group, comparison.groups[0]), group.members)
+        if left_out := [one for one in comparison.outcomes.values() if one.is_left_out]:
+            card("**Not compared** · no cell is certain", left_out)
         for heading, members in _without_result(comparison).items():
             card(f"**{heading}**", members)
     if comparison.sampled:

@@ -1,16 +1,20 @@
 """Taking in what the user's kernel gave, and diagnosing it once for each change."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
 from engine.case import Case
 from engine.case.observed import Observed
-from engine.case.schema import Json
 from engine.diagnosis import Diagnosis, diagnose
-from engine.readers.tensors import Choices, Reading, read_observed
-from pages.views.document import Action, current, remembered
+from engine.readers.tensors import Reading
+from pages.views.document import Action, current
 from pages.views.document.address import link_text
 from pages.views.editor import CASE, tensor_input
+from pages.views.editor.folds import fold
+from pages.views.editor.observed import read_output, with_pasted_output
+from pages.views.editor.unread import PLACES, unread
 from pages.views.shell import optional_number, progress_bar
 
 from .examples import examples
@@ -18,35 +22,55 @@ from .examples import examples
 _KEPT = "diagnosis"
 
 
-def tolerance_control(draft: Json) -> None:
-    CASE.widget(
-        optional_number,
-        "Tolerance",
-        "tolerance",
-        min_value=0.0,
-        step=0.001,
-        format="%g",
-        placeholder="Automatic",
-        help="The largest difference that counts as equal. Left empty, integers must match, and "
-        "floats get their printed digits and the rounding of their sum.",
-    )
+def tolerance_section() -> None:
+    if not (box := fold("Allow small differences", "straighten", "tolerance" in CASE.draft)):
+        return
+    with box:
+        CASE.widget(
+            optional_number,
+            "Tolerance",
+            "tolerance",
+            min_value=0.0,
+            step=0.001,
+            format="%g",
+            placeholder="Automatic",
+            width=240,
+        )
+        st.caption(
+            "The largest difference that counts as equal. Left empty, integers must match, and "
+            "floats get their printed digits and the rounding of their sum."
+        )
 
 
 def observed_input(case: Case) -> Case:
-    """The case with the output that was pasted. Either of the two can be given first."""
-
-    def read(data: bytes | str, name: str, choices: Choices) -> Reading:
-        return read_observed(data, name, case.replace(observed=None), choices)
+    """The case with the output that was pasted."""
 
     def drop_earlier(_: Reading | None) -> list[Action]:
         return [CASE.edit(observed=None)]
 
-    label, work = "Paste your own output", CASE.shown
-    reading = tensor_input(label, "observed", read, drop_earlier, "Or its file", read_for=work)
-    if reading is None:
-        return case
-    key = work, current().given["observed"]
-    return remembered("observed case", key, lambda: case.replace(observed=reading.tensor))
+    label, read = "Paste your own output", partial(read_output, case)
+    tensor_input(label, "observed", read, drop_earlier, "Or its file", read_for=CASE.shown)
+    return with_pasted_output(case)
+
+
+def why_no_verdict(case: Case) -> str | None:
+    """A verdict needs an output, and a case that holds all that the user has given."""
+    weighted = case.operator.weighted
+    for name in unread(current()):
+        if weighted or name.startswith(("input", "output")):
+            what, section = PLACES[name]
+            return (
+                f"**No verdict yet.** What you gave for {what} is not in the case. Answer the "
+                f"question or mend the error under **{section}** in the sidebar, or clear it."
+            )
+    if case.observed is not None:
+        return None
+    if "observed" in current().given:
+        return "**No verdict yet.** Your output has not been read. The reason is below it."
+    return (
+        "This is your layer. Paste what your kernel gave for it: a print, even one with `...`, "
+        "rows of numbers, or only the shape."
+    )
 
 
 def has_leftover_output(case: Case) -> bool:

@@ -5,9 +5,11 @@ from functools import partial
 import streamlit as st
 
 from engine.diagnosis import Diagnosis, Explanation
+from engine.diagnosis.loop.listing import loop_text
 from engine.export.report import headline, markdown
-from pages.views.document import Choose, current, dispatch
-from pages.views.shell import choice, download, plain, prose
+from pages.views.document import Choose, current, dispatch, go_to
+from pages.views.editor import CASE
+from pages.views.shell import button, choice, download, plain, prose
 
 _BADGES = {
     "agrees": ":green-badge[:material/check: Agrees]",
@@ -19,8 +21,19 @@ _BADGES = {
 
 def show_verdict(diagnosis: Diagnosis) -> Explanation | None:
     """Returns the explanation that the user has chosen to look at."""
+    explanations = diagnosis.explanations
+    chosen = min(current().number("cause"), len(explanations) - 1)
+    explanation = explanations[chosen] if explanations else None
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"{_BADGES[diagnosis.verdict]} {plain(diagnosis.summary)}")
+        if explanation:
+            button(
+                "Open in Compare",
+                partial(_open_in_compare, explanation),
+                icon=":material/compare:",
+                help="The right kernel beside one with this fault, on any input.",
+                type="tertiary",
+            )
         download(
             "Report",
             partial(markdown, diagnosis),
@@ -29,21 +42,42 @@ def show_verdict(diagnosis: Diagnosis) -> Explanation | None:
             help="Markdown, to paste into a bug tracker.",
             type="tertiary",
         )
-    explanation = _chosen(diagnosis.explanations)
-    st.subheader(plain(explanation.title if explanation else headline(diagnosis)), anchor=False)
-    if explanation:
-        st.markdown(f"{prose(explanation.details)}\n\n**Fix.** {prose(explanation.fix)}")
+    if len(explanations) > 1:
+        _show_side_by_side(explanations, chosen)
+    elif explanation:
+        st.subheader(plain(explanation.title), anchor=False)
+        show_details(explanation)
+    else:
+        st.subheader(plain(headline(diagnosis)), anchor=False)
     if diagnosis.findings:
         st.markdown("\n".join(f"- {prose(finding)}" for finding in diagnosis.findings))
     st.caption(" ".join(map(plain, diagnosis.notes)))
     return explanation
 
 
-def _chosen(explanations: tuple[Explanation, ...]) -> Explanation | None:
-    if len(explanations) < 2:
-        return explanations[0] if explanations else None
+def show_details(explanation: Explanation) -> None:
+    fix = explanation.fix and f"**Fix.** {prose(explanation.fix)}"
+    st.markdown(f"{prose(explanation.details)}\n\n{fix}")
+
+
+def show_loop(explanation: Explanation) -> None:
+    """The kernel's loop with its faulty lines marked, if the cause is a slip in it."""
+    if explanation.loop:
+        st.subheader("The loop with this fault", anchor=False)
+        st.code(loop_text(explanation.loop), "python", wrap_lines=True)
+
+
+def _show_side_by_side(explanations: tuple[Explanation, ...], chosen: int) -> None:
+    """The chosen cause is on the board. Beside it stands the simplest of the others."""
     titles = [f"{number}. {one.title}" for number, one in enumerate(explanations, 1)]
-    index = min(current().number("cause"), len(titles) - 1)
     label = f"{len(titles)} causes give this output, simplest first"
-    choice(label, titles, titles[index], lambda title: dispatch(Choose(cause=titles.index(title))))
-    return explanations[index]
+    choice(label, titles, titles[chosen], lambda title: dispatch(Choose(cause=titles.index(title))))
+    for column, index in zip(st.columns(2), (0, chosen or 1), strict=True):
+        with column, st.container(gap="xxsmall"):
+            mark = " :blue-badge[On the board]" * (index == chosen)
+            st.markdown(f"**{plain(titles[index])}**{mark}")
+            show_details(explanations[index])
+
+
+def _open_in_compare(explanation: Explanation) -> None:
+    go_to("compare", CASE.edit(as_if=explanation.hypothesis.as_if))

@@ -38,7 +38,7 @@ class Open:
 
     def after(self, document: Document) -> Document:
         work = Work.of(self.case)
-        dropped = (*OF_THE_CASE, "bias", "case") if work.kind == "case" else ("access",)
+        dropped = (*OF_THE_CASE, "case") if work.kind == "case" else ("access",)
         return document.but(
             cases={**document.cases, work.kind: work},
             given=_without(document.given, dropped),
@@ -55,8 +55,10 @@ class Edit:
 
     scope: Scope
     changes: Json
+    first: Action | None = None  # what the page does with every edit
 
     def after(self, document: Document) -> Document:
+        document = self.first.after(document) if self.first else document
         kind = self.scope.example.kind
         work = self.scope.shown(document.cases.get(kind)).edited(self.changes)
         supplied = [key for key, change in self.changes.items() if _settles_values(change)]

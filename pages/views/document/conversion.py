@@ -10,15 +10,22 @@ from engine.case.tensor import Tensor, is_quantized, stored_range
 
 from .draft import spelled_out
 
-SCALE_RANGE = float(np.finfo(np.float32).tiny), float(np.finfo(np.float32).max)
+_SCALE_RANGE = float(np.finfo(np.float32).tiny), float(np.finfo(np.float32).max)
 
 _MOST_LEVELS = 2**16  # of an int32, so that sums of its values still fit
 _SAMPLE = 4096  # elements of a fill that show its magnitude
 _LEVELS_PER_SPREAD = 32  # four standard deviations each way fit in 8 bits
 
 
+def at_rank(values: Array, rank: int) -> Array:
+    """With that many spatial axes. Of a leading axis that is dropped, the first line stays."""
+    surplus = values.ndim - 2 - rank
+    return values[:, *[0] * surplus, *[None] * -surplus]
+
+
 def resized(values: Array, shape: list[int]) -> Array:
     """Cropped, or repeated, along each axis."""
+    values = at_rank(values, len(shape) - 2)
     values = values[tuple(map(slice, shape))]
     for axis, size in enumerate(shape):
         if size != values.shape[axis]:
@@ -31,7 +38,7 @@ def real_values(tensor: Json) -> Array:
     values = tensor["values"]
     if not is_quantized(tensor["dtype"]):
         return values
-    scale = np.reshape(tensor["scale"], (-1, *[1] * (values.ndim - 1)))
+    scale = np.resize(tensor["scale"], (len(values), *[1] * (values.ndim - 1)))
     return (values.astype(np.float64) - tensor["zero_point"]) * scale
 
 
@@ -98,7 +105,7 @@ def middle(dtype: str) -> int:
 
 
 def _valid_scale(scale: float) -> float:
-    return float(np.clip(scale, *SCALE_RANGE))
+    return float(np.clip(scale, *_SCALE_RANGE))
 
 
 def _magnitude(tensor: Json) -> float:

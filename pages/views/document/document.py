@@ -17,14 +17,18 @@ _OPERATOR_PAGES = (
     "compare",
     "diagnose",
 )
+# Pastes and files whose values go into the case.
+_ENTERED = (
+    *("input", "weights", "bias", "header"),
+    *(f"{one}_{key}" for one in ("input", "weights", "output") for key in ("scale", "zero_point")),
+)
 
 # These three tables name every part of a document, and the pages whose links carry it. A link
 # gives away nothing else: the other parts stay in the tab's own history. Users store links, so a
 # name that a link carries keeps its meaning for good.
 CASES = {"case": _OPERATOR_PAGES, "access": ("access-windows",)}
 GIVEN = {
-    "input": (),
-    "weights": (),
+    **dict.fromkeys(_ENTERED, ()),
     "case_file": (),
     "observed": ("diagnose",),
     "model": ("model",),
@@ -32,6 +36,7 @@ GIVEN = {
 }
 CHOICES = {
     "case_number": (),
+    "unread": (),
     "show": ("pooling",),
     "against": ("compare",),
     "every_output": ("compare",),
@@ -50,7 +55,7 @@ CHOICES = {
     "runtime": ("gallery",),
 }
 # These are about one operator case, so opening another drops them.
-OF_THE_CASE = ("input", "weights", "observed", "cause", "against")
+OF_THE_CASE = (*_ENTERED, "unread", "observed", "cause", "against")
 SEPARATOR = "|"  # between the items of a choice that is a list
 
 

@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 
 from engine.case import Case, limits
-from engine.case.layouts import channels_last, in_layout, layout_at, layouts_at, shape_in_layout
+from engine.case.layouts import (
+    RANKS,
+    channels_last,
+    in_layout,
+    layout_at,
+    layouts_at,
+    shape_in_layout,
+)
 from engine.case.operators import OPERATORS, Operator
 from engine.case.schema import Json
 from engine.case.tensor import Tensor, is_quantized
@@ -20,6 +27,7 @@ _SOURCES = ("values", "seed", "fill")
 _PER_AXIS = ("kernel", "stride", "dilation", "output_padding", "output_size")
 # An adaptive pool's output size settles its windows, so it has no use for these keys.
 _SLIDING = ("kernel", "stride", "dilation", "padding", "pad_mode", "pad_value", "ceil_mode")
+_NEW_AXIS_SIZE = 8  # at most, so that a photograph does not become a huge volume
 _DEFAULTS = {
     key: spelled_out(field.default)
     for key, field in Case.model_fields.items()
@@ -42,15 +50,18 @@ class OperatorDraft(Draft):
 
     In this way the weights follow the kernel and the channels. A key that the operator has no use
     for is left out but remembered, so undoing a change brings everything back. A change of `input`
-    or `weights` keeps their values, unless it names `values`, `seed` or `fill`. The rank is always
-    that of the opened case.
+    or `weights` keeps their values, unless it names `values`, `seed` or `fill`. The rank changes
+    only with `rank`, which adds or drops leading spatial axes.
     """
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)
         if case.output_size is None:
             self.case["kernel"] = list(case.kernel_size)
+        # A change refuses the keys of other kinds of change, so its defaults are left out.
+        self.case["as_if"] = [change.to_json() for change in case.as_if]
         self._rank = case.rank
+        self._of_all_axes: dict[str, list[int]] = {}  # also of those that a lower rank has dropped
         self._wanted: Json = {}
         self._sizes = channels_last_sizes(self.case)
         self._output_channels = 1
@@ -70,6 +81,8 @@ class OperatorDraft(Draft):
         before = self.case
         for name, cells in changes.pop("cells", {}).items():
             self._take_cells(name, cells)
+        if rank := changes.pop("rank", None):
+            self._take_rank(rank)
         self._take(changes)
         if "groups" not in changes and "values" in (changes.get("weights") or {}):
             self._regroup_for_weights()
@@ -85,7 +98,7 @@ class OperatorDraft(Draft):
         """The change that brings back the values that the user last gave."""
         if name not in self._entered:
             return None
-        values = self._entered[name]["values"]
+        values = conversion.at_rank(self._entered[name]["values"], self._rank)
         values = in_layout(values, self.case["layout"]) if name == "input" else values
         return self._entered[name] | {"shape": values.shape, "values": values}
 
@@ -97,6 +110,11 @@ class OperatorDraft(Draft):
             and (own := self.entered(name))
             and list(own["shape"]) != self.case[name]["shape"]
         ]
+        scales = self._quantization("weights")["scale"] if "weights" in self.case else 1
+        bias = self._wanted["bias"]["values"] if "bias" in self.case else 1
+        for name, listed in {"weight scales": scales, "bias": bias}.items():
+            if np.ndim(listed) and np.size(listed) != self.case["weights"]["shape"][0]:
+                remarks.append(f"{name} cropped or repeated from {np.size(listed)}")
         if self.case["redirects"]:
             remarks.append("pointers redirected")
         elif self._wanted["redirects"]:
@@ -135,7 +153,7 @@ class OperatorDraft(Draft):
             channels_last(tensor.array, self.case["layout"]) if name == "input" else tensor.array
         )
         if "values" in self._sources[name]:
-            whole = self._in_type(name, tensor.dtype)["values"]
+            whole = conversion.at_rank(self._in_type(name, tensor.dtype)["values"], self._rank)
             values = conversion.resized(whole, list(map(max, whole.shape, values.shape)))
         values = values.copy()
         for index, value in cells.items():
@@ -143,6 +161,24 @@ class OperatorDraft(Draft):
         source = self._quantization(name) | {"values": values}
         self._sources[name] = self._entered[name] = source
         self._retyped.pop(name, None)
+
+    def _take_rank(self, rank: int) -> None:
+        """A new axis starts as a copy of its neighbour, and one that comes back is as it was."""
+
+        def moved(key: str, numbers: list[int], new: int | None = None) -> list[int]:
+            outer = self._of_all_axes.get(key, [new or numbers[0]] * max(RANKS))
+            self._of_all_axes[key] = [*outer[: -len(numbers)], *numbers]
+            return self._of_all_axes[key][-rank:]
+
+        wanted, old = self._wanted, self._rank
+        batch, *size, channels = self._sizes
+        self._sizes = [batch, *moved("size", size, min(size[0], _NEW_AXIS_SIZE)), channels]
+        wanted |= {key: moved(key, wanted[key]) for key in _PER_AXIS if wanted.get(key)}
+        if not isinstance(pads := wanted["padding"], str):
+            wanted["padding"] = moved("before", pads[:old]) + moved("after", pads[old:])
+        wanted["layout"] = layouts_at(rank)[layouts_at(old).index(wanted["layout"])]
+        wanted["observed"] = self.own_pads = None
+        self._rank = rank
 
     def _at_rank(self, key: str, value: Any) -> Any:
         """The value, or for `None` the key's default, spelled out for every axis or side."""

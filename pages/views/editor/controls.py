@@ -1,21 +1,26 @@
 """The controls that are always in view: operator, runtime, sizes and padding."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import cast
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.case import Case
+from engine.case.errors import CaseError, Refused, Undefined
 from engine.case.layouts import axis_names, side_names
 from engine.case.operators import OPERATORS
 from engine.case.tensor import DTYPES
-from engine.core.axis import Axes, axes_of, pads_of
-from engine.runtimes import RUNTIMES
+from engine.core.axis import axes_of, pads_of
+from engine.core.geometry import geometry_of
+from engine.runtimes import RUNTIMES, place
 from pages.views.document.draft import with_value
 from pages.views.document.operator_draft import OperatorDraft, rank_of
-from pages.views.shell import Setter, bound, choice, two_columns, whole_number
+from pages.views.shell import Setter, bound, choice, whole_number
 
+from .faulty import fault_notice
 from .slot import CASE
 
 _PADDINGS = {"explicit": "By side", "valid": "VALID", "same_upper": "SAME"}
@@ -39,6 +44,7 @@ def setter(key: str) -> Setter:
 
 def operator_controls(operators: Sequence[str], runtimes: Sequence[str]) -> None:
     draft = CASE.draft
+    fault_notice()
     if len(operators) > 1:
         titles = {name: operator.title for name, operator in OPERATORS.items()}
         choice("Operator", operators, draft["op"], setter("op"), format_func=titles.get)
@@ -51,16 +57,26 @@ def operator_controls(operators: Sequence[str], runtimes: Sequence[str]) -> None
 def geometry_controls() -> None:
     draft = CASE.draft
     operator, adaptive = OPERATORS[draft["op"]], "output_size" in draft
-    with two_columns():
-        for axis in axis_names(rank_of(draft)):
-            size_control(axis.size.capitalize(), axis.letter)
+    widths = [2, 2, 3] if operator.weighted else [1, 1]
+    first, *middle, last = st.columns(widths, gap="xsmall", wrap=False)
+    with first:
         size_control("Channels", "C")
+    for column in middle:
+        with column:
+            _filters_control()
+    with last:
         dtype = draft["input"]["dtype"]
         choice("Type", DTYPES[:4], dtype, lambda new: CASE.update(input={"dtype": new}))
+    with axis_columns():
+        for axis in axis_names(rank_of(draft)):
+            size_control(axis.size.capitalize(), axis.letter)
         if adaptive:
             axis_controls("output_size", "Output {size}")
         else:
-            axis_controls("kernel", "Kernel {size}", _HELP["kernel"])
+            # A third of the sidebar has no room for this label and its help.
+            axis_controls(
+                "kernel", "Kernel {size}", _HELP["kernel"] if rank_of(draft) < 3 else None
+            )
             axis_controls("stride", "Stride {coordinate}", _HELP["stride"])
             axis_controls("dilation", "Dilation {coordinate}", _HELP["dilation"])
     if not adaptive:
@@ -71,6 +87,18 @@ def geometry_controls() -> None:
         bound(st.toggle, "Adaptive", "adaptive", adaptive, _set_adaptive, help=_HELP["adaptive"])
 
 
+def axis_columns() -> DeltaGenerator:
+    """Each axis has a column. The numbers of a single axis fill two."""
+    return st.grid(max(rank_of(CASE.draft), 2), min_column_width=60, gap="xsmall")
+
+
+def _filters_control() -> None:
+    def write(count: int) -> None:
+        CASE.update(weights={"shape": [count, *CASE.draft["weights"]["shape"][1:]]})
+
+    whole_number("Filters", CASE.draft["weights"]["shape"][0], write, step=CASE.draft["groups"])
+
+
 def pool_switches() -> None:
     CASE.widget(st.toggle, "Ceil mode", "ceil_mode", help=_HELP["ceil_mode"])
     if OPERATORS[CASE.draft["op"]].sums_pixels or CASE.draft["count_padding"]:
@@ -79,15 +107,16 @@ def pool_switches() -> None:
 
 def _set_adaptive(adaptive: bool) -> None:
     """A pool that becomes adaptive keeps the size of its output."""
-    axes = _axes()
+    case = CASE.current()
+    axes = axes_of(case) if isinstance(case, Case) else ()
     sizes = [max(axis.output_size, 1) for axis in axes] if axes else 1
     CASE.update(output_size=sizes if adaptive else None)
 
 
 def size_control(label: str, axis: str) -> None:
     def write(size: int) -> None:
-        place = (CASE.draft["layout"].index(axis),)
-        CASE.update(input={"shape": with_value(CASE.draft["input"]["shape"], place, size)})
+        index = CASE.draft["layout"].index(axis)
+        CASE.update(input={"shape": with_value(CASE.draft["input"]["shape"], (index,), size)})
 
     whole_number(label, CASE.draft["input"]["shape"][CASE.draft["layout"].index(axis)], write)
 
@@ -110,31 +139,32 @@ def _padding_controls() -> None:
 
     def write_name(name: str) -> None:
         own = cast(OperatorDraft, CASE.shown.draft).own_pads
-        CASE.update(padding=(own or _resolved_pads()) if name == "explicit" else name)
+        CASE.update(padding=(own or _pads_to_edit()) if name == "explicit" else name)
 
     def write_side(side: int, pad: int) -> None:
-        CASE.update(padding=with_value(_resolved_pads(), (side,), pad))
+        CASE.update(padding=with_value(_pads_to_edit(), (side,), max(pad, 0)))
 
     name = padding if isinstance(padding, str) else "explicit"
     options = {"options": list(titles), "format_func": titles.get, "help": _HELP["padding"]}
     options |= {"required": True, "width": "stretch", "size": "small"}
     bound(st.segmented_control, "Padding", "Padding", name, write_name, **options)
-    with two_columns():
-        rank = rank_of(CASE.draft)
-        for axis in range(rank):
-            for side in (axis, axis + rank):
-                label = f"Pad {side_names(rank)[side]}"
-                whole_number(label, pads[side], partial(write_side, side), least=0)
+    with axis_columns():
+        for side, side_name in enumerate(side_names(rank_of(CASE.draft))):
+            whole_number(f"Pad {side_name}", pads[side], partial(write_side, side), least=0)
 
 
 def _resolved_pads() -> list[int]:
-    padding = CASE.draft["padding"]
+    """For a padding with a name, these are the runtime's own numbers, which may be negative."""
+    padding, case = CASE.draft["padding"], CASE.current()
     if not isinstance(padding, str):
         return list(padding)
-    return list(pads_of(_axes())) or [0] * (2 * rank_of(CASE.draft))
+    if not isinstance(case, Case) or case.rank != rank_of(CASE.draft):
+        return [0] * (2 * rank_of(CASE.draft))
+    if case.pad_value is None:  # A separate pad operator follows the general rule.
+        with suppress(CaseError, Refused, Undefined):
+            return list(place(geometry_of(case), case.runtime).pads)
+    return list(pads_of(axes_of(case)))
 
 
-def _axes() -> Axes:
-    """There are none while the draft is malformed."""
-    case = CASE.current()
-    return axes_of(case) if isinstance(case, Case) else ()
+def _pads_to_edit() -> list[int]:
+    return [max(pad, 0) for pad in _resolved_pads()]

@@ -15,11 +15,14 @@ from engine.export.scripts import SCRIPTS
 from pages.views.document.work import AnyCase
 from pages.views.shell import download, plain, section
 
+from .observed import with_pasted_output
+
 
 def downloads(case: AnyCase) -> None:
     if expander := section("Download", "download"):
         with expander, st.container(gap="xsmall"):
-            case_file_button(case, "case_file", width="stretch")
+            whole = with_pasted_output(case) if isinstance(case, Case) else case
+            case_file_button(whole, "case_file", width="stretch")
             if isinstance(case, Case):
                 with suppress(CaseError):  # past a limit, which the page already says
                     _output_button(case)

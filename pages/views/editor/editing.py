@@ -25,7 +25,7 @@ from .downloads import downloads
 from .options import option_sections
 from .presets import Preset, show_presets
 from .slot import ACCESS_CASE, CASE, Slot
-from .values import values_section
+from .values import header_section, values_section, weight_sections
 
 Controls = Callable[[Json], None]
 
@@ -58,9 +58,10 @@ def edited_case(
         if extra and fits:
             extra(draft)
         values_section("input", "Input values", "upload")
+        header_section()
         geometry_controls()
         st.space("xxsmall")
-        values_section("weights", "Weights", "apps")
+        weight_sections()
         option_sections()
 
     with _editing(CASE, controls, presets) as case:

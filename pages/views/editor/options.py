@@ -1,6 +1,5 @@
-"""The controls that wait in closed sections: an operator's options, and quantization."""
+"""The controls that are rarely needed, and stay folded until one of them is set."""
 
-from functools import partial
 from math import isfinite, isqrt
 from typing import Any, get_args
 
@@ -10,27 +9,23 @@ from engine.case.case import PadMode
 from engine.case.layouts import layouts_at
 from engine.case.operators import OPERATORS
 from engine.case.schema import Json
-from engine.case.tensor import is_quantized
-from pages.views.document.conversion import SCALE_RANGE
+from engine.runtimes import RUNTIMES
 from pages.views.document.draft import value_at, with_value
 from pages.views.document.operator_draft import channels_last_sizes, rank_of
 from pages.views.shell import (
-    Setter,
     bound,
     choice,
     optional_number,
-    required_number,
-    section,
     two_columns,
-    whole_number,
 )
 
-from .controls import axis_controls, pool_switches, setter, size_control
+from .controls import axis_columns, axis_controls, pool_switches, setter, size_control
+from .folds import fold
+from .quantization import quantization_section
 from .slot import CASE
 
 # Keys that have a control on one page at most, and that the case carries along.
 _CARRIED: Json = {
-    "bias": None,
     "buffer": None,
     "tile": 1,
     "primary_tile": None,
@@ -39,7 +34,8 @@ _CARRIED: Json = {
     "redirects": [],
     "bounds": "hoisted",
     "observed": None,
-    "name": None,
+    "tolerance": None,
+    **dict.fromkeys(("name", "source", "url", "symptom", "cause", "observed_by")),
 }
 _HELP = {
     "layout": "The order of the axes in memory: batch (N), depth, height, width and channels.",
@@ -50,36 +46,58 @@ _HELP = {
     "channels, the convolution is depthwise.",
     "output_padding": "Rows and columns added at the end of a transposed convolution's output.",
     "activation": "A fused activation, in real values: 0 and 6 make ReLU6.",
-    "scale": "A stored value q stands for scale × (q − zero point).",
+    "rank": "A signal, an image or a volume. An axis that is dropped comes back as it was.",
 }
 
 
 def option_sections() -> None:
-    if is_quantized(CASE.draft["input"]["dtype"]) and (box := section("Quantization", "stairs")):
-        with box, two_columns():
-            _quantization_controls()
-    if box := section("More options", "tune"):
+    quantization_section()
+    if box := fold("More options", "tune", _any_is_set(CASE.draft)):
         with box, st.container(gap="xsmall"):
-            with two_columns():
-                _operator_options()
+            _rank_control()
+            _operator_options()
             if OPERATORS[CASE.draft["op"]].weighted:
                 pool_switches()
             _carried_keys()
 
 
+def _any_is_set(draft: Json) -> bool:
+    """Whether the section holds something that changes the result."""
+    is_convolution = OPERATORS[draft["op"]].weighted
+    return bool(
+        draft.keys() & {"pad_value", "activation"}
+        or draft["pad_mode"] != "zeros"
+        or draft["groups"] > 1
+        or any(draft["output_padding"])
+        or (is_convolution and draft["ceil_mode"])
+    )
+
+
+def _rank_control() -> None:
+    rank = rank_of(CASE.draft)
+    ranks = sorted({rank, *(one for name in CASE.scope.runtimes for one in RUNTIMES[name].ranks)})
+    if len(ranks) > 1:
+        options = {"options": ranks, "format_func": "{}-D".format, "help": _HELP["rank"]}
+        options |= {"required": True, "width": "stretch", "size": "small"}
+        bound(st.segmented_control, "Spatial axes", "rank", rank, setter("rank"), **options)
+
+
 def _operator_options() -> None:
     draft = CASE.draft
     operator, layouts = OPERATORS[draft["op"]], layouts_at(rank_of(draft))
-    size_control("Batch", "N")
-    choice("Layout", layouts, draft["layout"], setter("layout"), help=_HELP["layout"])
-    if operator.weighted:
-        _channel_controls()
+    with two_columns():
+        size_control("Batch", "N")
+        choice("Layout", layouts, draft["layout"], setter("layout"), help=_HELP["layout"])
+        if "output_size" not in draft:
+            _pad_content_controls()
+        _activation_control("Clamp from", 0, help=_HELP["activation"])
+        _activation_control("Clamp to", 1)
+        if operator.weighted:
+            _groups_control()
     if operator.transposed:
-        axis_controls("output_padding", "Output pad {coordinate}", _HELP["output_padding"], least=0)
-    if "output_size" not in draft:
-        _pad_content_controls()
-    _activation_control("Clamp from", 0, help=_HELP["activation"])
-    _activation_control("Clamp to", 1)
+        with axis_columns():
+            label = "Output pad {coordinate}"
+            axis_controls("output_padding", label, _HELP["output_padding"], least=0)
 
 
 def _pad_content_controls() -> None:
@@ -98,12 +116,8 @@ def _pad_content_controls() -> None:
     )
 
 
-def _channel_controls() -> None:
-    def write_outputs(count: int) -> None:
-        CASE.update(weights={"shape": [count, *CASE.draft["weights"]["shape"][1:]]})
-
+def _groups_control() -> None:
     channels, groups = channels_last_sizes(CASE.draft)[-1], CASE.draft["groups"]
-    whole_number("Filters", CASE.draft["weights"]["shape"][0], write_outputs, step=groups)
     small = [count for count in range(1, isqrt(min(channels, 2**26)) + 1) if channels % count == 0]
     divisors = sorted({*small, *(channels // count for count in small)})
     choice("Groups", divisors, groups, setter("groups"), help=_HELP["groups"])
@@ -118,31 +132,6 @@ def _activation_control(label: str, end: int, **options: Any) -> None:
     shown = float(limit) if limit is not None and isfinite(limit) else None
     options |= {"step": 1.0, "format": "%g", "placeholder": "no limit"}
     bound(optional_number, label, label, shown, write, **options)
-
-
-def _quantization_controls() -> None:
-    def write(name: str, key: str, value: float) -> None:
-        kept = CASE.draft.get("output", {}) if name == "output" else {}
-        CASE.update(**{name: kept | {key: value}})
-
-    draft = CASE.draft
-    parts = {"input": draft["input"], "weights": draft.get("weights")}
-    parts["output"] = draft["input"] | draft.get("output", {})
-    for name, part in parts.items():
-        if part:
-            label = name.removesuffix("s").capitalize()
-            _scale_control(f"{label} scale", part["scale"], partial(write, name, "scale"))
-            write_zero = partial(write, name, "zero_point")
-            whole_number(f"{label} zero point", part["zero_point"], write_zero, least=-(2**31))
-
-
-def _scale_control(label: str, scale: float | list[float], write: Setter) -> None:
-    if isinstance(scale, list):
-        st.text_input(label, "per channel", disabled=True)
-    else:
-        least, most = SCALE_RANGE
-        options = {"min_value": least, "max_value": most, "format": "%g", "help": _HELP["scale"]}
-        bound(required_number, label, label, float(scale), write, **options)
 
 
 def _carried_keys() -> None:

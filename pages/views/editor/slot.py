@@ -6,7 +6,7 @@ import streamlit as st
 
 from engine.case.errors import CaseError
 from engine.case.schema import Json
-from pages.views.document import Choose, Edit, Look, Open, current, dispatch, go_to
+from pages.views.document import Action, Choose, Edit, Look, Open, current, dispatch, go_to
 from pages.views.document.board_edit import EditOnBoard
 from pages.views.document.draft import Place, value_at, with_value
 from pages.views.document.work import AnyCase, Scope, Work
@@ -29,6 +29,11 @@ class Slot:
         # The same scope is kept, as it remembers the cases that it has made.
         if not (kept and kept.default is scope.default and kept == scope):
             st.session_state[f"scope/{self.kind}"] = scope
+        self.before_each_edit(None)
+
+    def before_each_edit(self, action: Action | None) -> None:
+        """Lets a page hold on to a choice that it has derived from the case as it is now."""
+        st.session_state[f"before_edit/{self.kind}"] = action
 
     @property
     def shown(self) -> Work:
@@ -58,7 +63,7 @@ class Slot:
         return self.shown.case
 
     def edit(self, **changes: Any) -> Edit:
-        return Edit(self.scope, changes)
+        return Edit(self.scope, changes, st.session_state.get(f"before_edit/{self.kind}"))
 
     def update(self, **changes: Any) -> None:
         dispatch(self.edit(**changes))
