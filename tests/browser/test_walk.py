@@ -12,8 +12,8 @@ from engine.learn.lessons.library import course
 from engine.runtimes.xnnpack import XNNPACK
 from pages.views.document import Choose, Document, Edit, Look, Open, reduce
 from pages.views.document.address import address_of
-from pages.views.document.store import Store
-from pages.views.document.work import Scope
+from pages.views.document.store import PartStore
+from pages.views.document.work import PageScope
 from pages.views.presets import presets_of
 from pages.views.shell.navigation import PAGES, SECTIONS
 from tests.browser.serving import link, number, settle
@@ -22,7 +22,7 @@ from tests.browser.test_shell import POOL, go_to
 from tests.engine.random_cases import LENGTH
 
 STEPS_ON_A_PAGE = 2
-ACCESS = Scope(presets_of("access_windows")[0].case)
+ACCESS = PageScope(presets_of("access_windows")[0].case)
 OFFERED = {
     "indirection": (XNNPACK.operators, ["xnnpack"]),
     "zero-pointer": (XNNPACK.operators, ["xnnpack"]),
@@ -31,7 +31,7 @@ OFFERED = {
     **dict.fromkeys(["", "compare", "diagnose"], (OPERATORS, runtimes.RUNTIMES)),
 }
 SCOPES = {
-    path: Scope(POOL | {"op": "conv"} if path == "convolution" else POOL, [*ops], [*names])
+    path: PageScope(POOL | {"op": "conv"} if path == "convolution" else POOL, [*ops], [*names])
     for path, (ops, names) in OFFERED.items()
 }
 
@@ -133,7 +133,7 @@ class Walk:
         page, document = self.page, self.document
         settle(page)
         expect(page).to_have_title(f"{PAGES[self.path].title} · Padscope")
-        assert link(page) == dict(parse_qsl(address_of(document, self.path, Store()).link))
+        assert link(page) == dict(parse_qsl(address_of(document, self.path, PartStore()).link))
         assert page.evaluate("history.length") - self.entries_before == len(self.entries)
         shown = {}
         if self.path in SCOPES:

@@ -9,7 +9,7 @@ from engine.case.errors import CaseError, Refused, Undefined
 from engine.case.schema import Json
 
 from .document import CHOICES, GIVEN, OF_THE_CASE, SEPARATOR, Document, Given
-from .work import AnyCase, Scope, Work
+from .work import AnyCase, PageScope, Work
 
 T = TypeVar("T")
 
@@ -53,7 +53,7 @@ class Open:
 class Edit:
     """Change the case that a page shows. An example or an adapted case becomes the user's own."""
 
-    scope: Scope
+    scope: PageScope
     changes: Json
     first: Action | None = None  # what the page does with every edit
 

@@ -18,7 +18,7 @@ from engine.readers.files import load_json
 from .actions import Look
 from .document import CASES, CHOICES, GIVEN, SEPARATOR, Document, File, Given
 from .parts import get_array, put_array, put_draft, with_draft
-from .store import Store, new_name
+from .store import PartStore, new_name
 from .work import AnyCase, Work
 
 VERSION = "1"
@@ -55,7 +55,7 @@ class _Needs(Schema):
     files: dict[_Short, _Short] = Field(max_length=16)
 
 
-def address_of(document: Document, page: str, store: Store) -> Address:
+def address_of(document: Document, page: str, store: PartStore) -> Address:
     """Large parts are put in the store on the way."""
     link = {"v": VERSION}
     rest: dict[str, str] = {}
@@ -76,7 +76,7 @@ def address_of(document: Document, page: str, store: Store) -> Address:
     return Address(encoded({**link, **document.view}), encoded(rest))
 
 
-def document_at(address: str, store: Store) -> Document:
+def document_at(address: str, store: PartStore) -> Document:
     """The text may be hostile. A part that cannot be used is left out, and the document says so."""
     if len(address) > _MOST_CHARACTERS:
         most, unit = limits.LINK_LENGTH
@@ -115,7 +115,7 @@ def _with_values(case: AnyCase) -> dict[str, Any]:
     return {key: tensor for key, tensor in tensors.items() if tensor.values is not None}
 
 
-def _stored_case(case: AnyCase, files: Mapping[str, str], store: Store) -> str:
+def _stored_case(case: AnyCase, files: Mapping[str, str], store: PartStore) -> str:
     large = {key: tensor for key, tensor in _with_values(case).items() if tensor.values.size > 256}
     emptied = {key: tensor.model_copy(update={"values": None}) for key, tensor in large.items()}
     written = case.model_copy(update=emptied).to_json()
@@ -127,7 +127,7 @@ def _stored_case(case: AnyCase, files: Mapping[str, str], store: Store) -> str:
     return _compact({"part": part, "file": files.get("case_file")})
 
 
-def _given_text(given: Given, store: Store) -> str:
+def _given_text(given: Given, store: PartStore) -> str:
     file, answers = given.file, {"answers": given.answers} if given.answers else {}
     short = isinstance(file.data, str) and len(file.data) <= limits.LINK_LENGTH.most
     if short and _fits(text := _compact({"text": file.data, **answers})):
@@ -139,7 +139,7 @@ def _given_text(given: Given, store: Store) -> str:
 
 
 class _Reader:
-    def __init__(self, texts: Mapping[str, str], store: Store) -> None:
+    def __init__(self, texts: Mapping[str, str], store: PartStore) -> None:
         self._texts, self._store = texts, store
         self._cases: dict[str, Work] = {}
         self._given: dict[str, Given] = {}

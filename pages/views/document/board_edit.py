@@ -10,14 +10,14 @@ from engine.case.schema import Json
 
 from .actions import Edit
 from .document import Document
-from .work import Scope
+from .work import PageScope
 
 
 @dataclass(frozen=True)
 class EditOnBoard:
     """It changes the draft as the sidebar would, so what a crop hides is kept."""
 
-    scope: Scope
+    scope: PageScope
     edit: object  # as the browser sent it
 
     def after(self, document: Document) -> Document:

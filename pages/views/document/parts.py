@@ -10,7 +10,7 @@ import numpy as np
 from engine.case.schema import Array, Json
 from engine.case.tensor import npy_bytes
 
-from .store import Store, new_name
+from .store import PartStore, new_name
 from .work import Work
 
 _MOST_LISTED = 256  # values that a stored draft spells out
@@ -22,14 +22,14 @@ class _Expired(Exception):
     pass
 
 
-def put_array(store: Store, array: Array) -> str:
+def put_array(store: PartStore, array: Array) -> str:
     name = _name_of(array, new_name("npy"))
     if not store.touch(name):
         store.put(name, npy_bytes(array))
     return name
 
 
-def get_array(store: Store, name: Any) -> Array | None:
+def get_array(store: PartStore, name: Any) -> Array | None:
     if (data := store.get(name, "npy")) is None:
         return None
     array = np.load(BytesIO(data), allow_pickle=False)
@@ -37,7 +37,7 @@ def get_array(store: Store, name: Any) -> Array | None:
     return array
 
 
-def put_draft(store: Store, work: Work, case_text: str) -> None:
+def put_draft(store: PartStore, work: Work, case_text: str) -> None:
     """A draft remembers what its case no longer shows, such as the rest of a cropped upload."""
 
     def listed(value: Any) -> Any:
@@ -54,7 +54,7 @@ def put_draft(store: Store, work: Work, case_text: str) -> None:
         store.put(work.part, text.encode())
 
 
-def with_draft(store: Store, work: Work, name: str | None, case_text: str) -> Work:
+def with_draft(store: PartStore, work: Work, name: str | None, case_text: str) -> Work:
     """Without its draft a case is still whole, so one that is gone or does not match is ignored."""
 
     def array(part: Json) -> Any:

@@ -29,7 +29,7 @@ def folder_for(host: str | None, chosen: str | None) -> Path | None:
     return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "padscope/parts"
 
 
-class Store:
+class PartStore:
     """When it is full, the part that was used longest ago goes. It has no way to list its names."""
 
     def __init__(self, folder: Path | None = None, most_bytes: int | None = None) -> None:

@@ -17,7 +17,7 @@ from engine.commands.serve import STORE_SETTING
 from .actions import Action, Look, reduce
 from .address import address_of, document_at
 from .document import Document
-from .store import Store, folder_for
+from .store import PartStore, folder_for
 
 T = TypeVar("T")
 
@@ -26,14 +26,14 @@ _MOST_STEPS, _MOST_REPEATED_CHARACTERS = 8, 2**15
 
 
 @cache
-def server_store() -> Store:
-    return Store(folder_for(st.get_option("server.address"), os.environ.get(STORE_SETTING)))
+def server_store() -> PartStore:
+    return PartStore(folder_for(st.get_option("server.address"), os.environ.get(STORE_SETTING)))
 
 
 @dataclass
 class Tab:
     page: str
-    store: Store
+    store: PartStore
     document: Document = field(default_factory=Document)
     destination: str | None = None  # a page that an action leads to
     session: str = field(default_factory=lambda: secrets.token_hex(8))

@@ -59,7 +59,7 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Scope:
+class PageScope:
     """The cases that a page can show, and the one that it shows if the user has none."""
 
     default: Json

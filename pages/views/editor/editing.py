@@ -15,7 +15,7 @@ from engine.runtimes import RUNTIMES
 from pages.views.document import current
 from pages.views.document.mending import mend
 from pages.views.document.operator_draft import rank_of
-from pages.views.document.work import AnyCase, Scope
+from pages.views.document.work import AnyCase, PageScope
 from pages.views.shell import button, picture_first, show_problem
 from pages.views.shell.navigation import PAGES
 
@@ -50,7 +50,7 @@ def edited_case(
     none of the page's runtimes has, and that case is left as it is.
     """
     offered, allowed = list(operators or OPERATORS), list(runtimes or RUNTIMES)
-    CASE.show_within(Scope(default, offered, allowed))
+    CASE.show_within(PageScope(default, offered, allowed))
     fits = CASE.scope.fits(CASE.shown)
 
     def controls(draft: Json) -> None:
@@ -93,7 +93,7 @@ def edited_access_case(
     default: Json, controls: Controls, presets: Sequence[Preset] = ()
 ) -> Iterator[AccessCase]:
     """The same for an `access_window` case, whose `controls` use `ACCESS_CASE.widget`."""
-    ACCESS_CASE.show_within(Scope(default))
+    ACCESS_CASE.show_within(PageScope(default))
     with _editing(ACCESS_CASE, controls, presets) as case:
         yield cast(AccessCase, case)
 

@@ -9,7 +9,7 @@ from engine.case.schema import Json
 from pages.views.document import Action, Choose, Edit, Look, Open, current, dispatch, go_to
 from pages.views.document.board_edit import EditOnBoard
 from pages.views.document.draft import Place, value_at, with_value
-from pages.views.document.work import AnyCase, Scope, Work
+from pages.views.document.work import AnyCase, PageScope, Work
 from pages.views.shell import Widget, bound
 
 
@@ -20,11 +20,11 @@ class Slot:
         self.kind = kind
 
     @property
-    def scope(self) -> Scope:
+    def scope(self) -> PageScope:
         """That of the page whose controls are on screen."""
         return st.session_state[f"scope/{self.kind}"]
 
-    def show_within(self, scope: Scope) -> None:
+    def show_within(self, scope: PageScope) -> None:
         kept = st.session_state.get(f"scope/{self.kind}")
         # The same scope is kept, as it remembers the cases that it has made.
         if not (kept and kept.default is scope.default and kept == scope):

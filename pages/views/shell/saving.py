@@ -11,14 +11,14 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from engine.case.errors import CaseError
-from pages.views.document.store import Store, new_name
+from pages.views.document.store import PartStore, new_name
 from pages.views.document.tab import this_tab
 
 from .text import plain
 from .widgets import button
 
 _WANTED, _MADE = "wanted_download", "made_download"
-_waiting = Store()  # in memory, until the browser has fetched them
+_waiting = PartStore()  # in memory, until the browser has fetched them
 _register = partial(
     st.components.v2.component,
     "padscope_saving",

@@ -8,14 +8,14 @@ from engine.case.errors import Undefined
 from pages.views.document import Choose, Document, Edit, Fail, File, Give, Given, Look, Open, reduce
 from pages.views.document.board_edit import EditOnBoard
 from pages.views.document.mending import mend
-from pages.views.document.work import Scope, Work
+from pages.views.document.work import PageScope, Work
 from pages.views.presets import presets_of
 
 PIXELS = np.arange(1200, dtype=np.float32).reshape(1, 20, 20, 3)
 POOL = {"op": "max_pool", "runtime": "xnnpack", "input": PIXELS, "kernel": 2}
 CONV = POOL | {"op": "conv", "weights": {"shape": [1, 2, 2, 3], "seed": 1}}
-ANY = Scope(POOL, ["max_pool", "conv"], ["xnnpack", "pytorch"])
-ACCESS = Scope(presets_of("access_windows")[0].case)
+ANY = PageScope(POOL, ["max_pool", "conv"], ["xnnpack", "pytorch"])
+ACCESS = PageScope(presets_of("access_windows")[0].case)
 
 
 def after(*actions):
