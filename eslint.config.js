@@ -7,4 +7,5 @@ export default defineConfig([
   js.configs.recommended,
   // plotly.js is a classic script, which the page loads beside the modules.
   { languageOptions: { globals: { ...globals.browser, Plotly: "readonly" } } },
+  { files: ["engine/board/importer.js"], languageOptions: { sourceType: "script" } },
 ]);

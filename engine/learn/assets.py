@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from ..board.assets import bundled
+from ..board.assets import packed_js
 
 STEP_MODULES = Path(__file__).parent / "browser"
 
@@ -11,8 +11,10 @@ STEP_MODULES = Path(__file__).parent / "browser"
 @cache
 def board_and_step_js() -> str:
     """A module that exports `Board`, `Chart` and `Step`."""
-    exported = "{ Board } = modules.board, { Chart } = modules.chart, { Step } = modules.step"
-    return f"{bundled(STEP_MODULES)}\nexport const {exported};"
+    loaded = 'await Promise.all(["board.js", "chart.js", "step.js"].map(load))'
+    return (
+        packed_js(STEP_MODULES) + f"export const [{{ Board }}, {{ Chart }}, {{ Step }}] = {loaded};"
+    )
 
 
 def step_style() -> str:
