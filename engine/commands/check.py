@@ -29,7 +29,8 @@ from .saving import add_force_argument, save
 
 _DIFFERS, _INCOMPLETE = 1, 3
 _OF_A_RUN: Json = {"runtime": TEXTBOOK, "cases": 300, "seed": 0, "timeout": 5.0}
-_SET_BY_FLAGS = {"op", "runtime", "layout", "input", "weights_layout", "pad_value"}
+# These have flags of their own, or no place in the struct.
+_NOT_FOR_FIX = {"op", "runtime", "layout", "input", "weights_layout", "pad_value"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -133,7 +134,9 @@ def _fixed(settings: list[str]) -> Json:
     fixed: Json = {}
     for setting in settings:
         key, _, text = (part.strip() for part in setting.partition("="))
-        if not text or key.lower() in _SET_BY_FLAGS or key.lower() in fixed:
+        if key.lower() in _NOT_FOR_FIX:
+            raise CaseError(f"--fix cannot set {key}. See --help for what can be chosen.")
+        if not text or key.lower() in fixed:
             raise CaseError(f"--fix {setting[:40]}: name each option once, as in groups=1.")
         fixed[key.lower()] = _value(text)
     return fixed

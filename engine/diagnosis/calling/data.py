@@ -43,7 +43,7 @@ def _floats(case: Case, key: str, style: str, random: np.random.Generator) -> Ar
     if style == "high" or (style == "negative" and is_input):
         values = np.abs(values) * (1 if style == "high" else -1)
     if style == "full" and is_input:
-        most = {"float16": (0.5, 3.5), "float32": (6, 30)}[case.input.dtype][case.operator.selects]
+        most = {"float16": (0.5, 3.5), "float32": (6, 14)}[case.input.dtype][case.operator.selects]
         values *= 10 ** random.uniform(-min(most, 6), most)
     return values
 

@@ -61,7 +61,8 @@ class _ProductReader:
             self._unknown |= ~(np.abs(np.array([1, 1, -1, -1]) @ results) < 4 * _ERROR)
             self._unknown |= bench.saturated(results).any(axis=0)
         for tensor in (_INPUT, _WEIGHTS) * 2 if self._unknown.any() else ():
-            restless |= bench(*self._data(self._signs([tensor]))) != 0
+            alone = {tensor: self._random.integers(1, 4, bench.sizes[tensor])}
+            restless |= bench(*self._data(alone)) != 0
         if (self._unknown & ~restless).any():
             raise Unreadable("the output is no sum of products")
 
