@@ -25,6 +25,7 @@ _KINDS = ((_BIAS,), (_WEIGHTS,), (_INPUT,), (_INPUT, _WEIGHTS))
 _DENSE_TERMS = 200  # of ±1, which add up to far less than a stored value holds
 _ERROR = 0.05  # what Winograd's algorithm or an FFT may leave on a whole number
 _LARGEST_FACTOR = 2**12
+_FINE_BASE = 1024  # of the digits in float32, which holds sums of them exactly
 
 
 def read_products(bench: Bench) -> ReadOut:
@@ -35,7 +36,7 @@ class _ProductReader:
     def __init__(self, bench: Bench) -> None:
         self._bench, self._random, self._terms = bench, bench.random, TermList.empty()
         self._unknown = np.zeros(bench.cells, bool)
-        self._base = 1024 if bench.plan.dtype == "float32" else LARGEST_STEP + 1
+        self._base = _FINE_BASE if bench.plan.dtype == "float32" else LARGEST_STEP + 1
 
     @np.errstate(all="ignore")
     def read(self) -> ReadOut:
@@ -53,8 +54,10 @@ class _ProductReader:
         outside them, which shows as a result where the input or the weights are all 0."""
         bench, every = self._bench, range(len(self._bench.sizes))
         restless = at_rest != 0
-        for tensor in [*every] * 2:
+        for tensor in [*every] * 3:
             others, first, second = (self._signs(every) for _ in range(3))
+            if self._base == _FINE_BASE:  # so that two terms of one stray value seldom cancel
+                others = {t: v * self._random.integers(1, 16, len(v)) for t, v in others.items()}
             one, other = first[tensor], second[tensor]
             trials = (0 * one, one + other, one, other)
             results = np.array([bench(*self._data(others | {tensor: t})) for t in trials])
@@ -81,7 +84,8 @@ class _ProductReader:
                 return
             crowd = float(np.nanmax(np.mean(np.nan_to_num(left) ** 2, axis=0)))
             for block in self._blocks(kind, turn, crowd):
-                self._read_block(block, with_repeats=turn > 1 or len(kind) == 1)
+                # Narrow types tell a repeated term from several less surely, so they try that late.
+                self._read_block(block, turn > 1 or len(kind) == 1 or self._base == _FINE_BASE)
 
     def _blocks(self, kind: tuple[int, ...], turn: int, crowd: float) -> Iterator[Block]:
         """First by weight, which parts the terms of a kernel with wrong taps. Then by position,
@@ -132,7 +136,7 @@ class _ProductReader:
         found = TermList.of(cells, factors[cells], *indices)
         # One term taken several times looks like several terms, except on uneven data.
         for _ in range(2 if (np.abs(found.factors) > 1).any() else 0):
-            most = 4 if self._base < 1024 else 30
+            most = 30 if self._base == _FINE_BASE else 4
             uneven = {t: self._random.integers(1, most + 1, len(m)) for t, m in block.items()}
             data = self._spread(block, uneven)
             error = self._residual(data)[found.cells] - found.values(*self._data(data))
