@@ -22,16 +22,20 @@ def summary(report: Report) -> str:
         counted(counts[severity], NOUNS[severity]) for severity in SEVERITIES if counts[severity]
     ]
     size = f" at {size_text(report.input_size)}" if report.input_size else ""
+    gaps = not_checked(report)
+    nothing = "no hazards in what was checked" if gaps else "no hazards"
+    layers = counted(len(report.findings), "layer")
+    return " ".join([f"{report.format}, {layers}{size}: {', '.join(found) or nothing}.", *gaps])
+
+
+def not_checked(report: Report) -> list[str]:
+    """A sentence for each way in which the scan falls short of the whole model."""
     unchecked = sum(one.unchecked for one in report.skipped)
     partly = sum(any(hazard.unchecked for hazard in one.hazards) for one in report.findings)
-    nothing = "no hazards in what was checked" if unchecked else "no hazards"
-    sentences = [
-        f"{report.format}, {counted(len(report.findings), 'layer')}{size}: "
-        f"{', '.join(found) or nothing}.",
+    return [
         *[f"{counted(partly, 'layer')} could be checked only in part."] * bool(partly),
         *[f"{counted(unchecked, 'more node')} could not be analysed."] * bool(unchecked),
     ]
-    return " ".join(sentences)
 
 
 def tiling_advice(tiling: Tiling) -> str:
@@ -73,6 +77,24 @@ def halo_text(tiling: Tiling) -> str:
         for one, between in ((tiling.stream or tiling.halo, ","), (multiple, "×"))
     )
     return f"{halo} /{steps}"
+
+
+def tiling_columns(tiling: Tiling) -> dict[str, str]:
+    """A layer's row in the table of tiles. Where the sides differ, they are ordered as padding."""
+    if not (tiling.multiple and tiling.halo):
+        return {"Multiple": "", "Halo": "none", "Crop": "", "Note": tiling.reason}
+    axes, rank = tiling.cut_axes, len(tiling.multiple)
+
+    def sides(pads: Pads) -> str:
+        cut = [pads[end + axis] for end in (0, rank) for axis in axes]
+        return ", ".join(map(str, cut if len(set(cut)) > 1 else cut[:1]))
+
+    return {
+        "Multiple": size_text(tiling.multiple[axis] for axis in axes),
+        "Halo": sides(tiling.halo),
+        "Crop": sides(tiling.crop(tiling.outputs[0])),
+        "Note": "",
+    }
 
 
 def size_advice(report: Report) -> str:

@@ -186,13 +186,27 @@ def _remark(complaint: Complaint) -> Remark:
     a, b, (why, fix) = complaint
     first, second = (one if isinstance(one, Sliding) and one.layer else None for one in (a, b))
     sides = first.case if first else None, partial(_fed_alike, second, first) if second else None
-    return Remark(a.node if a else None, b.node if b else None, why, fix, bool(fix), sides)
+    alike = partial(_alike, first, second) if first and second else None
+    nodes = a.node if a else None, b.node if b else None
+    return Remark(*nodes, why, fix, bool(fix), sides, alike=alike)
+
+
+def _alike(a: Sliding, b: Sliding) -> tuple[Case, Case]:
+    """Types, fused activations and weights rounded within their step are not the difference."""
+    ours, theirs = a.in_floats(a.case()), b.in_floats(b.case())
+    for key, own, other in (("weights", a.weights, b.weights), ("bias", a.bias, b.bias)):
+        if own and other and own.values.shape == other.values.shape and own.matches(other):
+            theirs = theirs.replace(**{key: getattr(ours, key)})
+    return ours, _with_input_of(theirs, ours)
 
 
 def _fed_alike(layer: Sliding, other: Sliding | None) -> Case:
-    """Its case, with the same made-up input as the other's if that fits it."""
-    case, theirs = layer.case(), other and other.case()
-    if not theirs or theirs.input.dtype != case.input.dtype:
+    return _with_input_of(layer.case(), other.case()) if other else layer.case()
+
+
+def _with_input_of(case: Case, theirs: Case) -> Case:
+    """The case with the same made-up input as the other's, if that fits it."""
+    if theirs.input.dtype != case.input.dtype:
         return case
     if (theirs.input_size, theirs.channels) != (case.input_size, case.channels):
         return case

@@ -29,6 +29,8 @@ class Remark:
     # For A and for B, how to make the case of the layer there. Other nodes have none.
     sides: tuple[Callable[[], Case] | None, Callable[[], Case] | None] = (None, None)
     diagnosis: "Diagnosis | None" = None  # with dumps; its `case` holds the observed output
+    # Where both models have a layer: the two as float32 cases that differ only where the layers do.
+    alike: Callable[[], tuple[Case, Case]] | None = None
 
     @cached_property
     def cases(self) -> tuple[Case | None, Case | None]:

@@ -1,0 +1,1 @@
+"""Pictures of a whole model: receptive fields, tiles, and a layer beside its port."""
