@@ -69,9 +69,7 @@ def example_dumps() -> dict[str, bytes]:
     image = (fills.shuffled(port.shape, "float32", 1) / 100).astype(np.float32)
     made = ReferenceEvaluator(port.model()).run(None, {"image": image}, intermediate=True)
     assert isinstance(made, dict)
-    dumps = {
-        f"layer_{number:02}.npy": made[node.name] for number, node in enumerate(port.nodes, 1)
-    }
+    dumps = {f"layer_{number:02}.npy": made[node.name] for number, node in enumerate(port.nodes, 1)}
     return {name: npy_bytes(array) for name, array in {"input.npy": image, **dumps}.items()}
 
 

@@ -1,117 +1,127 @@
-"""The model that a user has open. It is read and scanned once for each file and size."""
+"""The model that a user has open, at the sizes that they chose, and its scan."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-
-import streamlit as st
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from engine.case.errors import CaseError
-from engine.models.example import example_model
-from engine.models.inputs import NeedsSize, parse_size, typed_size
+from engine.models.inputs import (
+    NeedsSize,
+    chosen_size,
+    find_picture,
+    parse_shape,
+    parse_size,
+    with_shapes,
+)
 from engine.models.planes import Size
 from engine.models.report import Finding, Report
 from engine.models.scan import scan
+from engine.models.walk import Picture
 from engine.readers.models import read_model
 from engine.readers.models.graph import Graph, clean_name
-from pages.views.document import (
-    Choose,
-    Fail,
-    File,
-    Give,
-    Given,
-    Look,
-    current,
-    dispatch,
-    remembered,
-)
+from pages.views.document import Choose, Document, Look, current, dispatch, remembered
 from pages.views.shell import progress_bar
 
+from .files import given_file, graph_of, has_expired
 
-@dataclass(frozen=True)
+Example = Callable[[], bytes]
+
+
+@dataclass(frozen=True, eq=False)
 class Opened:
-    name: str | None  # None for the example
-    graph: Graph
-    report: Report
-    guessed_size: bool = False
-    number: int | None = None  # of the chosen layer; by default the most serious
-    output_slice: int = 0  # the one that is drawn, if the chosen layer is 3-D
+    """Each part is worked out when it is first asked for, and may raise `CaseError` then.
+
+    So a size that the model cannot take stays in its field, beside the reason.
+    """
+
+    name: str | None  # None for an example
+    graph: Graph  # as the file has it
+    size_text: str
+    shape_texts: dict[str, str]  # as they were typed, by the inputs' names in the graph
+    target: str
+
+    @cached_property
+    def shaped(self) -> Graph:
+        titles = {name: self.graph.titles.get(name, name) for name in self.shape_texts}
+        texts = {titles[name]: text for name, text in self.shape_texts.items()}
+        shapes = {title: parse_shape(text, f"{title}={text}") for title, text in texts.items()}
+        return with_shapes(self.graph, shapes)
+
+    @cached_property
+    def picture(self) -> Picture | None:
+        return find_picture(self.shaped)
+
+    @cached_property
+    def sizing(self) -> tuple[Size | None, bool]:
+        """The input's size, and whether that is a guess."""
+        try:
+            given = parse_size(self.size_text) if self.size_text else None
+            return chosen_size(self.picture, given), False
+        except NeedsSize as error:
+            return chosen_size(self.picture, error.usual), True
+
+    @cached_property
+    def report(self) -> Report:
+        with progress_bar() as progress:
+            return scan(self.shaped, self.sizing[0], progress, self.target or None)
 
     @property
-    def chosen(self) -> Finding | None:
-        findings = self.report.findings
-        numbered = [one for one in findings if one.layer.number == self.number]
-        return min(numbered or findings, key=lambda one: one.rank, default=None)
+    def report_if_any(self) -> Report | None:
+        try:
+            return self.report
+        except CaseError:
+            return None
 
-    def choose(self, number: int | None) -> None:
-        if number is not None:
-            dispatch(Choose(layer=number, slice=None), Look())
+    def numbered(self) -> Finding | None:
+        """The layer that the user chose."""
+        number = current().number("layer")
+        return next((one for one in self.report.findings if one.layer.number == number), None)
 
-    def choose_slice(self, output_slice: int) -> None:
-        dispatch(Choose(slice=output_slice or None))
+    def shown(self) -> Finding | None:
+        """The layer that the user chose, or else the one with the most serious hazard."""
+        ignored = current().listed("ignore")
+
+        def rank(finding: Finding) -> int:
+            counted = [one for one in finding.hazards if one.id not in ignored]
+            return finding._replace(hazards=counted).rank
+
+        return self.numbered() or min(self.report.findings, key=rank, default=None)
 
 
-def opened_model() -> Opened:
-    """A size that the model cannot take can come only from a link, and is ignored."""
-    document = current()
-    given = document.given.get("model")
-    file = given.file if given else None
-    try:
-        graph, report, guessed = _scan_of(file, parse_size(document.choice("size")))
-    except CaseError:
-        graph, report, guessed = _scan_of(file, None)
+def opened_model(example: Example, target: str = "") -> Opened | None:
+    """None if the user's model has expired. Raises `CaseError` if a link's is no model."""
+    if has_expired("model"):
+        return None
+    document, file = current(), given_file("model")
+    graph = graph_of(file, "model") if file else example_graph(example)
+    size, shapes = document.choice("size"), shape_texts(document, graph)
     name = clean_name(file.name) if file else None
-    return Opened(name, graph, report, guessed, document.number("layer"), document.number("slice"))
+    key = file.part if file else example, size, shapes, target
+    return remembered("opened", key, lambda: Opened(name, graph, size, shapes, target))
 
 
-def open_model(file: File | None) -> None:
-    """A file that cannot be read leaves the present model open. None opens the example."""
-    try:
-        _scan_of(file, None)
-    except CaseError as error:
-        dispatch(Fail(f"{clean_name(file.name if file else '')}: {error}"))
-    else:
-        unset = Choose(layer=None, size=None, slice=None)
-        dispatch(Give("model", Given(file) if file else None), unset, Look())
+def shape_texts(document: Document, graph: Graph) -> dict[str, str]:
+    """A link gives an input by its position, since a name may hold any character."""
+    names = {str(position): name for position, name in enumerate(graph.inputs)}
+    items = (item.partition("=") for item in document.listed("shapes"))
+    return {names[position]: text for position, _, text in items if position in names}
 
 
-def resize(size: Size) -> None:
-    given, chosen = current().given.get("model"), opened_model().chosen
-    try:
-        _scan_of(given.file if given else None, size)
-    except CaseError as error:
-        dispatch(Fail(str(error)))
-    else:
-        dispatch(Choose(size=typed_size(size), layer=chosen and chosen.layer.number))
+class KeepLayer(NamedTuple):
+    """Makes the layer on screen the user's choice, as another may be the worst at a new size."""
+
+    number: int
+
+    def after(self, document: Document) -> Document:
+        return document if document.choice("layer") else Choose(layer=self.number).after(document)
+
+
+def choose_layer(number: int | None) -> None:
+    if number is not None:
+        dispatch(Choose(layer=number or None, slice=None, halo=None, output=None), Look())
 
 
 @cache
-def _example() -> tuple[Graph, Report]:
-    graph = read_model(example_model())
-    return graph, scan(graph)
-
-
-def _scan_of(file: File | None, size: Size | None) -> tuple[Graph, Report, bool]:
-    """The last value says whether the size was guessed."""
-
-    def read() -> Graph:
-        if file is None:
-            return _example()[0]
-        with st.spinner("Reading the model"):
-            return read_model(file.data.encode() if isinstance(file.data, str) else file.data)
-
-    def scanned() -> tuple[Graph, Report, bool]:
-        graph = remembered("model", part, read)
-        try:
-            return graph, _scanned(graph, size), False
-        except NeedsSize as error:
-            return graph, _scanned(graph, error.usual), True
-
-    if file is None and size is None:
-        return *_example(), False
-    part = file and file.part
-    return remembered("scan", (part, size), scanned)
-
-
-def _scanned(graph: Graph, size: Size | None) -> Report:
-    with progress_bar() as progress:
-        return scan(graph, size, progress)
+def example_graph(example: Example) -> Graph:
+    return read_model(example())

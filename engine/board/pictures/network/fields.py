@@ -7,9 +7,6 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from ...model import Board, Flag, Kind, Link, Overview, Panel
-from ...scenes.viewport import thumbnail_positions
-from ...view import View
 from ....case.schema import Array, Json
 from ....case.words import counted, number, position_text, size_text
 from ....models.blocks import Blocks, rectangles
@@ -17,6 +14,9 @@ from ....models.fields import Coverage, Fields, receptive_fields
 from ....models.layer import Layer
 from ....models.paths import path_counts
 from ....models.planes import Size, touched_by_padding
+from ...model import Board, Flag, Kind, Link, Overview, Panel
+from ...scenes.viewport import thumbnail_positions
+from ...view import View
 
 _MOST_OUTPUTS = 8
 _MOST_BLOCKS = 40

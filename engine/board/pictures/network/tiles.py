@@ -6,7 +6,6 @@ import numpy as np
 
 from ....case.layouts import axis_names
 from ....case.schema import Array
-from ....case.words import counted
 from ....models.halos import AxisNeeds
 from ....models.tiling import Tiling
 from ....models.two_tiles import Tile, TwoTiles
@@ -114,9 +113,11 @@ def _joined(
         held = _within(edges, tile.pixels)
         blocks = np.flatnonzero((edges[1:] > start) & (edges[:-1] < end))
         rows += [(cell, number, block, held[block]) for block in blocks]
-        verdict = f"⟦{counted(spoiled, 'output')} spoiled⟧" if spoiled else "no output spoiled"
+        verdict = "spoiled" if spoiled else "the same as from the whole input"
+        verdict = f"{spoiled} spoiled" if 0 < spoiled < outputs.size else verdict
+        which = _stretch("Output", outputs[0], outputs[-1] + 1)
         captions[cell] = (
-            f"{_stretch('Output', outputs[0], outputs[-1] + 1)}, from tile {number + 1}: {verdict}\n"
+            f"{which}, from tile {number + 1}: {verdict}\n"
             f"That takes input {_stretch(noun, start, end)}, and the tile holds "
             f"{_stretch(noun, tile.pixels.start, tile.pixels.stop)}."
         )
@@ -132,7 +133,7 @@ def _joined(
         counts,
         captions,
         subtitle=f"{total:,} of {needs.output_size:,} spoiled",
-        text=[f"{count:.0f}" * bool(count > 0) for count in counts],
+        text=[""] * len(counts),
         kinds=np.where(np.isnan(counts), Kind.ABSENT, Kind.PIXEL),
         flags=np.where(counts > 0, Flag.WRONG, Flag.NONE),
         labels=[[str(outputs[0]) if outputs.size else "" for outputs in groups]],
