@@ -35,7 +35,7 @@ class _Sketch:
     ) -> str:
         self._convolutions += 1
         shape = _CHANNELS, inputs, kernel, kernel
-        weights = fills.shuffled(shape, "float32", self._convolutions) / 100
+        weights = fills.shuffled(shape, "float32", self._convolutions) / 128
         weights_name = self.constant(f"{name}.weight", weights)
         return self.node("Conv", name, source, weights_name, **attributes)
 
@@ -66,7 +66,7 @@ def example_dumps() -> dict[str, bytes]:
     from onnx.reference import ReferenceEvaluator
 
     port = _residual(ported=True)
-    image = (fills.shuffled(port.shape, "float32", 1) / 100).astype(np.float32)
+    image = (fills.shuffled(port.shape, "float32", 1) / 128).astype(np.float32)
     made = ReferenceEvaluator(port.model()).run(None, {"image": image}, intermediate=True)
     assert isinstance(made, dict)
     dumps = {f"layer_{number:02}.npy": made[node.name] for number, node in enumerate(port.nodes, 1)}

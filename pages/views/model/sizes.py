@@ -68,7 +68,7 @@ def _size_fields(opened: Opened, size: Size, guessed: bool, kept: tuple[Action, 
         _resize(opened, (*latest[:axis], extent, *latest[axis + 1 :]), kept)
 
     axes = [axis for axis, dim in enumerate(opened.picture.dims) if dim is not None]
-    names = [name.size.title() for name in axis_names(len(axes))]
+    names = [name.size.title() for name in axis_names(len(axes))] if len(axes) > 1 else ["Length"]
     with two_columns():
         for axis, name in zip(axes, names, strict=True):
             whole_number(name, size[axis], partial(set_extent, axis), max_value=10**9 - 1)
