@@ -14,6 +14,7 @@ from typing import NamedTuple
 from ...case import Case
 from ...case.errors import CaseError
 from ...case.words import number, size_text, with_and
+from ...comparison.prints import evident_print
 from ...core.progress import Progress, checkpoint
 from ...diagnosis import Diagnosis, diagnose
 from ...diagnosis.hypothesis import RUNTIME_PREFIX
@@ -306,10 +307,13 @@ def _diagnosis(port: Port, cut: Cut, case: Case) -> Diagnosis:
     """A port may round as any real runtime does, and may fold a batch norm in its own way."""
     layer = cut.wire.source
     assert isinstance(layer, Sliding)
-    if cut.dumped.real is None or (near := closeness(cut.wire, cut.dumped, cut.dtype)).wrong:
+    if cut.dumped.real is None:
         return diagnose(case, hurry=True)
-    if layer.folded and case.tolerance is None:
+    near = closeness(cut.wire, cut.dumped, cut.dtype)
+    if case.tolerance is None and ((layer.folded and not near.wrong) or _has_round_weights(case)):
         case = case.replace(tolerance=near.allowed)
+    if near.wrong:
+        return diagnose(case, hurry=True)
     if port.rounding and case.input.quantized:
         as_before = diagnose(case.replace(runtime=port.rounding), hurry=True)
         if as_before.verdict == "agrees":
@@ -320,6 +324,12 @@ def _diagnosis(port: Port, cut: Cut, case: Case) -> Diagnosis:
             port.rounding = cause.removeprefix(RUNTIME_PREFIX)
             return diagnose(case.replace(runtime=port.rounding), hurry=True)
     return diagnosis
+
+
+def _has_round_weights(case: Case) -> bool:
+    """A diagnosis would take them for a print, and allow for lost digits. A model's are exact."""
+    held = (one.values for one in (case.weights, case.bias) if one and not case.input.quantized)
+    return any(values is not None and evident_print(values) for values in held)
 
 
 def _diagnosed(cut: Cut, diagnosis: Diagnosis) -> Remark | None:

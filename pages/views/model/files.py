@@ -1,8 +1,10 @@
 """The user's models and dumps: their uploaders, and reading each file once."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from io import BytesIO
+from itertools import starmap
+from typing import Any
 from zipfile import ZIP_STORED, BadZipFile, ZipFile
 
 import streamlit as st
@@ -23,7 +25,7 @@ from pages.views.document import (
     dispatch,
     remembered,
 )
-from pages.views.shell import button, file_input, plain, when_typed
+from pages.views.shell import button, plain, when_typed
 
 _MEGABYTES = 500  # Streamlit would announce the engine's limit of 512 as "1GB"
 _PRIVACY = "It is read, never run, and only those to whom you give this page's link can see it."
@@ -55,42 +57,50 @@ def graph_of(file: File, name: str) -> Graph:
 def model_input(label: str, name: str = "model") -> None:
     """A file that cannot be read leaves the present one in its place."""
 
-    def take(file: File | None) -> None:
+    def take(uploads: Mapping[str, bytes]) -> None:
+        (file,) = starmap(File, uploads.items())
         try:
-            if file:
-                graph_of(file, name)
+            graph_of(file, name)
         except CaseError as error:
             dispatch(Fail(str(error)))
         else:
             _give(name, file)
 
-    file_input(label, name, take, _MEGABYTES * 2**20, help=_PRIVACY)
+    _inbox(label, name, take, max_upload_size=_MEGABYTES, help=_PRIVACY)
 
 
 def dumps_input() -> None:
-    """Each upload adds to the files that the document holds, and empties the uploader again."""
-    state = st.session_state
-    key = f"upload/dumps/{state.setdefault('dump_uploads', 0)}"
-
-    def report() -> None:
-        if uploads := state.get(key):
-            state["dump_uploads"] += 1
-            when_typed(partial(_add_dumps, {one.name: one.getvalue() for one in uploads}))
-
-    st.file_uploader(
+    _inbox(
         "The tensors that its port wrote",
+        "dumps",
+        _add_dumps,
         accept_multiple_files=True,
-        key=key,
-        on_change=report,
         max_upload_size=limits.TENSOR_BYTES.most // 2**20,
         help="Choose all the files at once. Name each for its tensor, as in `conv3_out.npy`, or "
         "number them in the order of execution, as in `layer_07.bin`, and add `input.bin`. A "
         "later upload adds to them, and replaces those of the same name.",
     )
-    if held := given_file("dumps"):
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.caption(f":material/draft: {plain(held.name)}")
-            button("Remove", partial(_give, "dumps", None), key="remove/dumps", type="tertiary")
+
+
+def _inbox(
+    label: str, name: str, take: Callable[[Mapping[str, bytes]], None], **options: Any
+) -> None:
+    """An uploader that is emptied after each upload, so that the next one is a single action."""
+    state, rounds = st.session_state, f"uploads of the {name}"
+    key = f"{rounds}/{state.setdefault(rounds, 0)}"
+
+    def report() -> None:
+        if given := state.get(key):
+            state[rounds] += 1
+            uploads = given if isinstance(given, list) else [given]
+            when_typed(partial(take, {one.name: one.getvalue() for one in uploads}))
+
+    st.file_uploader(label, key=key, on_change=report, **options)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if held := given_file(name):
+            st.markdown(f"**{plain(clean_name(held.name))}**")
+        if held or has_expired(name):
+            button("Remove", partial(_give, name, None), key=f"remove/{name}", type="tertiary")
 
 
 def dumps_in(file: File) -> dict[str, bytes]:

@@ -19,7 +19,7 @@ from engine.models.report import Finding, Report
 from engine.models.scan import scan
 from engine.models.walk import Picture
 from engine.readers.models import read_model
-from engine.readers.models.graph import Graph, clean_name
+from engine.readers.models.graph import Graph
 from pages.views.document import Choose, Document, Look, current, dispatch, remembered
 from pages.views.shell import progress_bar
 
@@ -35,7 +35,7 @@ class Opened:
     So a size that the model cannot take stays in its field, beside the reason.
     """
 
-    name: str | None  # None for an example
+    is_example: bool
     graph: Graph  # as the file has it
     size_text: str
     shape_texts: dict[str, str]  # as they were typed, by the inputs' names in the graph
@@ -96,9 +96,8 @@ def opened_model(example: Example, target: str = "") -> Opened | None:
     document, file = current(), given_file("model")
     graph = graph_of(file, "model") if file else example_graph(example)
     size, shapes = document.choice("size"), shape_texts(document, graph)
-    name = clean_name(file.name) if file else None
     key = file.part if file else example, size, shapes, target
-    return remembered("opened", key, lambda: Opened(name, graph, size, shapes, target))
+    return remembered("opened", key, lambda: Opened(not file, graph, size, shapes, target))
 
 
 def shape_texts(document: Document, graph: Graph) -> dict[str, str]:

@@ -68,8 +68,8 @@ def _show_sidebar() -> None:
         kept = [KeepLayer(shown.layer.number)] if shown else []
         with st.container(gap="xsmall"):
             if report:
-                name = opened.name or "A small residual network, as an example"
-                st.markdown(f"**{plain(name)}**  \n{plain(wording.summary(report))}")
+                name = "**A small residual network, as an example**  \n" * opened.is_example
+                st.markdown(name + plain(wording.summary(report)))
             if report and shown:
                 _hazards(report, shown.layer.number)
         with st.container(gap="xsmall"):

@@ -55,7 +55,9 @@ def _show_sidebar() -> None:
         except CaseError:
             return
         if opened:
-            st.markdown(f"**{plain(opened.name or 'A small U-Net, as an example')}**")
+            with st.container():  # always there, so that the fields keep their place
+                if opened.is_example:
+                    st.markdown("**A small U-Net, as an example**")
             show_sizes(opened)
 
 

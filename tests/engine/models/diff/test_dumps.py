@@ -177,3 +177,10 @@ def test_an_open_size_is_taken_from_the_inputs_dump():
     with pytest.raises(engine.CaseError, match="input_size"):
         judged(raw, model.file())
     assert engine.diff(model.file(), dumps=raw, input_size=(8, 6))["verdict"] == "same"
+
+
+@pytest.mark.parametrize(("error", "verdict"), [(0, "same"), (0.003, "differs")])
+def test_round_weights_are_exact_and_excuse_no_error(error, verdict):
+    weights = W2.round(2)
+    dumps = files(tensors(net(weights + np.float32(error))))
+    assert judged(dumps, net(weights).file())["verdict"] == verdict
