@@ -80,7 +80,8 @@ def example_unet() -> bytes:
     x = net.node("MaxPool", "down.pool", fine, kernel_shape=_HALVE, strides=_HALVE)
     x = net.node("Relu", "middle.relu", net.conv("middle.a", x, 3, pads=_RING))
     x = net.conv("middle.b", x, 3, pads=_RING)
-    x = net.node("Resize", "up.resize", x, "", net.constant("up.scales", np.float32([1, 1, 2, 2])))
+    scales = net.constant("up.scales", np.array([1, 1, 2, 2], np.float32))
+    x = net.node("Resize", "up.resize", x, "", scales)
     net.conv("up.a", net.node("Add", "up.join", x, fine), 3, pads=_RING)
     return net.model().SerializeToString()
 

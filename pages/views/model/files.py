@@ -135,7 +135,7 @@ def _add_dumps(uploads: Mapping[str, bytes]) -> None:
 
 def _give(name: str, file: File | None) -> None:
     unset = dict.fromkeys(("difference", *(_OF_THE_MODEL if name == "model" else ())))
-    dispatch(Give(name, file and Given(file)), Choose(**unset), Look())
+    dispatch(Give(name, Given(file) if file else None), Choose(**unset), Look())
 
 
 def _bytes_of(file: File) -> bytes:

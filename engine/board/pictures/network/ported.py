@@ -33,7 +33,7 @@ class PortedLayer(NamedTuple):
             return evidence_board(diagnosis, next(iter(diagnosis.explanations), None), view)
         if len(self.sides) < 2:
             plan = self.sides[0].plan if self.sides else None
-            return plan and window_board(plan, view)
+            return window_board(plan, view) if plan else None
         first, second = self.sides
         if self.opening and view.pin is None and not view.channel:
             return replace(pair_board(first, second, self.opening), pin=self.opening.pin)

@@ -50,12 +50,12 @@ def tiles_board(tiling: Tiling, pair: TwoTiles, output: int = 0) -> Board:
 
 def _edges(pair: TwoTiles, needs: AxisNeeds, before: int, after: int) -> Array:
     """Blocks of pixels around the seam. None lies partly inside a tile, or inside a full halo."""
-    cut, pitch = pair.tiles[1].piece.start, needs.grid.pitch
+    cut, pitch = pair.tiles[1].piece.start, int(needs.grid.pitch)
     reach = max(before, after)
     step = 1
     while (2 * reach + 2 * max(2 * step, pitch)) / step > _MOST_BLOCKS:
         step *= 2
-    margin = max(reach + max(2 * step, int(pitch)), 6 * step)
+    margin = max(reach + max(2 * step, pitch), 6 * step)
     blocks = -(-margin // step)
     ends = cut - before, cut + after, pair.overlap.start, pair.overlap.stop
     return np.unique(np.r_[cut + step * np.arange(-blocks, blocks + 1), ends].clip(0, needs.size))
