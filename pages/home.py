@@ -21,7 +21,7 @@ NINES = {
 WAYS_IN = {
     "diagnose": "My output is wrong at the border. Paste it, and read the cause.",
     "compare": "Run one call on nine runtimes, and see which rule differs.",
-    "model": "Open an ONNX or TFLite file and find its padding hazards.",
+    "model": "Scan an ONNX or TFLite file, compare it with its port, or tile it.",
     "lessons": "A short course, from a window to the production tricks.",
     "gallery": "Real padding bugs, right beside wrong.",
     "convolution": "Weights over padding, and accumulator to byte.",
