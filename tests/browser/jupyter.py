@@ -14,6 +14,15 @@ from tests.browser.serving import ROOT, free_port
 # Otherwise JupyterLab asks other hosts for news and updates.
 _SETTINGS = "lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"
 _NO_NEWS = {"fetchNews": "false", "checkForUpdates": False}
+# JupyterLab drops a cell that is run while its kernel is still starting.
+_KERNEL_IS_IDLE = """() =>
+  window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === "idle"
+"""
+_READY = """async () => {
+  const { sessionContext, revealed } = jupyterapp.shell.currentWidget;
+  await Promise.all([jupyterapp.restored, revealed, sessionContext.ready]);
+  await sessionContext.session.kernel.requestExecute({ code: "", silent: true }).done;
+}"""
 
 
 def environment(folder, installed=None):
@@ -72,7 +81,8 @@ class Lab:
 
     def open(self, page, name):
         page.goto(f"http://127.0.0.1:{self._port}/lab/tree/{name}?reset&token={self._token}")
-        page.get_by_text("Python 3 | Idle").wait_for()
+        page.wait_for_function(_KERNEL_IS_IDLE)
+        page.evaluate(_READY)
 
 
 def command(page, name, **arguments):
