@@ -6,6 +6,7 @@ board when the notebook is opened without its kernel.
 
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from uuid import uuid4
 
 from anywidget import AnyWidget
@@ -13,14 +14,13 @@ from traitlets import Unicode
 
 from ...case.errors import CaseError
 from ...case.schema import Json
-from .output import BROWSER
 
 # Each holds its tensors, so a loop that displays boards must not keep them all.
 _MOST_BOARDS = 100
 
 
 class KernelLink(AnyWidget):  # type: ignore[misc]
-    _esm = (BROWSER / "link.js").read_text(encoding="utf-8")
+    _esm = Path(__file__).with_name("link.js").read_text(encoding="utf-8")
     # Several notebooks share a page. The events of each one's boards bear this name.
     channel = Unicode().tag(sync=True)
 

@@ -15,12 +15,12 @@ from hashlib import sha256
 from html import escape
 from pathlib import Path
 
-from ...board.assets import modules, style
+from ...board.assets import bundled, style
 from ...board.model import Board
 from ...case.schema import Json
 from .still import still
 
-BROWSER = Path(__file__).parent / "browser"
+_HERE = Path(__file__).parent
 
 # MathJax passes over these classes, so dollar signs in a name stay text.
 _CLASSES = "padscope-output tex2jax_ignore mathjax_ignore"
@@ -51,14 +51,14 @@ def _script() -> tuple[str, str]:
 
     The name follows the scripts, so that outputs of two versions can share a page.
     """
-    own = {name: _read(name) for name in ("element.js", "colours.js")}
-    packed = _packed({"modules": modules() | own, "style": style() + _read("notebook.css")})
+    script = f"{bundled(_HERE / 'browser')}\nexport default modules.element.boardElement;"
+    packed = _packed({"script": script, "style": style() + _read("browser/notebook.css")})
     tag = f"padscope-board-{sha256(packed.encode()).hexdigest()[:12]}"
     return tag, f'{_read("loader.js")}\ndefineOnce("{tag}", "{packed}");'
 
 
 def _read(name: str) -> str:
-    return (BROWSER / name).read_text(encoding="utf-8")
+    return (_HERE / name).read_text(encoding="utf-8")
 
 
 def _packed(data: Json) -> str:
