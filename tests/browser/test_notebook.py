@@ -58,6 +58,7 @@ def test_a_notebook_with_its_kernel_and_then_without(tmp_path, new_page):
         command(page, "docmanager:save")
         assert (tmp_path / "boards.ipynb").stat().st_size < 250_000
         page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+        large.root.get_by_role("button", name="Go to the centre").click()
         expect(page.get_by_text("need the kernel that ran this cell").last).to_be_visible()
 
         lab.open(page, "boards.ipynb")

@@ -5,8 +5,9 @@ import { html } from "../../../board/browser/dom.js";
 import { paintColours } from "./colours.js";
 
 const PANELS_HEIGHT = 440;
+const PATIENCE_MILLISECONDS = 3000;
 const WITHOUT_KERNEL =
-  "Scrolling and other channels need the kernel that ran this cell. " +
+  "Scrolling and other channels need the kernel that ran this cell, and it is busy or gone. " +
   "show() also takes pin=, channel= and batch=.";
 
 class NotebookBoard extends Board {
@@ -51,6 +52,7 @@ export function boardElement(unpacked) {
 
     disconnectedCallback() {
       this.listening.abort();
+      this.stopWaiting();
       if (!this.board) return;
       this.data.pin = this.board.pinAddress;
       this.board.dispose();
@@ -59,10 +61,13 @@ export function boardElement(unpacked) {
     ask(moves) {
       const { channel, board } = this.data;
       const detail = { board, asker: this.asker, moves };
+      // Nothing tells a board that its kernel has gone. A late answer brings the controls back.
+      this.waiting ??= setTimeout(() => this.setLive(false), PATIENCE_MILLISECONDS);
       dispatchEvent(new CustomEvent(`${channel}-question`, { detail }));
     }
 
     hear({ live, source, pin, error }) {
+      this.stopWaiting();
       this.setLive(live);
       if (error) this.board.say(error);
       if (!source) return;
@@ -70,11 +75,15 @@ export function boardElement(unpacked) {
       this.board.show(source, pin);
     }
 
+    stopWaiting() {
+      clearTimeout(this.waiting);
+      this.waiting = undefined;
+    }
+
     setLive(live) {
       const { board } = this;
       const { overview, depth, planes } = board.data;
       this.note.hidden = live || !(overview || depth > 1 || planes.length);
-      this.toggleAttribute("data-live", live);
       if (live === Boolean(board.host.onView)) return;
       board.host.onView = live ? (moves) => this.ask(moves) : undefined;
       board.draw(true);
