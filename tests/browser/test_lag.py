@@ -24,9 +24,9 @@ class Line:
         """The server carries out what is done in the block, and the browser hears of it after."""
         self._held = held = []
         yield
+        while held:  # more may arrive meanwhile, and must not overtake these
+            self._browser.send(held.pop(0))
         self._held = None
-        for message in held:
-            self._browser.send(message)
         settle(self._page)
 
     def wait_for_runs(self, count):
