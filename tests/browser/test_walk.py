@@ -22,6 +22,7 @@ from tests.browser.test_shell import POOL, go_to
 from tests.engine.random_cases import LENGTH
 
 STEPS_ON_A_PAGE = 2
+START = reduce(Document(), Open(POOL), Choose(against="pytorch"))
 ACCESS = PageScope(presets_of("access_windows")[0].case)
 OFFERED = {
     "indirection": (XNNPACK.operators, ["xnnpack"]),
@@ -41,7 +42,7 @@ class Walk:
 
     def __init__(self, page, line):
         self.page, self.line = page, line
-        self.entries, self.at = [("pooling", reduce(Document(), Open(POOL)))], 0
+        self.entries, self.at = [("pooling", START)], 0
         self.entries_before = page.evaluate("history.length") - 1
         self.values = iter(range(8, 999))  # none comes twice, so each is a change
 
@@ -167,7 +168,7 @@ MOVES = {
 @pytest.mark.parametrize("seed", range(LENGTH))
 def test_the_screen_and_the_history_follow_reduce(page, visit, seed):
     line, draw = Line(page), random.Random(seed)
-    walk = Walk(visit("pooling", POOL), line)
+    walk = Walk(visit("pooling", POOL, against="pytorch"), line)
     for path in draw.sample(list(PAGES), len(PAGES)):
         walk.open(path)
         walk.check()
