@@ -3,10 +3,11 @@
 from engine import runtimes
 from engine.board.pictures import pinned_scene
 from engine.case.operators import CONVOLUTIONS
-from pages.views.board import current_view, show_plan
-from pages.views.editor import edit_on_board, edited_case
+from pages.views.board import current_view
+from pages.views.editor import edited_case
 from pages.views.explore.details.common import show_notes, show_upstream
 from pages.views.explore.details.convolution import show_requantization
+from pages.views.explore.kernel import show_kernel
 from pages.views.presets import presets_of
 from pages.views.shell import header
 
@@ -19,8 +20,7 @@ header(
 presets = presets_of("convolution")
 able = [name for name, one in runtimes.RUNTIMES.items() if set(one.operators) & set(CONVOLUTIONS)]
 with edited_case(presets[0].case, operators=CONVOLUTIONS, runtimes=able, presets=presets) as case:
-    plan = runtimes.plan(case)
-    show_plan(plan, "convolution", edit_on_board)
+    plan = show_kernel(case, "convolution", offer_loop=True)
 
 show_notes(plan)
 if plan.quantized:

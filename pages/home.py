@@ -5,9 +5,10 @@ import streamlit as st
 from engine import runtimes
 from engine.board.pictures import Side, pair_board
 from engine.case import Case
-from pages.views.board import current_view, show_board, show_plan
+from pages.views.board import current_view, show_board
 from pages.views.document import current
-from pages.views.editor import downloads, edit_on_board, edited_case
+from pages.views.editor import downloads, edited_case
+from pages.views.explore.kernel import show_kernel
 from pages.views.shell import header
 from pages.views.shell.navigation import PAGES
 
@@ -48,11 +49,7 @@ def show_example() -> Case:
 def show_linked_case() -> None:
     header("Your case", "It follows you to every page below.")
     with edited_case(NINES) as case:
-        show_plan(
-            runtimes.plan(case),
-            "convolution" if case.operator.weighted else "pooling",
-            edit_on_board,
-        )
+        show_kernel(case, "convolution" if case.operator.weighted else "pooling")
 
 
 example = None if "case" in current().cases or current().from_bad_link else show_example()

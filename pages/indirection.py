@@ -1,11 +1,10 @@
 """XNNPACK's pointer buffer, between the input that it points into and the output that reads it."""
 
-from engine import runtimes
 from engine.runtimes.xnnpack import XNNPACK
-from pages.views.board import show_plan
-from pages.views.editor import edit_on_board, edited_case
+from pages.views.editor import edited_case
 from pages.views.explore.details.common import show_notes
 from pages.views.explore.details.indirection import buffer_controls, show_buffer_facts
+from pages.views.explore.kernel import show_kernel
 from pages.views.presets import presets_of
 from pages.views.shell import header
 
@@ -23,8 +22,7 @@ with edited_case(
     presets=presets,
     extra=buffer_controls,
 ) as case:
-    plan = runtimes.plan(case)
-    show_plan(plan, "indirection", edit_on_board)
+    plan = show_kernel(case, "indirection")
 
 show_notes(plan)
 show_buffer_facts(plan)

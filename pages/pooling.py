@@ -6,9 +6,9 @@ from engine import runtimes
 from engine.board.pictures import pinned_scene
 from engine.case.operators import POOLS
 from engine.case.schema import Json
-from pages.views.board import current_view, show_plan
+from pages.views.board import current_view
 from pages.views.document import Choose, current, dispatch
-from pages.views.editor import edit_on_board, edited_case
+from pages.views.editor import edited_case
 from pages.views.explore.details.common import show_notes, show_upstream
 from pages.views.explore.details.pooling import (
     bounds_control,
@@ -18,6 +18,7 @@ from pages.views.explore.details.pooling import (
     show_every_runtime,
     show_lanes,
 )
+from pages.views.explore.kernel import show_kernel
 from pages.views.presets import presets_of
 from pages.views.shell import bound, explained, header
 
@@ -45,16 +46,15 @@ header(
 )
 presets = presets_of("pooling")
 with edited_case(presets[0].case, operators=POOLS, presets=presets, extra=controls) as case:
-    plan = runtimes.plan(case)
     picture = PICTURES[shown()]
-    if picture == "bounds" and not neon_can_place(plan):
+    if picture == "bounds" and not neon_can_place(runtimes.plan(case)):
         st.info(
             "Bounds checks are those of a NEON kernel, which only slides a window of one size over "
             "a 2-D image. These are your case's windows; an example above shows the checks.",
             icon=":material/info:",
         )
         picture = "pooling"
-    show_plan(plan, picture, edit_on_board)
+    plan = show_kernel(case, picture, offer_loop=True)
 
 with explained():
     show_notes(plan)

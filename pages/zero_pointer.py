@@ -1,16 +1,16 @@
 """Which taps go to the zero buffer and why, and what goes wrong when it is tampered with."""
 
-from engine import runtimes
 from engine.board.pictures import pinned_scene
 from engine.runtimes.xnnpack import XNNPACK
-from pages.views.board import current_view, show_plan
-from pages.views.editor import edit_on_board, edited_case
+from pages.views.board import current_view
+from pages.views.editor import edited_case
 from pages.views.explore.details.common import show_notes
 from pages.views.explore.details.zero_pointer import (
     show_comparisons,
     show_damage,
     tampering_controls,
 )
+from pages.views.explore.kernel import show_kernel
 from pages.views.presets import presets_of
 from pages.views.shell import explained, header
 
@@ -28,8 +28,7 @@ with edited_case(
     presets=presets,
     extra=tampering_controls,
 ) as case:
-    plan = runtimes.plan(case)
-    show_plan(plan, "zero_pointer", edit_on_board)
+    plan = show_kernel(case, "zero_pointer")
 
 with explained():
     pinned = pinned_scene(plan, current_view())

@@ -79,6 +79,23 @@ class Watch:
         weights[self.channel, ..., self.input_channel] = read.reshape(weights.shape[1:-1])
         return weights
 
+    @np.errstate(all="ignore")
+    def inner_lines(self, outputs: Array) -> dict[str, Array]:
+        """What each line of the innermost loop holds, in order, as `[taps, outputs]`."""
+        scope, innermost = self._scope(self.loop, outputs)[0], self.loop.inner[-1]
+        lines = [one for one in self.loop.lines.values() if one.kind in ("let", "if")]
+        return {
+            one.name: self._per_tap(scope, scope[one.name] * 1.0)
+            for one in lines
+            if innermost in one.sees
+        }
+
+    @np.errstate(all="ignore")
+    def reached(self, outputs: Array) -> Array:
+        """The taps that lie within the limits of the inner loops, as `[taps, outputs]`."""
+        scope, written = self._scope(self.loop, outputs)
+        return self._per_tap(scope, (scope.runs(self.loop.inner, ()) & written) * 1.0) > 0
+
     @cached_property
     def _numbers(self) -> Array:
         plan = self.loop.plan

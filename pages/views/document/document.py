@@ -40,6 +40,7 @@ CHOICES = {
     "case_number": (),
     "unread": (),
     "show": ("pooling",),
+    "loop": ("pooling", "convolution"),
     "against": ("compare",),
     "every_output": ("compare",),
     "cause": ("diagnose",),

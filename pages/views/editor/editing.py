@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import cast
+from typing import NoReturn, cast
 
 import streamlit as st
 
@@ -32,6 +32,11 @@ Controls = Callable[[Json], None]
 
 class _NothingToDraw(Exception):
     """Ends a page whose reason is already on screen. After `st.stop`, no sidebar could follow."""
+
+
+def end_page() -> NoReturn:
+    """Inside `edited_case`: draw the sidebar, and nothing further."""
+    raise _NothingToDraw
 
 
 @contextmanager
