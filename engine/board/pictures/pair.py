@@ -46,6 +46,7 @@ def pair_board(
     view: View,
     wrong: Array | None = None,
     remarks: tuple[Remarks, Remarks] = (censuses, censuses),
+    narrow: bool = False,
 ) -> Board:
     """`wrong` marks the mismatches, channels last. Without it, values may differ by rounding."""
     sides, plan = (first, second), _any_plan(first, second)
@@ -111,7 +112,7 @@ def pair_board(
             )
         )
     panels.append(replace(gap, captions=captions))
-    if plan.rank == 3:  # Each side's slices take a shelf.
+    if plan.rank == 3 or (narrow and plan.rank == 2):  # Each side takes a shelf.
         panels = [replace(panel, below=panel.key not in _KEYS[0]) for panel in panels]
     overview = None
     if viewport.needs_overview(size) or (jump and not np.any(gap.flags)):

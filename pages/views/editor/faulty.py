@@ -27,11 +27,7 @@ def fault_notice() -> None:
         what = f"{fault_of(case).title}." if isinstance(case, Case) else ""
     except (CaseError, Refused, Undefined) as problem:
         what = str(problem)
-    told = f"**This case's kernel is a faulty one.** {plain(what)}"
-    elsewhere = current_page() != "compare"
-    if elsewhere:
-        told += " This page draws the kernel as it should be."
-    st.warning(told)
-    if elsewhere:
+    st.warning(f"**This case's kernel is a faulty one.** {plain(what)}")
+    if current_page() != "compare":
         button("See the fault in Compare", lambda: go_to("compare"), width="stretch")
     button("Remove the fault", lambda: CASE.update(as_if=None), width="stretch")

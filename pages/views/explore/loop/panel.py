@@ -17,7 +17,7 @@ from engine.diagnosis.loop.listing import listing, with_number
 from pages.views.board import current_view
 from pages.views.document import Fail, dispatch
 from pages.views.editor import CASE
-from pages.views.shell import button, when_typed
+from pages.views.shell import when_typed
 
 _KEY = "loop"
 _register = partial(
@@ -34,8 +34,6 @@ def show_loop(case: Case, board: Board) -> None:
         return
     data = loop_panel(loop, board, current_view())
     _register()(key=_KEY, data=data, on_number_change=_take_number)
-    if loop.changes:
-        button("Put the loop right", lambda: CASE.update(as_if=None), icon=":material/undo:")
 
 
 def _take_number() -> None:
