@@ -11,7 +11,7 @@ export async function defineOnce(tag, packed) {
   globalThis[tag] = true;
   const { script, style } = await unpacked(packed);
   const url = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
-  const { default: boardElement } = await import(url);
+  const { boardElement } = (await import(url)).default;
   document.head.append(Object.assign(document.createElement("style"), { textContent: style }));
   customElements.define(tag, boardElement(unpacked));
 }

@@ -15,7 +15,7 @@ from hashlib import sha256
 from html import escape
 from pathlib import Path
 
-from ...board.assets import bundled, style
+from ...board.assets import packed_js, style
 from ...board.model import Board
 from ...case.schema import Json
 from .still import still
@@ -51,7 +51,7 @@ def _script() -> tuple[str, str]:
 
     The name follows the scripts, so that outputs of two versions can share a page.
     """
-    script = f"{bundled(_HERE / 'browser')}\nexport default modules.element.boardElement;"
+    script = packed_js(_HERE / "browser") + 'export default await load("element.js");'
     packed = _packed({"script": script, "style": style() + _read("browser/notebook.css")})
     tag = f"padscope-board-{sha256(packed.encode()).hexdigest()[:12]}"
     return tag, f'{_read("loader.js")}\ndefineOnce("{tag}", "{packed}");'

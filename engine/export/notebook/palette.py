@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from ...board.assets import board_js
+from ...board.assets import modules
 
 INK = "#1c2330"
 FAINT = "#8892a4"
@@ -12,7 +12,7 @@ FAINT = "#8892a4"
 @cache
 def stops_of(scale: str) -> list[str]:
     """The low, middle and high colour. They are read from the script, which lists light first."""
-    listed = re.findall(rf'{scale}: \[("#.*?)\]', board_js())[0]
+    listed = re.findall(rf'{scale}: \[("#.*?)\]', modules()["theme.js"])[0]
     return re.findall("#[0-9a-f]{6}", listed)
 
 
