@@ -20,7 +20,7 @@ from .cold import BOARD, COLOURS, first_visit
 from .timing import print_table
 
 _ROUNDS = 5
-_STEPS = (("windows", 1), ("slips", 4))
+_STEPS = (("slips", 4),)
 
 
 def _rows(browser: Browser, label: str, urls: dict[str, str]) -> list[list[str]]:

@@ -75,7 +75,7 @@ def test_one_back_returns_to_the_search(visit):
         page.get_by_role("button", name=f"Open in {name}").click()
         expect(page).to_have_title(f"{name} · Padscope")
         settle(page)
-        assert ("as_if" in link(page)["case"]) == (name == "Compare")
+        assert {cell["text"] for cell in BoardDriver(page).cells("difference").values()} - {"0"}
         go_back(page)
         expect(field).to_have_value("armnn")
 

@@ -31,6 +31,11 @@ def lesson_pages(own: Mapping[str, Lesson]) -> dict[str, str]:
 
 def _check_names(names: list[str]) -> None:
     """Each name becomes a folder, and on many disks `Same` and `same` are one folder."""
+    for name in names:
+        if not name.isprintable():
+            raise CaseError(
+                f"The lesson {name!r} has a name that cannot be shown; rename its file."
+            )
     for first, second in pairwise(sorted(names, key=str.casefold)):
         if first.casefold() == second.casefold():
             raise CaseError(

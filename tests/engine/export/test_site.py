@@ -76,8 +76,9 @@ def test_an_update_keeps_edited_and_foreign_files(folder, capsys):
     [
         ("bad.toml", OWN.replace("height}", "height"), "bad.toml: Step 1: text: {output_height is"),
         ("Same.toml", OWN, "'same' and 'Same' differ only in case"),
+        ("a\tb.toml", OWN, "has a name that cannot be shown"),
     ],
-    ids=["mistake", "name"],
+    ids=["mistake", "case", "unprintable"],
 )
 def test_a_bad_lesson_stops_the_command_before_it_writes(folder, capsys, name, text, message):
     (folder / "own" / name).write_text(text)
