@@ -28,7 +28,16 @@ from .dump_files import Dumped, dumpables, files_of, read_dumped, stated_shape
 from .folding import Folder
 from .judging import closeness, observed_case
 from .naming import Assignment, by_name, by_order, first_numbered
-from .operations import Arithmetic, Given, Joining, Operation, Padding, Scaling, Wire, upstream_of
+from .operations import (
+    Arithmetic,
+    FedInput,
+    Joining,
+    Operation,
+    Padding,
+    Scaling,
+    Wire,
+    upstream_of,
+)
 from .result import DumpRow, ModelDiff, Remark, layer_row
 from .rules import trace_node
 from .sliding import Sliding
@@ -186,7 +195,7 @@ class Port:
                 if not _is_bare(made) or _is_known(made):
                     made = _as_dumped(made, dumped)
                     cuts.append(Cut(node, assignment[name], made, dumped, self.tensors[name].dtype))
-            given = Given(
+            given = FedInput(
                 node or wire.source.node, (), wire.shape, dumped.real, dumped.printing_error
             )
             return replace(given.output, encoding=wire.encoding)
@@ -216,21 +225,21 @@ class Port:
 
 
 def _steps(*wires: Wire) -> list[Operation]:
-    return [one for one in upstream_of(*wires) if not isinstance(one, Given)]
+    return [one for one in upstream_of(*wires) if not isinstance(one, FedInput)]
 
 
 def _is_bare(wire: Wire) -> bool:
     """Whether it only reshapes a dump or an input."""
-    return isinstance(wire.source, Given) and wire.is_straight
+    return isinstance(wire.source, FedInput) and wire.is_straight
 
 
 def _is_known(wire: Wire) -> bool:
-    return all(one.values is not None for one in upstream_of(wire) if isinstance(one, Given))
+    return all(one.values is not None for one in upstream_of(wire) if isinstance(one, FedInput))
 
 
 def _is_judged_later(wire: Wire) -> bool:
     """A pad belongs to the layer behind it, and so does a reshape, which varies with the layout."""
-    reshapes = isinstance(wire.source, Given) and not wire.curve.stages
+    reshapes = isinstance(wire.source, FedInput) and not wire.curve.stages
     pads = isinstance(wire.source, Padding) and not any(map(_is_layer, upstream_of(wire)))
     return (reshapes or pads) and _is_known(wire)
 
@@ -296,7 +305,7 @@ def _quantizes_when_run(port: Port, node: Node) -> bool:
 def _check_reach(wire: Wire) -> None:
     """Only what leaves each of a layer's outputs to be seen may lie between it and a dump."""
     for operation in upstream_of(wire):
-        if isinstance(operation, Given) and operation.values is None:
+        if isinstance(operation, FedInput) and operation.values is None:
             raise NotUnderstood(f"there is no whole dump of {operation.node}, which it needs")
         hides = not isinstance(operation, Arithmetic | Scaling | Joining)
         if hides and (hidden := list(filter(_is_layer, _steps(*operation.wires)))):

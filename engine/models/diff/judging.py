@@ -13,7 +13,7 @@ from ...core.progress import checkpoint
 from ...readers.models.graph import Quantized
 from .curves import Cutoff
 from .dump_files import Dumped
-from .operations import Given, Operation, Wire, upstream_of
+from .operations import FedInput, Operation, Wire, upstream_of
 from .sliding import Sliding
 
 _FLOAT_NOISE = {"float16": 2**-7}
@@ -28,7 +28,7 @@ def computed(
     values: dict[Operation, Array] = {}
 
     def carried(one: Wire) -> Array:
-        error = one.source.error if isinstance(one.source, Given) else 0
+        error = one.source.error if isinstance(one.source, FedInput) else 0
         steps = [stage.step for stage in one.curve.stages[:1] if isinstance(stage, Cutoff)]
         return blur(one.carry(blur(values[one.source], error + sum(steps) / 2)), one.curve.step / 2)
 

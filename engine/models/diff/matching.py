@@ -12,7 +12,7 @@ from ...case.words import number
 from ...core.progress import Progress, checkpoint
 from ..values import MALFORMED, NotUnderstood
 from .curves import parting, sampled
-from .operations import Given, Joining, Objection, Opaque, Operation, Wire, upstream_of
+from .operations import FedInput, Joining, Objection, Opaque, Operation, Wire, upstream_of
 from .sliding import Sliding
 
 _MOST_CANDIDATES = 64
@@ -49,7 +49,7 @@ class Matching:
         for done, a in enumerate(self.ours):
             checkpoint()
             progress(done / len(self.ours), f"Comparing {a.node}")
-            if not (self.partners[a] or isinstance(a, Given)):
+            if not (self.partners[a] or isinstance(a, FedInput)):
                 self._match(a)
 
     def _pair(self, a: Operation, b: Operation) -> None:

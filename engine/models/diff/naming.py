@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from ...readers.tensors.request import roles_named
-from .operations import Given, Operation, Padding
+from .operations import FedInput, Operation, Padding
 from .sliding import Sliding
 from .tracing import Tracer
 
@@ -95,8 +95,8 @@ def _sequences(tracer: Tracer, tensors: Mapping[str, object]) -> Iterator[list[s
             group.append(name)
     groups = [(tracer.wires[names[0]].source, names) for names in fused.values()]
     kinds: tuple[Callable[[Operation], object], ...] = (
-        lambda one: not isinstance(one, Given | Padding),
-        lambda one: not isinstance(one, Given),
+        lambda one: not isinstance(one, FedInput | Padding),
+        lambda one: not isinstance(one, FedInput),
         lambda one: isinstance(one, Sliding),
         lambda one: isinstance(one, Sliding) and (one.layer or one.weights),
         lambda one: isinstance(one, Sliding) and one.layer,

@@ -104,7 +104,7 @@ class Operation:
 
 
 @dataclass(frozen=True, eq=False)
-class Given(Operation):
+class FedInput(Operation):
     """An input of the model, or a tensor that was dumped."""
 
     values: Array | None = None

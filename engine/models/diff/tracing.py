@@ -24,7 +24,7 @@ from .arrangement import inverse, to_channels_last
 from .constants import Constants
 from .curves import Linear, quantized_range
 from .folding import Folder
-from .operations import Given, Opaque, Wire
+from .operations import FedInput, Opaque, Wire
 from .sliding import Sliding
 
 # May replace the wire of a tensor, by its name, before anything reads it.
@@ -70,13 +70,13 @@ class Tracer:
     # it counts as 1. These are its multiples, each with the name of the scale.
     run_time_scales: dict[str, tuple[str, Approximate]] = field(default_factory=dict)
 
-    def start(self, name: str, channels_first: bool) -> Given:
+    def start(self, name: str, channels_first: bool) -> FedInput:
         """An input holds its values with the channels last, whatever the file's layout."""
         value = self.subject.value(name)
         shape = value.shape or ()
         order = to_channels_last(len(shape)) if channels_first else list(range(len(shape)))
         node = Node("Input", "input", self.subject.title(name), (), (name,))
-        given = Given(node, (), tuple(shape[dim] for dim in order))
+        given = FedInput(node, (), tuple(shape[dim] for dim in order))
         wire = given.output.transposed(inverse(order))
         self.wires[name] = self.intercept(name, self._in_range(wire, value))
         return given
@@ -249,7 +249,7 @@ class Site:
         if own := wire.encoding:
             gain = scale / own.scale.item()
             wire = wire.then(Linear(gain, (own.zero_point.item() - zero_point) * scale))
-        elif isinstance(wire.source, Given) and not wire.curve.stages:
+        elif isinstance(wire.source, FedInput) and not wire.curve.stages:
             # The model takes integers, and this says what they stand for.
             wire = in_range(wire, given, self.tracer.subject.value(self.name(index)).dtype)
         else:
