@@ -109,7 +109,7 @@ def test_an_int8_layer_is_diagnosed_from_its_header(visit):
     page.get_by_label("Paste the header").press("Control+Enter")
     settle(page)
     verdict = paste(page, printed("pad_raw_zero"))
-    expect(page.get_by_role("alert").filter(has_text="No verdict yet")).to_be_visible()
+    expect(page.get_by_text("No verdict yet")).to_be_visible()
     choose(page, "In which order are the axes", "OHWI: O = 4, H = 3, W = 3, I = 2")
     expect(verdict).to_contain_text("Cause found")
 
@@ -123,4 +123,4 @@ def test_an_int8_layer_is_diagnosed_from_its_header(visit):
     expect(paste(page, printed())).to_contain_text("The output is right")
     expect(paste(page, "Segmentation fault")).to_have_count(0)
     reload(page)
-    expect(page.get_by_role("alert").filter(has_text="No verdict yet")).to_be_visible()
+    expect(page.get_by_text("No verdict yet")).to_be_visible()

@@ -24,12 +24,27 @@ def show_verdict(diagnosis: Diagnosis) -> Explanation | None:
     explanations = diagnosis.explanations
     chosen = min(current().number("cause"), len(explanations) - 1)
     explanation = explanations[chosen] if explanations else None
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"{_BADGES[diagnosis.verdict]} {plain(diagnosis.summary)}")
+    st.markdown(f"{_BADGES[diagnosis.verdict]} {plain(diagnosis.summary)}")
+    if len(explanations) > 1:
+        _show_side_by_side(explanations, chosen)
+    elif explanation:
+        st.subheader(plain(explanation.title), anchor=False)
+        show_details(explanation)
+    else:
+        st.subheader(plain(headline(diagnosis)), anchor=False)
+    if diagnosis.findings:
+        st.markdown("\n".join(f"- {prose(finding)}" for finding in diagnosis.findings))
+    st.caption(" ".join(map(plain, diagnosis.notes)))
+    _show_buttons(diagnosis, explanation)
+    return explanation
+
+
+def _show_buttons(diagnosis: Diagnosis, explanation: Explanation | None) -> None:
+    with st.container(horizontal=True):
         if explanation:
             button(
                 "Open in Compare",
-                partial(_open_in_compare, explanation),
+                lambda: go_to("compare", CASE.edit(as_if=explanation.hypothesis.as_if)),
                 icon=":material/compare:",
                 help="The right kernel beside one with this fault, on any input.",
                 type="tertiary",
@@ -42,17 +57,6 @@ def show_verdict(diagnosis: Diagnosis) -> Explanation | None:
             help="Markdown, to paste into a bug tracker.",
             type="tertiary",
         )
-    if len(explanations) > 1:
-        _show_side_by_side(explanations, chosen)
-    elif explanation:
-        st.subheader(plain(explanation.title), anchor=False)
-        show_details(explanation)
-    else:
-        st.subheader(plain(headline(diagnosis)), anchor=False)
-    if diagnosis.findings:
-        st.markdown("\n".join(f"- {prose(finding)}" for finding in diagnosis.findings))
-    st.caption(" ".join(map(plain, diagnosis.notes)))
-    return explanation
 
 
 def show_details(explanation: Explanation) -> None:
@@ -72,12 +76,10 @@ def _show_side_by_side(explanations: tuple[Explanation, ...], chosen: int) -> No
     titles = [f"{number}. {one.title}" for number, one in enumerate(explanations, 1)]
     label = f"{len(titles)} causes give this output, simplest first"
     choice(label, titles, titles[chosen], lambda title: dispatch(Choose(cause=titles.index(title))))
-    for column, index in zip(st.columns(2), (0, chosen or 1), strict=True):
+    for column, index in zip(
+        st.columns(2, gap="xsmall", border=True), (0, chosen or 1), strict=True
+    ):
         with column, st.container(gap="xxsmall"):
             mark = " :blue-badge[On the board]" * (index == chosen)
             st.markdown(f"**{plain(titles[index])}**{mark}")
             show_details(explanations[index])
-
-
-def _open_in_compare(explanation: Explanation) -> None:
-    go_to("compare", CASE.edit(as_if=explanation.hypothesis.as_if))
