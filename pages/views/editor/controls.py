@@ -18,7 +18,7 @@ from engine.core.geometry import geometry_of
 from engine.runtimes import RUNTIMES, place
 from pages.views.document.draft import with_value
 from pages.views.document.operator_draft import OperatorDraft, rank_of
-from pages.views.shell import Setter, bound, choice, whole_number
+from pages.views.shell import Setter, bound, choice, two_columns, whole_number
 
 from .faulty import fault_notice
 from .slot import CASE
@@ -57,14 +57,11 @@ def operator_controls(operators: Sequence[str], runtimes: Sequence[str]) -> None
 def geometry_controls() -> None:
     draft = CASE.draft
     operator, adaptive = OPERATORS[draft["op"]], "output_size" in draft
-    widths = [2, 2, 3] if operator.weighted else [1, 1]
-    first, *middle, last = st.columns(widths, gap="xsmall", wrap=False)
-    with first:
-        size_control("Channels", "C")
-    for column in middle:
-        with column:
-            _filters_control()
-    with last:
+    with two_columns():
+        with st.grid(1 + operator.weighted, min_column_width=50, gap="xsmall"):
+            size_control("Channels", "C")
+            if operator.weighted:
+                _filters_control()
         dtype = draft["input"]["dtype"]
         choice("Type", DTYPES[:4], dtype, lambda new: CASE.update(input={"dtype": new}))
     with axis_columns():
