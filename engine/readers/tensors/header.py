@@ -54,10 +54,7 @@ def read_header(data: bytes | str, name: str, case: Json, choices: Choices) -> R
     names = _assigned(arrays, constants, request)
     dumps = {part: (arrays | constants)[one] for part, one in names.items()}
 
-    stated = [dumps[part].dtype for part in ("input", "weights") if part in dumps]
-    own = case["input"]["dtype"]
-    known = [stated[0] if "input" in dumps else None, own, *stated]
-    dtype = next((one for one in known if one in _BYTES), own)
+    dtype = _layer_type(dumps, case["input"]["dtype"], request)
     layer: Json = {"input": {"dtype": dtype}}
     if "weights" in names:
         with _about(names["weights"]):
@@ -157,6 +154,18 @@ def _assigned(
         if (name := request.choose(part, options, likely, question)) != NONE:
             names[part] = name
     return names
+
+
+def _layer_type(dumps: Mapping[str, Dump], own: str, request: Request) -> str:
+    """Whole numbers in a macro have no type, and may be stored values or real ones."""
+    input, weights = dumps.get("input"), dumps.get("weights")
+    for dtype in (input and input.dtype, own, weights and weights.dtype):
+        if dtype in _BYTES:
+            return str(dtype)
+    if weights and weights.dtype is None and not (weights.values % 1).any():
+        options = {name: name for name in (*_BYTES, own)}
+        return request.choose("type", options, None, "Of which type is the layer?")
+    return own
 
 
 def _weights_like(weights: Json, dumps: Mapping[str, Dump], dtype: str) -> Json:

@@ -46,6 +46,14 @@ def test_arrays_can_be_assigned_whatever_their_names():
     assert "bias" not in read(HEADER, bias=NONE).tensor
 
 
+def test_whole_numbers_without_a_type_are_asked_about():
+    macros = f"#define WT {{{listed(WEIGHTS)}}}\n#define BIAS {{{listed(BIAS)}}}\n"
+    with pytest.raises(Ambiguous, match="type"):
+        read(macros)
+    case = Work.of(START).edited(read(macros, type="int8").tensor).case
+    assert (case.input.dtype, case.bias.array.tolist()) == ("int8", BIAS.tolist())
+
+
 def test_an_offset_is_not_taken_for_a_zero_point():
     reading = read(HEADER.replace("#define CONV1_INPUT_ZERO_POINT (-20)", ""))
     assert "Not in the header: input zero point." in reading.assumed
