@@ -1,4 +1,6 @@
-"""One live example that makes the point, and a way into each page."""
+"""What a visitor may have come to do, and one live example that makes the point."""
+
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -19,25 +21,53 @@ NINES = {
     "kernel": [3, 3],
     "padding": [1, 1, 1, 1],
 }
-WAYS_IN = {
-    "diagnose": "My output is wrong at the border. Paste it, and read the cause.",
-    "compare": "Run one call on nine runtimes, and see which rule differs.",
-    "model": "Scan an ONNX or TFLite file, compare it with its port, or tile it.",
-    "lessons": "A short course, from a window to the production tricks.",
-    "gallery": "Real padding bugs, right beside wrong.",
-    "convolution": "Weights over padding, and accumulator to byte.",
-    "pooling": "Clipped windows, divisors and rounding.",
-    "indirection": "XNNPACK's pointer buffer, slot for slot.",
-    "zero-pointer": "Where a tap outside the input really points.",
-    "access-windows": "How the Compute Library grows padding or shrinks its work.",
-}
+
+
+class Errand(NamedTuple):
+    title: str
+    invitation: str
+    paths: tuple[str, ...]  # of the pages that serve it
+
+
+ERRANDS = (
+    Errand(
+        "Find why my layer is wrong",
+        "Paste its output, and read the cause and the fix. Or see where nine runtimes differ.",
+        ("diagnose", "compare"),
+    ),
+    Errand(
+        "Check or compare a model",
+        "Scan an ONNX or TFLite file, find the first wrong layer of its port, or tile it.",
+        ("model",),
+    ),
+    Errand(
+        "Explore a kernel",
+        "Drag the padding, and follow each tap.",
+        ("convolution", "pooling", "indirection", "zero-pointer", "access-windows"),
+    ),
+    Errand(
+        "Teach or learn",
+        "A short course in which you predict each answer, and a gallery of real bugs.",
+        ("lessons", "gallery"),
+    ),
+)
+
+
+def show_errands() -> None:
+    with st.grid(len(ERRANDS), min_column_width=240, gap="small", key="errands"):
+        for errand in ERRANDS:
+            with st.container(border=True, gap="xsmall", height="stretch"):
+                st.subheader(errand.title, anchor=False)
+                st.caption(errand.invitation)
+                with st.container(horizontal=True, gap="xxsmall"):
+                    for path in errand.paths:
+                        st.page_link(PAGES[path].page(), label=f":primary[{PAGES[path].title}]")
 
 
 def show_example() -> Case:
-    header(
-        "What does your kernel do at the edge?",
-        "The same 3×3 average over a field of nines, as two runtimes run it by default. "
-        "They agree in the middle and **nowhere on the border**. Hover any cell.",
+    st.markdown(
+        "Here is one 3×3 average over a field of nines, as two runtimes run it by default. "
+        "They agree in the middle and **nowhere on the border**. Hover any cell."
     )
     plain = Case.parse(NINES)
     counted = plain.replace(runtime="pytorch", count_padding=True)
@@ -52,13 +82,13 @@ def show_linked_case() -> None:
         show_kernel(case, "convolution" if case.operator.weighted else "pooling")
 
 
-example = None if "case" in current().cases or current().from_bad_link else show_example()
-if not example:
+if "case" in current().cases or current().from_bad_link:
     show_linked_case()
-with st.grid(5, min_column_width=200, gap="small"):
-    for path, invitation in WAYS_IN.items():
-        with st.container(border=True, gap="xxsmall", height="stretch"):
-            st.page_link(PAGES[path].page(), label=f"**{PAGES[path].title}**")
-            st.caption(invitation)
-if example:
-    downloads(example)
+    show_errands()
+else:
+    header(
+        "What does your kernel do at the edge?",
+        "See how convolution and pooling really treat padding, and why a port gives other numbers.",
+    )
+    show_errands()
+    downloads(show_example())
