@@ -14,7 +14,7 @@ from typing import Any
 
 from ..case import Case
 from ..case.errors import CaseError
-from ..case.layouts import RANKS, layout_at, layouts_at
+from ..case.layouts import RANKS, layouts_at
 from ..case.operators import OPERATORS
 from ..case.schema import Json
 from ..case.words import printable
@@ -26,6 +26,7 @@ from ..readers.files import load_json
 from ..runtimes import RUNTIMES, TEXTBOOK
 from ..runtimes.textbook import textbook_plan
 from .saving import add_force_argument, save
+from .suite import chosen_layout
 
 _DIFFERS, _INCOMPLETE = 1, 3
 _OF_A_RUN: Json = {"runtime": TEXTBOOK, "cases": 300, "seed": 0, "timeout": 5.0}
@@ -84,12 +85,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    try:
-        layout = layout_at(arguments.rank, arguments.layout)
-    except CaseError:
-        raise CaseError(
-            f"--layout {arguments.layout} needs --rank {len(arguments.layout) - 2}."
-        ) from None
+    layout = chosen_layout(arguments)
     if arguments.header:
         return _write_header(arguments, layout)
     if arguments.force:

@@ -58,13 +58,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_force_argument(parser)
 
 
-def main(arguments: Namespace) -> int:
+def chosen_layout(arguments: Namespace) -> str:
+    """What --layout means at --rank."""
     try:
-        layout = layout_at(arguments.rank, arguments.layout)
+        return layout_at(arguments.rank, arguments.layout)
     except CaseError:
         raise CaseError(
             f"--layout {arguments.layout} needs --rank {len(arguments.layout) - 2}."
         ) from None
+
+
+def main(arguments: Namespace) -> int:
+    layout = chosen_layout(arguments)
     made = suite(
         arguments.op,
         dtype=arguments.dtype,
