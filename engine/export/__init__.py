@@ -1,1 +1,1 @@
-"""What leaves Padscope as a file: scripts, C headers and reports."""
+"""What leaves Padscope: scripts, C headers, reports, printed text, notebook boards and the site."""
