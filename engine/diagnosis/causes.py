@@ -38,7 +38,7 @@ def causes_of(
     if is_settled and intent.plan.output_count > MANY_OUTPUTS:
         return Causes(proven, [])  # a pair that also fits would take several whole runs to confirm
     if standing is None or not is_settled:
-        fit.try_usual_changes()
+        fit.try_usual_changes(_between(0.1, 0.1, progress))
     if hurry and any(map(is_single_named_fault, proven)):
         return Causes(proven + fit.found, [], hurried=True)
     pairs = [] if fit.found else search.pairs(_between(0.1, 0.5, progress))

@@ -81,6 +81,8 @@ class LoopFit:
         self._rounded, self._spent, self._tried_before = rounded, 0, tried
         self._loops = {"direct": loop_of(plan)}
         self._sights: dict[tuple[int, ...], tuple[Standing, Sight, Sight] | None] = {}
+        # Cells that ruled out a slip which had passed the sample. Similar slips meet them first.
+        self._refuting: dict[Standing, list[Sight]] = defaultdict(list)
         self._outputs: set[bytes] = set()
         self._passed: list[_Passed] = []
         self._is_settled = False
@@ -93,8 +95,8 @@ class LoopFit:
     def tried(self) -> int:
         return self._tried_before + len(self._outputs)
 
-    def try_usual_changes(self) -> None:
-        plan = self._start.plan
+    def try_usual_changes(self, progress: Progress) -> None:
+        plan, self._progress = self._start.plan, partial(progress, 0)
         if self._standing is None:
             self._try(options_left_out(plan))
         elif self._sample:
@@ -102,6 +104,7 @@ class LoopFit:
 
     def try_slips(self, progress: Progress, every_style: bool) -> None:
         plan, observed = self._start.plan, self._observation.observed
+        self._progress = partial(progress, 0)
         if self._standing is None:
             shape = observed.full_shape or (None if observed.gaps else observed.shape)
             if shape and observed.values is not None:
@@ -241,18 +244,28 @@ class LoopFit:
         rounded = (one for rule in self._rounded.rules for one in self._start.with_fault(rule))
         for start in chain([self._start] * bool(passed.is_exact), rounded):
             own = loop_of(start.plan, slip.style).changed(slip.changes)
-            if not sample.admits(stored_cells(own, sample.addresses))[0]:
+            if not sample.admits(cells := stored_cells(own, sample.addresses))[0]:
                 continue
-            self._progress("Checking a slip on every cell")
+            if not sample.bits(cells):  # it only excuses cells, and predicts none
+                return None
+            refuting = self._refuting[standing]
+            if any(one.contradicting(stored_cells(own, one.addresses)).any() for one in refuting):
+                continue
             whole = Sight.of(standing, self._standing is not None)
-            if whole.admits(cells := stored_cells(own, whole.addresses))[0]:
+            cells = stored_cells(own, whole.addresses, tell_share=self._tell_checked)
+            if whole.admits(cells)[0]:
                 if not (bits := whole.bits(cells)):
                     return None
                 fault = loop_fault(
                     slip.style, slip.changes, words_for(own, slip, cells), slip.is_common
                 )
                 return _Fitting(next(start.with_fault(fault)), bits, passed.unknown > 0)
+            if len(places := spread(whole.contradicting(cells), _SCREEN_WRONG)):
+                refuting.append(whole.part(places))
         return None
+
+    def _tell_checked(self, share: float) -> None:
+        self._progress(f"Checking a slip on every cell, {share:.0%} done")
 
     def _sight_of(self, loop: KernelLoop) -> tuple[Standing, Sight, Sight] | None:
         """A sample and a screen of the observed cells, if they can be this loop's output."""

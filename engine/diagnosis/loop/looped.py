@@ -108,7 +108,8 @@ class Watch:
     ) -> tuple[Scope, Array]:
         machine = Machine(loop, {}, tables_of(loop) | dict(tables or {}), np.nan)
         image, channel = np.array(self.image), np.array(self.channel)
-        return machine.writers_of(cell_addresses(loop.resized_plan, image, outputs, channel))
+        addresses = cell_addresses(loop.resized_plan, image, outputs, channel)
+        return machine.writers_of(np.unravel_index(addresses, loop.output_shape))
 
     def _per_tap(self, scope: Scope, values: Array) -> Array:
         """`[taps, outputs]`. A tap that the loops never reach gets -inf."""

@@ -4,7 +4,7 @@ Every loop variable gets an axis of its own, and NumPy's broadcasting does the l
 axis holds the candidates: loops that differ only in the formulas of some lines.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 from itertools import accumulate
 from math import prod
@@ -23,6 +23,8 @@ from .operations import fold_of, multipliers_of, operate, wrapped
 # For some lines, one formula a candidate.
 Choices = Mapping[str, Sequence[Formula]]
 Tables = Mapping[str, Array]
+# Some cells of the output: one array for each of its axes, which broadcast against each other.
+Indices = Sequence[Array]
 
 _TERMS_PER_PASS = 2**17
 _NEUTRAL: dict[np.ufunc, float] = {np.add: 0, np.maximum: -np.inf, np.minimum: np.inf}
@@ -41,17 +43,26 @@ def tables_of(loop: KernelLoop) -> dict[str, Array]:
 
 
 def stored_cells(
-    loop: KernelLoop, addresses: Array, choices: Choices | None = None, tables: Tables | None = None
+    loop: KernelLoop,
+    addresses: Array,
+    choices: Choices | None = None,
+    tables: Tables | None = None,
+    tell_share: Callable[[float], None] = lambda share: None,
 ) -> ProgramCells:
     """What lies at flat addresses of the output. Each array is `[candidates, addresses]`."""
     tables = tables or tables_of(loop)
     zeroed, poisoned = (Machine(loop, choices or {}, tables, stray) for stray in (0, np.nan))
     poisoned.writers = zeroed.writers
     step, parts = max(_TERMS_PER_PASS // (loop.plan.terms * zeroed.candidates), 1), []
+    # In a box of cells, a line that depends only on the row is worked out once for each row. So
+    # where most of a large output is wanted, it is quicker to work out all of it, box by box.
+    shape = loop.output_shape
+    in_boxes = len(addresses) > max(step, prod(shape) // 2)
+    passes = list(_boxes(shape, step) if in_boxes else _lists(shape, step, addresses))
     with np.errstate(all="ignore"):
-        for first in range(0, max(len(addresses), 1), step):
+        for done, some in enumerate(passes):
             checkpoint()
-            some = addresses[first : first + step]
+            tell_share(done / len(passes))
             zeroed.has_strayed &= bool(loop.scratch)  # what a copy has read stays in it
             totals, values, unwritten = zeroed.stored(some)
             stray = np.zeros(values.shape, bool)
@@ -60,7 +71,22 @@ def stored_cells(
             parts.append(
                 (totals, _as_stored(loop, np.where(unwritten, 0, values)), stray, unwritten)
             )
-    return ProgramCells(*(np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)))
+    joined = (np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True))
+    return ProgramCells(*(one.take(addresses, axis=1) if in_boxes else one for one in joined))
+
+
+def _lists(shape: tuple[int, ...], most: int, addresses: Array) -> Iterator[Indices]:
+    for first in range(0, max(len(addresses), 1), most):
+        yield np.unravel_index(addresses[first : first + most], shape)
+
+
+def _boxes(shape: tuple[int, ...], most: int) -> Iterator[Indices]:
+    """Boxes of at most that many cells, which cover the output in the order of its addresses."""
+    cut = next(axis for axis in range(len(shape)) if prod(shape[axis + 1 :]) <= most)
+    step, whole = most // prod(shape[cut + 1 :]), [range(size) for size in shape[cut + 1 :]]
+    for outer in np.ndindex(*shape[:cut]):
+        for first in range(0, shape[cut], step):
+            yield np.ix_(*([at] for at in outer), range(shape[cut])[first : first + step], *whole)
 
 
 @np.errstate(all="ignore")
@@ -69,7 +95,8 @@ def glimpsed_cells(
 ) -> ProgramCells:
     """The same in half the time, for a few cells. It takes every NaN for stray memory."""
     checkpoint()
-    totals, values, unwritten = Machine(loop, choices, tables, np.nan).stored(addresses)
+    cells = np.unravel_index(addresses, loop.output_shape)
+    totals, values, unwritten = Machine(loop, choices, tables, np.nan).stored(cells)
     return ProgramCells(totals, _as_stored(loop, values), np.isnan(values) & ~unwritten, unwritten)
 
 
@@ -90,28 +117,26 @@ class Machine:
         self.candidates = max(map(len, choices.values()), default=1)
         self.has_strayed = False
 
-    def stored(self, addresses: Array) -> tuple[Array, Array, Array]:
-        """The totals, the values, and whether nothing was written."""
-        scope, written = self.writers_of(addresses)
-        totals, values = scope["total"], scope["stored"]
-        shape = self.candidates, len(addresses), *[1] * len(self.loop.inner)
-        arrays = (
-            np.broadcast_to(one, shape).reshape(shape[:2]) for one in (totals, values, written)
+    def stored(self, cells: Indices) -> tuple[Array, Array, Array]:
+        """The totals, the values, and whether nothing was written, as `[candidates, cells]`."""
+        scope, written = self.writers_of(cells)
+        shape = self.candidates, *np.broadcast(*cells).shape, *[1] * len(self.loop.inner)
+        totals, values, written = (
+            np.broadcast_to(one, shape).reshape(self.candidates, -1)
+            for one in (scope["total"], scope["stored"], written)
         )
-        totals, values, written = arrays
         return totals, values, ~written
 
-    def writers_of(self, addresses: Array) -> tuple["Scope", Array]:
-        """The turn of the outer loops that last writes each address, and whether there is one."""
+    def writers_of(self, cells: Indices) -> tuple["Scope", Array]:
+        """The turn of the outer loops that last writes each cell, and whether there is one."""
         loop, outer = self.loop, self.loop.outer
-        ones = [1] * len(loop.inner)
+        cells = [at.reshape(*at.shape, *[1] * len(loop.inner)) for at in cells]
         if self.writers is None:
-            turns = np.unravel_index(addresses.reshape(1, -1, *ones), loop.output_shape)
-            scope = self._at(turns)
+            scope = self._at([at[None] for at in cells])
             return scope, scope.runs(outer.variables, outer.guards)
         last, grids = self.writers
-        last = last[:, addresses].reshape(len(last), -1, *ones)
-        places = np.unravel_index(np.maximum(last, 0), [len(grid) for grid in grids])
+        last = last[:, np.ravel_multi_index(cells, loop.output_shape)]
+        places = _unravelled(np.maximum(last, 0), [len(grid) for grid in grids])
         return self._at([grid[at] for grid, at in zip(grids, places, strict=True)]), last >= 0
 
     def _at(self, turns: Sequence[Array]) -> "Scope":
@@ -180,7 +205,7 @@ class Machine:
         loop, cells = self.loop, prod(self.loop.output_shape)
         limits.LOOP_TURNS.check(cells * loop.plan.terms * self.candidates, "A carried sum")
         everything = np.arange(cells).reshape(1, -1, *[1] * len(loop.inner))
-        scope = self._at(np.unravel_index(everything, loop.output_shape))
+        scope = self._at(_unravelled(everything, loop.output_shape))
         join = fold_of(loop.formula("acc"))[0] or np.add
         own, carried, _ = np.broadcast_arrays(scope.folded(), scope["carried"], everything)
         rows = []
@@ -188,6 +213,11 @@ class Machine:
             run = accumulate(pairs, lambda a, b: [join(a[0], b[0]) if b[1] else b[0], 0])
             rows.append([total for total, _ in run])
         return np.array(rows)
+
+
+def _unravelled(addresses: Array, shape: Sequence[int]) -> Indices:
+    """NumPy 2.4 unravels only the first 8,192 rightly if the array's last axis has length 1."""
+    return [at.reshape(addresses.shape) for at in np.unravel_index(addresses.ravel(), shape)]
 
 
 def _last_writers(addresses: Array, size: int) -> Array:
@@ -208,11 +238,10 @@ class Scope:
         self._machine, self._loop, self._looping = machine, machine.loop, looping
         self._known: dict[Formula, Array] = {}
         self._known.update((given or {}).items())
-        self._leading = 2 if given else 1  # the candidates, and the cells that were given
-        self._axes = self._leading + len(looping)
-        self._turns = machine.candidates * max(
-            (at.shape[1] for at in self._known.values()), default=1
-        )
+        cells = np.broadcast(*given.values()).shape[1:] if given else (1,) * len(looping)
+        self._axes = 1 + len(cells)
+        self._leading = self._axes - len(looping)  # the candidates, and the cells that were given
+        self._turns = machine.candidates * prod(cells)
 
     def __getitem__(self, formula: Formula) -> Array:
         if (value := self._known.get(formula)) is None:
@@ -300,4 +329,5 @@ class Scope:
         turns = [self[name].astype(np.intp) for name in self._loop.outer.variables]
         at = np.asarray(np.ravel_multi_index(turns, self._loop.output_shape, mode="clip"))
         totals = self._machine.running_totals
-        return self._with_every_axis(np.take_along_axis(totals, at.reshape(at.shape[:2]), axis=1))
+        carried = np.take_along_axis(totals, at.reshape(len(at), -1), axis=1)
+        return carried.reshape(len(carried), *at.shape[1:])

@@ -45,7 +45,9 @@ class Sight(Record):
         )
 
     def sample(self, wrong: int, right: int) -> Self:
-        places = np.r_[spread(self.wrong, wrong), spread(~self.wrong, right)]
+        return self.part(np.r_[spread(self.wrong, wrong), spread(~self.wrong, right)])
+
+    def part(self, places: Array) -> Self:
         arrays = {k: v for k in _ARRAYS if (v := getattr(self, k)) is not None}
         return self.but(**{key: array[places] for key, array in arrays.items()})
 
@@ -62,6 +64,10 @@ class Sight(Record):
             telling = telling & ~self.near(self.intended, allowed)
         supported = ((near | cells.unwritten) & telling).any(axis=1)
         return np.asarray((near | cells.unknown).all(axis=1) & supported)
+
+    def contradicting(self, cells: ProgramCells) -> Array:
+        """Which cells rule out one candidate."""
+        return np.asarray(~(self.near(cells.values) | cells.unknown)[0])
 
     def excused(self, stray: Array, unwritten: Array) -> int:
         """How many cells a candidate says nothing about. Unwritten ones should hold one value."""

@@ -161,3 +161,15 @@ def test_too_many_columns_are_not_missing():
     (only,) = diagnose(Case.parse(UNLISTED["mamba_causal_tail"])).explanations
     assert "surplus" in only.details
     assert "missing" not in only.details
+
+
+def test_a_slip_in_a_large_plane_is_found_and_its_check_tells_how_far_it_is():
+    plane = np.random.default_rng(0).standard_normal((1, 200, 200, 1), np.float32)
+    observed = np.lib.stride_tricks.sliding_window_view(plane, (3, 3), (1, 2))[..., :2]
+    case = {"op": "max_pool", "kernel": 3, "stride": 1}
+    case["input"] = {"shape": plane.shape, "values": plane}
+    values, told = observed.max(axis=(-2, -1)), []
+    case["observed"] = {"shape": values.shape, "values": values}
+    (only,) = diagnose(Case.parse(case), lambda share, work: told.append(work)).explanations
+    assert only.causes == ("loop:kx_end",)
+    assert len({work for work in told if work.startswith("Checking a slip")}) > 2

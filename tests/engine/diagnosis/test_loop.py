@@ -13,12 +13,14 @@ from engine.board.scenes.viewport import Viewport
 from engine.board.view import View
 from engine.case import Case
 from engine.case.errors import Refused, Undefined
+from engine.case.formulas import read_formula
 from engine.core.axis import NoPixel
 from engine.core.execute import execute
 from engine.diagnosis.as_if import loop_to_show, output_and_unknown, plan_to_draw
 from engine.diagnosis.loop.cause import loop_as_if
 from engine.diagnosis.loop.listing import listing, loop_text, with_number
 from engine.diagnosis.loop.looped import looped, watched
+from engine.diagnosis.loop.machine import stored_cells
 from engine.diagnosis.loop.styles import loop_of, styles_of
 from tests.engine.diagnosis.calls import conv, pool
 from tests.engine.diagnosis.mutants import kernels
@@ -152,3 +154,27 @@ def test_a_bad_as_if_gets_a_clear_error(as_if, message):
     case = ROW | {"input": {"shape": [1, 4, 1]}, "padding": 1}
     with pytest.raises(engine.CaseError, match=message):
         engine.run(case | {"as_if": as_if})
+
+
+@pytest.mark.parametrize("layout", ["NHWC", "NCHW"])
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ({"kx_end": "1"}, lambda x: x[:, :-1] / 2),
+        ({"output_at": "ox * out_height + oy"}, lambda x: (x[:, :-1] + x[:, 1:]).T / 2),
+        ({"carried": "ox > 0"}, lambda x: np.cumsum(x[:, :-1] + x[:, 1:], axis=1) / 2),
+    ],
+    ids=["a bound", "a store", "a carried sum"],
+)
+def test_a_changed_loop_is_right_in_every_cell_of_a_large_output(lines, expected, layout):
+    plane = np.random.default_rng(0).integers(-9, 9, (300, 251)).astype(np.float32)
+    wanted = expected(plane)
+    shape = [1, 300, 251, 1] if layout == "NHWC" else [1, 1, 300, 251]
+    case = {"op": "avg_pool", "kernel": [1, 2], "stride": 1, "layout": layout}
+    case["input"] = {"shape": shape, "values": plane.reshape(shape)}
+    loop = loop_of(runtimes.plan(Case.parse(case))).changed(
+        {name: read_formula(text) for name, text in (lines | {"divisor": "2"}).items()}
+    )
+    everything = np.arange(wanted.size)
+    for addresses in (everything, everything[::3]):
+        assert np.array_equal(stored_cells(loop, addresses).values[0], wanted.ravel()[addresses])
