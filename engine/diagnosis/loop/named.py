@@ -87,7 +87,9 @@ def _padding(loop: KernelLoop) -> Iterator[Slip]:
         return
     if plan.case.pad_value is not None and plan.operator.selects:
         fix = "Let the padding's value take part in the maximum."
-        yield named("The padding is left out of the maximum", fix, {"pad_value": "lowest"})
+        slip = named("The padding is left out of the maximum", fix, {"pad_value": "lowest"})
+        # Repeating the edge pixel gives the same maximum, but most pools just skip the padding.
+        yield slip._replace(is_common=True)
     for title, pads in (
         ("The padding is left out", {"pad_left": 0.0}),
         ("The leading and the trailing pads change places", {"pad_left": "pad_right"}),
