@@ -15,12 +15,17 @@ _OUTCOMES = ("explained", "unexplained", "false")
 
 def main(count: int = 40, seed: int = 0) -> None:
     rows, total, start = [], Counter[str](), time.process_time()
+    misjudged = []
     for kernel in KERNELS:
-        counts = Counter(outcome for _, outcome in outcomes(kernel, count, seed))
+        tried = list(outcomes(kernel, count, seed))
+        counts = Counter(outcome for _, outcome in tried)
+        misjudged += [mutant for mutant, outcome in tried if outcome == "false"]
         rows.append([kernel, *(counts[outcome] for outcome in _OUTCOMES)])
         total += counts
     rows.append(["all", *(f"{total[outcome] / total.total():.1%}" for outcome in _OUTCOMES)])
     print_table(["kernel", *_OUTCOMES], rows)
+    for mutant in misjudged:
+        print(f"- a false cause: {mutant.kernel}, line {mutant.slip}")
     print(f"{(time.process_time() - start) / total.total():.2f} s a mutant, with its checks\n")
     random = np.random.default_rng(seed)
     verdicts = {noise: noise_verdicts(noise, count, random) for noise in NOISES}

@@ -130,7 +130,7 @@ def _tried(
         for carried in _carried(kernel, diagnosis, harmless):
             trial[key] = None
             if _gives(carried, diagnosis.observation):
-                trial[key] = Explanation(carried, diagnosis.intent)
+                trial[key] = Explanation(_titled_as(kernel, carried), diagnosis.intent)
                 break
     return trial
 
@@ -155,6 +155,15 @@ def _carried(
             varied = named_kernel(case, kernel.ids)
             if [one.value for one in varied.causes] == [one.value for one in kernel.causes]:
                 yield varied
+
+
+def _titled_as(source: Hypothesis, carried: Hypothesis) -> Hypothesis:
+    """An `as_if` holds a changed loop's lines but not its title, which is put back here."""
+    *others, last = carried.causes
+    if last.fault.phase != Phase.LOOP:
+        return carried
+    words = last.fault.words._replace(title=source.causes[-1].fault.words.title)
+    return replace(carried, causes=(*others, last._replace(fault=replace(last.fault, words=words))))
 
 
 def _gives(kernel: Hypothesis, observation: Observation) -> bool:

@@ -250,6 +250,7 @@ def test_a_write_past_the_output_is_a_finding(changed, diagnosed):
     [
         (POOL, "y = -128;", "y = c->input_zero_point;", "max_init_zero"),
         ("depthwise_padded", "padded, c->input_zero_point", "padded, 0", "pad_raw_zero"),
+        ("conv_direct", "ox * c->stride_x", "ox * c->stride_y", "loop:ix"),
     ],
 )
 def test_one_bug_gets_one_explanation(style, old, new, cause, changed, diagnosed):
@@ -258,6 +259,7 @@ def test_one_bug_gets_one_explanation(style, old, new, cause, changed, diagnosed
     wrong = [one for one in told if one["verdict"] not in ("agrees", "skipped")]
     assert status == 1
     assert {str([e["causes"] for e in one["explanations"]]) for one in wrong} == {str([[cause]])}
+    assert len({one["explanations"][0]["title"] for one in wrong}) == 1
     (cases,) = (suite.cases for suite in read_logs(log))
     for one in wrong:
         case = cases[one["case"] - 1].outcome
