@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from engine.learn.assets import step_style
 from pages.views.document import Choose, Look, current, dispatch
 from pages.views.shell import when_typed
 
+from .first_paint import awaited_paint
 from .routes import script_addresses
 
 Editor = Callable[[object], None]
@@ -52,18 +54,21 @@ def show_board(board: Board, *, autoplay: bool = False, on_edit: Editor | None =
             when_typed(partial(on_edit, edit))
 
     source = encode(board)
-    _register()(
-        key=_KEY,
-        data={
-            "scripts": script_addresses(),
-            "board": source,
-            "pin": (pin := current_view().pin) and [pin.panel, *pin.position],
-            "autoplay": autoplay,
-            "editable": on_edit is not None,
-        },
-        on_view_change=_record_view,
-        on_edit_change=report_edit,
-    )
+    is_cold = _SHOWN not in st.session_state and st.context.url  # A test has no browser.
+    with awaited_paint() if is_cold else nullcontext() as painted:
+        _register()(
+            key=_KEY,
+            data={
+                "scripts": script_addresses(),
+                "board": source,
+                "pin": (pin := current_view().pin) and [pin.panel, *pin.position],
+                "autoplay": autoplay,
+                "painted": painted,
+                "editable": on_edit is not None,
+            },
+            on_view_change=_record_view,
+            on_edit_change=report_edit,
+        )
     replaces_another = st.session_state.get(_SHOWN, hash(source)) != hash(source)
     st.session_state[_SHOWN] = hash(source)
     if replaces_another:

@@ -16,6 +16,8 @@ from engine.board.assets import plotly_js, standalone_page
 from engine.case.schema import Json
 from engine.learn.assets import board_and_step_js
 
+from .first_paint import note_paint
+
 _MOST_FRAME_BYTES = 2**26
 
 
@@ -78,6 +80,7 @@ async def _animate(request: Request) -> Response:
 _BASE = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
 
 ROUTES = [
+    Route(_BASE + "/board/painted/{token}", note_paint, methods=["POST"]),
     Route(_BASE + "/board/{version}/{name}", _serve_script),
     Route(_BASE + "/board/page.html", _serve_page),
     Route(_BASE + "/board/animation.gif", _animate, methods=["POST"]),

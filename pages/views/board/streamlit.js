@@ -48,6 +48,8 @@ function showBoard(Board, { data, parentElement, setTriggerValue }) {
   const board = mountOnce(parentElement, (root) => new Board(root, { autoplay: data.autoplay }));
   Object.assign(board.host, host); // Each call brings a new `setTriggerValue`.
   board.show(data.board, data.pin);
+  // The server holds the rest of a first page back until it hears this.
+  if (data.painted) navigator.sendBeacon(data.painted);
   return board;
 }
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import streamlit as st
+
 from .navigation import just_arrived
 
 
@@ -10,12 +12,10 @@ from .navigation import just_arrived
 def picture_first(show_sidebar: Callable[[], None]) -> Iterator[None]:
     """The block draws the picture. The sidebar, which takes longer to send, always follows it.
 
-    On arrival the sidebar leads, or the picture would be laid out for a page without one.
+    On arrival an empty sidebar leads, or the picture would be laid out for a page without one.
     """
     if just_arrived():
-        show_sidebar()
-        yield
-        return
+        st.sidebar.container()
     try:
         yield
     finally:
