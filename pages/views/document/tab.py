@@ -66,7 +66,8 @@ class Tab:
         """The browser is at this address. A faulty one stays in the bar, for the user to mend."""
         self.page, self.destination = page, None
         self.document = document_at(address, self.store)
-        self.steps.clear()
+        for outdated in (self.steps, self.typed, self.pressed):  # they were for the entry just left
+            outdated.clear()
         if not self.document.problem:
             self._step(push=False)
 

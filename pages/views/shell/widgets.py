@@ -32,10 +32,11 @@ def button(label: str, press: Callable[[], object], **options: Any) -> None:
 
 def bound(widget: Widget, label: str, name: str, value: Any, write: Setter, **options: Any) -> Any:
     """Draw `widget` holding `value`. `write` gets each new value before the page reruns."""
-    key = _key_holding(f"{current_page()}/{name}", value)
+    key, drawn_after = _key_holding(f"{current_page()}/{name}", value), this_tab().visits
 
     def report() -> None:
-        if key in st.session_state:
+        # After Back or Forward, a widget of the entry that was left must not edit this one.
+        if key in st.session_state and this_tab().visits == drawn_after:
             when_typed(partial(write, st.session_state[key]))
 
     # Without `persist_state` the value is sent once, and a widget still loading misses it.
