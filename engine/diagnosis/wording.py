@@ -65,7 +65,14 @@ def _option_words(case: Case) -> dict[str, str]:
     if case.transposed and not is_symmetric(pads):  # a pad operator cannot crop
         code["pads"] = pads_text(pads)
     dilations = zip(case.dilation, axis_names(case.rank), strict=True)
+    # A runtime that lacks an option always behaves in one way, which is then said in words.
+    always = {"ceil_mode": "the size rounded down", "count_padding": "the padding left uncounted"}
     return {name: f"`{text}`" for name, text in code.items()} | {
+        **{
+            key: words
+            for key, words in always.items()
+            if key in spelling.lacks and not getattr(case, key)
+        },
         "fill": f"{case.real_zero if case.pad_value is None else case.pad_value:g}",
         "runtime": runtime_named(case.runtime).title,
         "missing": _missing_or_surplus(pads, case.transposed),
