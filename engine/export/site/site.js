@@ -27,7 +27,8 @@ function search(query) {
 
 // The query is kept in the address, so that Back returns to it and it can be shared.
 function offerSearch(field) {
-  field.value = new URLSearchParams(location.hash.slice(1)).get("search") ?? "";
+  // The reader may have started to type before this script came.
+  field.value ||= new URLSearchParams(location.hash.slice(1)).get("search") ?? "";
   field.oninput = () => {
     history.replaceState(null, "", `#${new URLSearchParams({ search: field.value })}`);
     search(field.value);

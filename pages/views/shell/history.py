@@ -21,13 +21,12 @@ _register = partial(
 )
 
 
-def follow_history(page: str, pages: Mapping[str, st.Page]) -> bool:
-    """Bring the document up to date before the page draws it. Returns whether the page is new."""
+def follow_history(page: str, pages: Mapping[str, st.Page]) -> None:
+    """Bring the document up to date before the page draws it."""
     first_run = "tab" not in st.session_state
     if first_run:
         st.session_state["tab"] = _opened_tab(page)
     tab = this_tab()
-    last_page = st.session_state.get("last_page")
     with tab.lock, st.container():  # always there, so that what follows keeps its place
         _hear_of_a_visit(tab)
         tab.catch_up()
@@ -44,8 +43,6 @@ def follow_history(page: str, pages: Mapping[str, st.Page]) -> bool:
     _register()(
         key=_KEY, data=data | {"page": page, "pages": list(pages)}, on_visit_change=lambda: None
     )
-    st.session_state["last_page"] = page
-    return last_page != page
 
 
 def _request_for(name: str, file: str) -> str:

@@ -11,7 +11,7 @@ from .history import follow_history
 from .stopping import stopping_when_unwanted
 
 _HERE = Path(__file__).parent
-_CURRENT, _ARRIVED = "current_page", "just_arrived"
+_CURRENT = "current_page"
 
 
 class Entry(NamedTuple):
@@ -69,13 +69,8 @@ def show_requested_page() -> None:
     st.html(_HERE / "shell.css")
     with stopping_when_unwanted():
         pages = {path: entry.page() for path, entry in PAGES.items()}
-        st.session_state[_ARRIVED] = follow_history(page.url_path, pages)
+        follow_history(page.url_path, pages)
         page.run()
-
-
-def just_arrived() -> bool:
-    """The run before this one showed another page, or there was none."""
-    return st.session_state.get(_ARRIVED, False)
 
 
 def current_page() -> str:

@@ -5,17 +5,15 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from .navigation import just_arrived
-
 
 @contextmanager
 def picture_first(show_sidebar: Callable[[], None]) -> Iterator[None]:
     """The block draws the picture. The sidebar, which takes longer to send, always follows it.
 
-    On arrival an empty sidebar leads, or the picture would be laid out for a page without one.
+    An empty sidebar leads, or on arrival the picture would be laid out for a page without one.
+    It is sent on every run, because a control whose place in the page changes loses its focus.
     """
-    if just_arrived():
-        st.sidebar.container()
+    st.sidebar.container()
     try:
         yield
     finally:
