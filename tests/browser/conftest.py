@@ -25,7 +25,9 @@ _THRIFTY_FLAGS = [
     "--process-per-site",
     # A tab lives for seconds, too short for optimizing its code or collecting its garbage to pay.
     "--js-flags=--no-flush-bytecode --max-optimized-bytecode-size=0 --no-maglev"
-    " --min-semi-space-size=64 --initial-old-space-size=512",
+    " --min-semi-space-size=64 --initial-old-space-size=512"
+    # A streamed script is parsed anew, even if the process has compiled it before.
+    " --no-script-streaming",
 ]
 
 # An exception may be on screen for one run only.

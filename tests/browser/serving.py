@@ -11,6 +11,10 @@ from pathlib import Path
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 from urllib.request import ProxyHandler, build_opener
 
+from playwright.sync_api import expect
+
+from pages.views.shell.navigation import SECTIONS
+
 ROOT = Path(__file__).parents[2]
 SETTLING = Path(__file__).with_name("settling.js").read_text(encoding="utf-8")
 _LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -89,6 +93,15 @@ def settle(page):
         state="attached"
     )
     page.evaluate(f"{SETTLING} settled()")
+
+
+def go_to(page, title):
+    """By the menu, which is several times as quick as loading the page's address."""
+    (section,) = (name for name, pages in SECTIONS.items() for one in pages if one.title == title)
+    page.get_by_test_id("stHeader").get_by_role("button", name=section).click()
+    page.get_by_test_id("stTopNavPopoverBody").get_by_role("menuitem", name=title).click()
+    expect(page).to_have_title(f"{title} · Padscope")
+    settle(page)
 
 
 def go_back(page):

@@ -5,8 +5,8 @@ from itertools import product
 from playwright.sync_api import expect
 
 from tests.browser.board import BoardDriver
-from tests.browser.serving import settle
-from tests.browser.test_shell import POOL, go_to
+from tests.browser.serving import go_to, settle
+from tests.browser.test_shell import POOL
 
 
 def test_an_iteration_lights_its_access_and_what_it_overruns(visit):

@@ -11,6 +11,7 @@ from tests.browser.serving import (
     address,
     go_back,
     go_forward,
+    go_to,
     link,
     number,
     open_section,
@@ -19,7 +20,7 @@ from tests.browser.serving import (
     settle,
 )
 from tests.browser.test_hands import Mouse, pull
-from tests.browser.test_shell import POOL, downloaded, go_to, upload_input
+from tests.browser.test_shell import POOL, downloaded, upload_input
 from tests.engine.models.building import MODELS
 from tests.pages.controls import picture
 from tests.pages.document.test_actions import THIRTEEN
@@ -73,6 +74,18 @@ def test_an_upload_outlasts_back_an_example_and_a_restart(page, start_server, tm
     expect(other.locator(".board")).to_have_count(0)
 
 
+def test_an_upload_in_place_of_another_is_one_entry(visit):
+    page = visit("convolution")
+    upload_input(page, "first.png", picture(12)[1])
+    file = {"name": "second.png", "mimeType": "image/png", "buffer": picture(9)[1]}
+    page.locator("input[type=file]").first.set_input_files(file)
+    expect(number(page, "Height")).to_have_value("9")
+    settle(page)
+    go_back(page)
+    expect(number(page, "Height")).to_have_value("12")
+    expect(page.get_by_test_id("stSidebar").get_by_text("first.png")).to_be_visible()
+
+
 def test_a_model_outlasts_a_reload_on_another_page_whose_link_does_not_hold_it(visit):
     page = visit("model")
     page.locator("input[type=file]").set_input_files(MODELS / "resnet18_small.onnx")
@@ -80,7 +93,7 @@ def test_a_model_outlasts_a_reload_on_another_page_whose_link_does_not_hold_it(v
     go_to(page, "Pooling")
     assert link(page) == {"v": "1"}
     reload(page)
-    go_to(page, "Model", "Debug")
+    go_to(page, "Model")
     expect(page.get_by_text("21 layers at")).to_be_visible()
 
 

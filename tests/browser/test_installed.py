@@ -16,7 +16,7 @@ from pages.views.shell.navigation import PAGES
 from tests.browser.board import BoardDriver
 from tests.browser.jupyter import Lab, board_in
 from tests.browser.lessons import predict, verdict
-from tests.browser.serving import ROOT, address, settle
+from tests.browser.serving import ROOT, address, go_to
 
 INSTALLED = os.environ.get("PADSCOPE_INSTALLED")
 COMMAND = [Path(INSTALLED, "bin/padscope")] if INSTALLED else [sys.executable, "-m", "engine"]
@@ -89,11 +89,10 @@ def test_serve_shows_the_same_app_from_any_folder(tmp_path, start_server, page):
     (tmp_path / "mine/own.toml").write_text(lesson.replace("What is a window", "A teacher's own"))
     server = start_server(serve=[*COMMAND, "serve", "--lessons", "mine"], cwd=tmp_path, env=ENV)
 
-    for path, entry in PAGES.items():
-        page.goto(address(server.url, path))
-        settle(page)
-        expect(page).to_have_title(f"{entry.title} · Padscope")
-    page.goto(address(server.url, "lessons"))
+    page.goto(address(server.url, "gallery"))
+    for entry in PAGES.values():
+        go_to(page, entry.title)
+    go_to(page, "Lessons")
     for title in ("What is a window", "A teacher's own"):
         expect(page.get_by_text(title).first).to_be_visible()
 

@@ -29,6 +29,7 @@ def test_weights_that_fit_two_orders_are_asked_about(visit):
     box = page.get_by_label("Paste the weights")
     box.fill("[[[[1, 2], [3, 4]], [[5, 6], [7, 8]]]]")
     box.press("Control+Enter")
+    settle(page)
     page.get_by_role("combobox", name="In which order").click()
     page.get_by_role("option", name="OIHW").click()
     settle(page)

@@ -16,6 +16,7 @@ from tests.browser.serving import (
     address,
     choose,
     go_back,
+    go_to,
     number,
     open_section,
     set_number,
@@ -53,13 +54,6 @@ st.sidebar.button("A control")
 
 def case_for(path):
     return None if path in WITHOUT_A_CASE else ACCESS if path == "access-windows" else POOL
-
-
-def go_to(page, title, section="Explore"):
-    page.get_by_test_id("stHeader").get_by_role("button", name=section).click()
-    page.get_by_test_id("stTopNavPopoverBody").get_by_role("menuitem", name=title).click()
-    expect(page).to_have_title(f"{title} · Padscope")
-    settle(page)
 
 
 def upload_input(page, name, data):
@@ -184,9 +178,9 @@ def test_one_users_data_never_shows_for_another(visit, new_page, server):
 
     first, second = visit("pooling", POOL | {"name": "Secret layer"}), new_page()
     upload_input(first, "input.npy", tensor(731))
-    for path in PAGES:
-        second.goto(address(server, path))
-        settle(second)
+    second.goto(address(server, "gallery"))
+    for entry in PAGES.values():
+        go_to(second, entry.title)
         assert not re.search(r"Secret layer|\b731\b", second.locator("body").inner_text())
     second.goto(address(server, "pooling", POOL))
     upload_input(second, "input.npy", tensor(862))

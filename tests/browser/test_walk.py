@@ -15,10 +15,10 @@ from pages.views.document.address import address_of
 from pages.views.document.store import PartStore
 from pages.views.document.work import PageScope
 from pages.views.presets import presets_of
-from pages.views.shell.navigation import PAGES, SECTIONS
-from tests.browser.serving import link, number, settle
+from pages.views.shell.navigation import PAGES
+from tests.browser.serving import go_to, link, number, settle
 from tests.browser.test_lag import Line
-from tests.browser.test_shell import POOL, go_to
+from tests.browser.test_shell import POOL
 from tests.engine.random_cases import LENGTH
 
 STEPS_ON_A_PAGE = 2
@@ -61,8 +61,7 @@ class Walk:
 
     def open(self, path):
         if path != self.path:
-            (section,) = (name for name, pages in SECTIONS.items() if PAGES[path] in pages)
-            go_to(self.page, PAGES[path].title, section)
+            go_to(self.page, PAGES[path].title)
             self.push(Look(), path=path)
 
     def enter(self, field, value):

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -56,19 +57,8 @@ def show_board(board: Board, *, autoplay: bool = False, on_edit: Editor | None =
     source = encode(board)
     is_cold = _SHOWN not in st.session_state and st.context.url  # A test has no browser.
     with awaited_paint() if is_cold else nullcontext() as painted:
-        _register()(
-            key=_KEY,
-            data={
-                "scripts": script_addresses(),
-                "board": source,
-                "pin": (pin := current_view().pin) and [pin.panel, *pin.position],
-                "autoplay": autoplay,
-                "painted": painted,
-                "editable": on_edit is not None,
-            },
-            on_view_change=_record_view,
-            on_edit_change=report_edit,
-        )
+        data = {"autoplay": autoplay, "painted": painted, "editable": on_edit is not None}
+        _mount(source, data, on_edit_change=report_edit)
     replaces_another = st.session_state.get(_SHOWN, hash(source)) != hash(source)
     st.session_state[_SHOWN] = hash(source)
     if replaces_another:
@@ -82,15 +72,9 @@ def show_lesson_step(source: str, go_on: Callable[[], None]) -> None:
         text = str((st.session_state[_KEY]["prediction"] or {}).get("text", ""))[:200]
         when_typed(partial(dispatch, Choose(prediction=text), Look(), replace=True))
 
-    _register()(
-        key=_KEY,
-        data={
-            "scripts": script_addresses(),
-            "board": source,
-            "pin": (pin := current_view().pin) and [pin.panel, *pin.position],
-            "step": {"prediction": current().choice("prediction")},
-        },
-        on_view_change=_record_view,
+    _mount(
+        source,
+        {"step": {"prediction": current().choice("prediction")}},
         on_prediction_change=keep_prediction,
         on_next_change=lambda: when_typed(go_on),
     )
@@ -110,6 +94,13 @@ def show_chart(traces: list[Json], layout: Json, *, key: str) -> None:
     _register()(
         key=key, data={"scripts": script_addresses(), "chart": chart}, height=layout["height"]
     )
+
+
+def _mount(source: str, data: Json, **callbacks: Any) -> None:
+    pin = current_view().pin
+    board = {"board": source, "pin": pin and [pin.panel, *pin.position]}
+    data = data | board | {"scripts": script_addresses()}
+    _register()(key=_KEY, data=data, on_view_change=_record_view, **callbacks)
 
 
 def _record_view() -> None:

@@ -5,16 +5,15 @@ import json
 from functools import cache
 from hashlib import sha256
 
-import streamlit as st
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
-from starlette.routing import Route
 
 from engine.board.animation import gif_of
 from engine.board.assets import plotly_js, standalone_page
 from engine.case.schema import Json
 from engine.learn.assets import board_and_step_js
+from pages.views.shell.routing import route
 
 from .first_paint import note_paint
 
@@ -77,11 +76,9 @@ async def _animate(request: Request) -> Response:
         return PlainTextResponse(str(error), 400)
 
 
-_BASE = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
-
 ROUTES = [
-    Route(_BASE + "/board/painted/{token}", note_paint, methods=["POST"]),
-    Route(_BASE + "/board/{version}/{name}", _serve_script),
-    Route(_BASE + "/board/page.html", _serve_page),
-    Route(_BASE + "/board/animation.gif", _animate, methods=["POST"]),
+    route("board/painted/{token}", note_paint, "POST"),
+    route("board/{version}/{name}", _serve_script),
+    route("board/page.html", _serve_page),
+    route("board/animation.gif", _animate, "POST"),
 ]

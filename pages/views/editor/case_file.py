@@ -28,9 +28,9 @@ def case_file_section(slot: Slot) -> None:
     if not (box := section("Open a case file", "file_open")):
         return
 
-    def take(file: File | None) -> None:
-        if file:
-            _open(slot, file, 0, Give("case_file", Given(file)))
+    def take(files: list[File]) -> None:
+        if files:
+            _open(slot, files[0], 0, Give("case_file", Given(files[0])))
         else:
             dispatch(Give("case_file", None))
 

@@ -106,12 +106,13 @@ def tensor_input(
     def take_text(text: str) -> None:
         give(Given(File("", text)) if text.strip() else None)
 
+    def take_file(files: list[File]) -> None:
+        give(Given(files[0]) if files else None)
+
     given = current().given.get(name)
     text = given.file.data if given and isinstance(given.file.data, str) else ""
     bound(st.text_area, label, f"paste/{name}", text, take_text, placeholder=placeholder)
-    file_input(
-        file_label, name, lambda file: give(Given(file) if file else None), limits.TENSOR_BYTES.most
-    )
+    file_input(file_label, name, take_file, limits.TENSOR_BYTES.most)
     if given is None:
         return None
 

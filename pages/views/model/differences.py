@@ -12,9 +12,9 @@ from engine.models import wording
 from engine.models.diff import ModelDiff, Remark
 from pages.views.board import current_view, show_board
 from pages.views.document import Choose, Look, current, dispatch, remembered
-from pages.views.shell import MOST_TABLE_ROWS, button, download, plain, prose, show_table
+from pages.views.shell import MOST_TABLE_ROWS, button, download, named_box, plain, prose, show_table
 
-from .layer import named_box, open_layer
+from .layer import open_layer
 
 _BADGES = {
     "same": ":green-badge[:material/check: Same]",

@@ -1,10 +1,6 @@
 """The user's models and dumps: their uploaders, and reading each file once."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
 from io import BytesIO
-from itertools import starmap
-from typing import Any
 from zipfile import ZIP_STORED, BadZipFile, ZipFile
 
 import streamlit as st
@@ -25,9 +21,9 @@ from pages.views.document import (
     dispatch,
     remembered,
 )
-from pages.views.shell import button, plain, when_typed
+from pages.views.shell import file_input
 
-_MEGABYTES = 500  # Streamlit would announce the engine's limit of 512 as "1GB"
+_MOST_BYTES = 500 * 2**20  # Streamlit would announce the engine's limit of 512 MB as "1GB"
 _PRIVACY = "It is read, never run, and only those to whom you give this page's link can see it."
 # These choices are about one model, so opening another drops them.
 _OF_THE_MODEL = "layer", "slice", "size", "shapes", "halo", "axis", "output", "diff_size"
@@ -57,50 +53,29 @@ def graph_of(file: File, name: str) -> Graph:
 def model_input(label: str, name: str = "model") -> None:
     """A file that cannot be read leaves the present one in its place."""
 
-    def take(uploads: Mapping[str, bytes]) -> None:
-        (file,) = starmap(File, uploads.items())
+    def take(files: list[File]) -> None:
         try:
-            graph_of(file, name)
+            for file in files:
+                graph_of(file, name)
         except CaseError as error:
             dispatch(Fail(str(error)))
         else:
-            _give(name, file)
+            _give(name, *files)
 
-    _inbox(label, name, take, max_upload_size=_MEGABYTES, help=_PRIVACY)
+    file_input(label, name, take, _MOST_BYTES, help=_PRIVACY)
 
 
 def dumps_input() -> None:
-    _inbox(
+    file_input(
         "The tensors that its port wrote",
         "dumps",
         _add_dumps,
+        limits.TENSOR_BYTES.most,
         accept_multiple_files=True,
-        max_upload_size=limits.TENSOR_BYTES.most // 2**20,
         help="Choose all the files at once. Name each for its tensor, as in `conv3_out.npy`, or "
         "number them in the order of execution, as in `layer_07.bin`, and add `input.bin`. A "
         "later upload adds to them, and replaces those of the same name.",
     )
-
-
-def _inbox(
-    label: str, name: str, take: Callable[[Mapping[str, bytes]], None], **options: Any
-) -> None:
-    """An uploader that is emptied after each upload, so that the next one is a single action."""
-    state, rounds = st.session_state, f"uploads of the {name}"
-    key = f"{rounds}/{state.setdefault(rounds, 0)}"
-
-    def report() -> None:
-        if given := state.get(key):
-            state[rounds] += 1
-            uploads = given if isinstance(given, list) else [given]
-            when_typed(partial(take, {one.name: one.getvalue() for one in uploads}))
-
-    st.file_uploader(label, key=key, on_change=report, **options)
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        if held := given_file(name):
-            st.markdown(f"**{plain(clean_name(held.name))}**")
-        if held or has_expired(name):
-            button("Remove", partial(_give, name, None), key=f"remove/{name}", type="tertiary")
 
 
 def dumps_in(file: File) -> dict[str, bytes]:
@@ -117,10 +92,13 @@ def dumps_in(file: File) -> dict[str, bytes]:
     raise CaseError("The dumps in this link are damaged. Remove them, and upload them again.")
 
 
-def _add_dumps(uploads: Mapping[str, bytes]) -> None:
+def _add_dumps(files: list[File]) -> None:
+    if not files:
+        _give("dumps")
+        return
     try:
         held = given_file("dumps")
-        dumps = (dumps_in(held) if held else {}) | dict(uploads)
+        dumps = (dumps_in(held) if held else {}) | {one.name: _bytes_of(one) for one in files}
         limits.ARRAYS.check(len(dumps), "The dumps")
         limits.MODEL_BYTES.check(sum(map(len, dumps.values())), "The dumps")
     except CaseError as error:
@@ -133,7 +111,7 @@ def _add_dumps(uploads: Mapping[str, bytes]) -> None:
     _give("dumps", File(counted(len(dumps), "dump"), packed.getvalue()))
 
 
-def _give(name: str, file: File | None) -> None:
+def _give(name: str, file: File | None = None) -> None:
     unset = dict.fromkeys(("difference", *(_OF_THE_MODEL if name == "model" else ())))
     dispatch(Give(name, Given(file) if file else None), Choose(**unset), Look())
 

@@ -1,6 +1,6 @@
 """The chosen layer: what it is, what is wrong with it, and the ways to the other pages."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from math import prod
 
@@ -18,7 +18,7 @@ from engine.models.report import Finding, Report
 from pages.views.board import current_view, show_board
 from pages.views.document import Choose, Fail, current, dispatch, remembered
 from pages.views.editor import open_case
-from pages.views.shell import bound, button, plain, prose, show_problem
+from pages.views.shell import bound, button, named_box, plain, prose, show_problem
 from pages.views.shell.navigation import PAGES
 
 from .opened import choose_layer
@@ -41,23 +41,6 @@ def badge(hazard: Hazard) -> str:
 
 def layer_label(layer: Layer) -> str:
     return f"Layer {layer.number}: {wording.shortened(layer.name, _LONGEST_NAME)}"
-
-
-def named_box(
-    label: str, names: Mapping[int, str], chosen: int, write: Callable[[int], None], width: int
-) -> None:
-    """A box keeps the text of its choice when the options change, so other names get a new box."""
-    bound(
-        st.selectbox,
-        label,
-        f"{label} {hash(tuple(names.items()))}",
-        chosen,
-        write,
-        options=names,
-        format_func=names.get,
-        label_visibility="collapsed",
-        width=width,
-    )
 
 
 def open_layer(make_case: Callable[[], Case | None], page: str | None = None) -> None:

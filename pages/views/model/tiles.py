@@ -14,10 +14,10 @@ from engine.models.two_tiles import two_tiles
 from engine.readers.models.graph import clean_name
 from pages.views.board import show_board
 from pages.views.document import Choose, Look, current, dispatch
-from pages.views.shell import bound, explained, picture_first, plain
+from pages.views.shell import bound, explained, named_box, picture_first, plain
 
 from .files import model_input
-from .layer import layer_label, named_box
+from .layer import layer_label
 from .opened import choose_layer, opened_model
 from .overview import layer_table, show_failures
 from .sizes import show_sizes

@@ -6,13 +6,14 @@ from .prose import prose
 from .saving import download
 from .stopping import stopping_when_unwanted
 from .text import MOST_TABLE_ROWS, explained, header, plain, show_problem, show_table
+from .uploads import file_input
 from .widgets import (
     Setter,
     Widget,
     bound,
     button,
     choice,
-    file_input,
+    named_box,
     optional_number,
     required_number,
     section,
@@ -32,6 +33,7 @@ __all__ = [
     "explained",
     "file_input",
     "header",
+    "named_box",
     "optional_number",
     "picture_first",
     "plain",

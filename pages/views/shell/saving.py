@@ -8,12 +8,12 @@ from typing import Any
 import streamlit as st
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
 
 from engine.case.errors import CaseError
 from pages.views.document.store import PartStore, new_name
 from pages.views.document.tab import this_tab
 
+from .routing import route
 from .text import plain
 from .widgets import button
 
@@ -60,5 +60,4 @@ def _serve(request: Request) -> Response:
     return Response(data, media_type="application/octet-stream", headers=headers)
 
 
-_BASE = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
-SAVING_ROUTE = Route(_BASE + "/saved/{part}", _serve)
+SAVING_ROUTE = route("saved/{part}", _serve)

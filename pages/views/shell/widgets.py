@@ -1,18 +1,16 @@
 """Widgets that show a value kept elsewhere, and report changes to it."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.views.document import File, current
 from pages.views.document.tab import this_tab
 
 from .navigation import current_page
-from .text import plain
 
 Widget = Callable[..., Any]
 Setter = Callable[[Any], None]
@@ -83,31 +81,21 @@ def choice(label: str, choices: Sequence[Any], value: Any, write: Setter, **opti
     bound(st.selectbox, label, label, value, write, options=listed, filter_mode=None, **options)
 
 
-def file_input(
-    label: str, name: str, take: Callable[[File | None], None], most_bytes: int, **options: Any
+def named_box(
+    label: str, names: Mapping[int, str], chosen: int, write: Callable[[int], None], width: int
 ) -> None:
-    """An uploader for the file that the document holds under that name. None means "remove it"."""
-    state, given = st.session_state, current().given.get(name)
-    held = given.file if given and given.file.name else None
-    # An uploader cannot be filled or emptied, so one that shows another file is replaced.
-    generation, uploaded = state.get(f"upload/{name}", (0, None))
-    if uploaded and not (held and held.part == uploaded):
-        generation, uploaded = state[f"upload/{name}"] = generation + 1, None
-    key = f"upload/{name}/{generation}"
-
-    def report() -> None:
-        if key in state:
-            file = state[key] and File(state[key].name, state[key].getvalue())
-            state[f"upload/{name}"] = generation, file and file.part
-            when_typed(partial(take, file))
-
-    shown = st.file_uploader(
-        label, key=key, on_change=report, max_upload_size=most_bytes // 2**20, **options
+    """A box keeps the text of its choice when the options change, so other names get a new box."""
+    bound(
+        st.selectbox,
+        label,
+        f"{label} {hash(tuple(names.items()))}",
+        chosen,
+        write,
+        options=names,
+        format_func=names.get,
+        label_visibility="collapsed",
+        width=width,
     )
-    if held and not shown:
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.caption(f":material/draft: {plain(held.name)}")
-            button("Remove", partial(take, None), key=f"remove/{name}", type="tertiary")
 
 
 def two_columns() -> DeltaGenerator:

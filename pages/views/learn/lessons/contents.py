@@ -50,5 +50,5 @@ def _upload() -> None:
     file_input("Lesson file", "lesson_file", _open_file, 2**20)
 
 
-def _open_file(file: File | None) -> None:
-    leave_lesson(Give("lesson_file", Given(file) if file else None))
+def _open_file(files: list[File]) -> None:
+    leave_lesson(Give("lesson_file", Given(files[0]) if files else None))
