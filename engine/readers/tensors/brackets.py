@@ -18,13 +18,14 @@ from .request import Request
 
 # Not a subscript, and with a number after its opening brackets.
 _OPENING = re.compile(
-    r"((?:(?<![\w\]])\[|\{)[\s\[{]*+)(?=(['\"]?[-+]?(?:\.?\d|(?i:nan|inf)|[A-Z]\w*_M|HUGE_))?)"
+    r"([\[{](?<![\w\]]\[)[\s\[{]*+)(?=(['\"]?[-+]?(?:\.?\d|(?i:nan|inf)|[A-Z]\w*_M|HUGE_))?)"
 )
 _ARGUMENTS = re.compile(
     r"(?:\s*+,\s*+\w+=(?:\w*+\([^()]*+\)|<[^<>]*+>|\[[^][]*+\]|[^,()\s]++))*+\)?>?"
 )
 # What stands before an array is its label, unless that is only numbers or has a row of them.
 _VALUES_IN_LABEL = re.compile(r"^[-+.\d\s,;]*+$|^[^(\[{]*?(?<!\S)(?:[-+]?[.\d]++[ ,;]++){3}")
+_LABELLED_NUMBER = re.compile(r"(?:\b([A-Za-z]++)[ =#]{0,3})?(\d{1,9})")
 _PUNCTUATION = ",;\"'\\"
 _AS_SPACES = str.maketrans(dict.fromkeys(_PUNCTUATION + "[]{}", " "))
 _WORDS_BEFORE = 400  # characters in which a declaration is looked for
@@ -47,7 +48,6 @@ class Found(NamedTuple):
 
 def arrays_in_brackets(text: str, request: Request) -> tuple[dict[str, Found], str]:
     """The arrays by name, and the text that is left over."""
-    text = _without_member_indices(text)
     arrays = list(_arrays(text))
     readers: dict[str, Found] = {}
     for _, alike in groupby(arrays, lambda one: re.sub(r"\d", "", declared_name(one.before))):
@@ -67,30 +67,6 @@ def arrays_in_brackets(text: str, request: Request) -> tuple[dict[str, Found], s
     return readers, "".join(rest) + text[end:]
 
 
-def _without_member_indices(text: str) -> str:
-    """Debuggers write `{[0] = 5, [1] = 7}`. Indices that count up add nothing to the brackets."""
-    if not (first := re.search(r"[{(]\s*+\[0\] = ", text)):
-        return text
-    counts: list[int] = []
-
-    def checked(token: re.Match[str]) -> str:
-        if token[0] in "{(":
-            counts.append(0)
-            return "{"
-        if not counts:
-            return token[0]
-        if token[0] in "})":
-            counts.pop()
-            return "}"
-        if int(token[1]) != counts[-1]:
-            raise CaseError(f"Index [{counts[-1]}] is missing. Give each value once, in order.")
-        counts[-1] += 1
-        return ""
-
-    members = re.sub(r"[{}()]|\[(\d{1,9})\] = ", checked, text[first.start() :])
-    return text[: first.start()] + members
-
-
 def _are_parts(arrays: list[_Array], request: Request) -> bool:
     """Did a loop print them, as the rows or the channels of one tensor?"""
     if len(arrays) == 1 or "array" in request.choices:
@@ -106,10 +82,11 @@ def _read(parts: list[_Array], text: str, request: Request) -> Dump:
         return with_declarations(_nested(first.body), first.before, first.after, text, request)
     bodies, rows = " ".join(one.body for one in parts), first.rank == 1
     dump = _nested(f"[{bodies}]")
-    labels = [re.findall(r"\d{1,9}", one.before.strip().rpartition("\n")[2]) for one in parts]
+    labels = [_LABELLED_NUMBER.findall(one.before.strip().rpartition("\n")[2]) for one in parts]
     counting = [one for one in zip(*labels, strict=False) if len(set(one)) > 1]
     if counting and not dump.gaps:
-        dump = in_index_order(dump, np.array(counting).astype(int).T, request, True)
+        indices = np.array([[int(number) for _, number in one] for one in counting]).T
+        dump = in_index_order(dump, [one[0][0] for one in counting], indices, request)
     request.assume(f"The {len(parts)} arrays were taken as the parts of one tensor.")
     by_channel = re.search(r"(?i)\bch", declared_name(first.before))
     return dump.but(origin="planes" if by_channel else None, loose=rows)

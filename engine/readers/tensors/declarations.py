@@ -14,7 +14,8 @@ from .request import EXTENTS, Request
 _SIZE = r"(?:[0-9]{1,18}+|None|\?|-1)"
 _SIZES = rf"{_SIZE}(?:(?: ?[,x×X*] ?| ){_SIZE}){{0,8}}+,?"
 STATED_SHAPE = re.compile(
-    rf"(?:shape|Shape|SHAPE|dims|(?:CPU|CUDA|MPS)\w{{1,12}}Type|size(?==\()|torch\.Size|shape_signature)\b['\"]?"
+    rf"(?:(?<!re)shape|Shape|SHAPE|shape_signature|dims|sizes?(?= ?= ?[(\[])|torch\.Size"
+    rf"|(?:CPU|CUDA|MPS)\w{{1,12}}Type)\b['\"]?"
     rf"[ \t]{{0,9}}(?:[:=]|is)?[ \t]{{0,9}}(?:torch\.Size|TensorShape|array)?[(\[{{]{{0,2}} ?"
     rf"({_SIZES})(?![.\w]) ?[)\]}}]{{0,2}}"
 )

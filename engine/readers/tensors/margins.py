@@ -7,7 +7,7 @@ import numpy as np
 from ...case.errors import CaseError
 from ...case.schema import Array
 from .dump import Dump
-from .indices import in_index_order, index_columns
+from .indices import check_in_order, in_index_order, index_columns
 from .request import Request, roles_named, shortened
 
 _MEANS = ("mean", "average", "avg")
@@ -32,14 +32,15 @@ def by_header(table: Dump, names: list[str], request: Request) -> Dump:
     if len(columns) == width - 1 > 1 and not whole:
         raise CaseError("The header names columns of indices, but not all are whole numbers.")
     if not columns or not whole or indices.min(axis=0).max() > 1:
-        return one_of_several(_without_numbering(table, request), names, request)
-    request.assume(f"Column {' and '.join(str(n + 1) for n in sorted(columns))} gave the indices.")
+        return one_of_several(_without_labels(table, request), names, request)
+    request.assume(f"Column {' and '.join(str(n + 1) for n in columns)} gave the indices.")
     others = [n for n in range(width) if n not in columns]
     rest = table.but(values=table.values[:, others])
     rest = one_of_several(rest, [names[n] for n in others], request)
     if rest.shown[0] != len(indices):
         return rest
-    return in_index_order(rest, indices.astype(np.int64), request, may_start_at_one=True)
+    axes = [names[column] for column in columns]
+    return in_index_order(rest, axes, indices.astype(np.int64), request, in_header=True)
 
 
 def one_of_several(table: Dump, names: list[str], request: Request) -> Dump:
@@ -59,34 +60,55 @@ def one_of_several(table: Dump, names: list[str], request: Request) -> Dump:
     else:
         return table
     labels = {name: f"{name}: {part.size:,} values" for name, part in parts.items()}
-    return table.but(values=parts[request.pick(labels, "column")])
+    chosen = parts.pop(request.pick(labels, "column"))
+    if chosen.shape == (height, 1):
+        check_in_order({name: part[:, 0] for name, part in parts.items() if name != "all"}, request)
+    return table.but(values=chosen)
 
 
-def _without_numbering(table: Dump, request: Request) -> Dump:
-    """A first row or column that only counts may be labels, although no header says so."""
+def _without_labels(table: Dump, request: Request) -> Dump:
+    """A first row or column may be labels, although no header says so."""
     values = table.values
-    if min(values.shape) < 2:
-        return table
-    top = counts_up(values[0]) and values[1, 0] != values[0, -1] + 1
-    trimmed = {"row": values[1:]} if top else {}
-    trimmed |= {"column": values[:, 1:]} if counts_up(values[:, 0]) else {}
-    if counts_up(values[0, 1:]) and counts_up(values[1:, 0]):
-        trimmed["row and column"] = values[1:, 1:]
-    if not trimmed:
-        return table
-    fitting = [part for part, rest in trimmed.items() if rest.size == request.count]
-    part = fitting[0] if fitting else list(trimmed)[-1]
+    trimmed = {"row": values[1:], "column": values[:, 1:], "row and column": values[1:, 1:]}
+    counting = _counting_margins(values)
+    fitting = [part for part in counting if trimmed[part].size == request.count]
     likely: str | None = None
     if fitting:
+        part, finding = fitting[0], "counts up by one"
         # An output that is a row too large may well begin 1, 2, 3, since the default input does.
         likely = None if request.role == "observed" and values[0, 0] == 1 else "skip"
-    elif values.size == request.count or values[0, 0] or values.size - trimmed[part].size < 3:
-        likely = "keep"
-    question = f"The first {part} counts up by one. Does it hold labels or values?"
+    elif trimmed["row"].size == request.count == values[0].prod():
+        part, finding = "row", "may state the size of the rest"
+    elif trimmed["column"].size == request.count and _first_column_rises(values):
+        part, finding = "column", "rises as a clock does"
+    elif counting:
+        part, finding = counting[-1], "counts up by one"
+        if values.size == request.count or values[0, 0] or values.size - trimmed[part].size < 3:
+            likely = "keep"
+    else:
+        return table
+    question = f"The first {part} {finding}. Does it hold labels or values?"
     if request.choose("labels", {"skip": "Labels", "keep": "Values"}, likely, question) == "keep":
         return table
-    request.assume(f"The first {part} only counts, so it was taken as labels.")
+    request.assume(f"The first {part} {finding}, so it was taken as labels.")
     return table.but(values=trimmed[part])
+
+
+def _counting_margins(values: Array) -> list[str]:
+    if min(values.shape) < 2:
+        return []
+    counts = {
+        "row": counts_up(values[0]) and values[1, 0] != values[0, -1] + 1,
+        "column": counts_up(values[:, 0]),
+        "row and column": counts_up(values[0, 1:]) and counts_up(values[1:, 0]),
+    }
+    return [part for part in counts if counts[part]]
+
+
+def _first_column_rises(values: Array) -> bool:
+    """In the output for a ramp every column does, so that is no sign of a clock."""
+    rises = (np.diff(values, axis=0) > 0).all(axis=0)
+    return len(values) > 2 and rises[0] and not rises.all()
 
 
 def without_totals(

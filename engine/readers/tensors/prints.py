@@ -7,15 +7,21 @@ settles which is meant, or the user is asked. No array is passed over for its si
 import re
 from functools import partial
 
+import numpy as np
+
 from ...case import limits
 from ...case.errors import CaseError
+from ...case.schema import Array
 from .brackets import Found, arrays_in_brackets
 from .clutter import uncluttered
+from .debuggers import start_of_string
 from .declarations import bare_shape, with_declarations
 from .dump import Dump
 from .hexadecimal import with_hex_marked
-from .lines import Rows, arrays_of_rows
-from .request import EXTENTS, Request, roles_named
+from .indices import check_in_order
+from .request import Request, roles_named
+from .rows import Rows, arrays_of_rows
+from .separators import check_no_decimal_commas
 from .tables import read_table
 
 
@@ -31,7 +37,8 @@ def read_print(text: str, request: Request) -> Dump:
     if len(arrays) > 1 and not readers and not any(map(roles_named, arrays)):
         rows = [row for array in arrays.values() for row in array.rows]
         if len({row.number for row in rows}) == len(rows):
-            arrays["all"] = Rows([], sorted(rows), sum(array.count for array in arrays.values()))
+            rows.sort(key=lambda row: row.number)
+            arrays["all"] = Rows([], rows, sum(array.count for array in arrays.values()))
     for name, array in arrays.items():
         name = f"{name} rows" if name in readers else name
         readers[name] = Found(f"{array.count:,} values", partial(_read_rows, array, lines, request))
@@ -39,25 +46,26 @@ def read_print(text: str, request: Request) -> Dump:
         raise CaseError("There are no numbers here that could be a tensor's values.")
     name = request.pick({name: f"{name}: {one.summary}" for name, one in readers.items()})
     dump = readers[name].read()
+    if name in arrays and not arrays[name].rows[0].place:
+        check_in_order(_whole_numbers_beside(arrays.pop(name), arrays), request)
     if string and dump.count != request.count and not dump.partial:
-        dump = _start_of_string(dump, string[0], request)
+        dump = start_of_string(dump, string[0], request)
+    if dump.count != request.count and "decimal" not in request.settings:
+        check_no_decimal_commas(text, dump.count, request)
     if dump.count == 1 != request.count and dump.loose and request.role == "observed":
         raise CaseError("One number alone is no output. Give the values that the kernel wrote.")
     return dump
 
 
-def _start_of_string(dump: Dump, string: str, request: Request) -> Dump:
-    """gdb drops a string's final zero, and in UTF-8 the byte before an incomplete sequence."""
-    finding = (
-        f"The string has {dump.count:,} values, and gdb can leave some out of a string. "
-        "Print the array with p/d."
-    )
-    sure = dump.count - string.partition("<incomplete sequence")[2].count("\\")
-    if request.role != "observed" or not 0 < sure < (request.count or 0):
-        raise CaseError(finding)
-    question = f"{finding} Or should its first {sure:,} values be checked alone?"
-    request.choose("extent", {"first": EXTENTS["first"]}, None, question)
-    return dump.but(values=dump.values[:sure], partial=True)
+def _whole_numbers_beside(chosen: Rows, others: dict[str, Rows]) -> dict[str, Array]:
+    """The other arrays that have one whole number on each line of the chosen one."""
+    lines = [row.number for row in chosen.rows]
+    return {
+        name: np.array([float(row.text.strip(" ,;")) for row in array.rows])
+        for name, array in others.items()
+        if all(row.text.strip(" ,;").isdecimal() for row in array.rows)
+        and [row.number for row in array.rows] == lines
+    }
 
 
 def _read_rows(array: Rows, lines: list[str], request: Request) -> Dump:

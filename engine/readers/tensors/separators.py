@@ -2,6 +2,7 @@
 
 import re
 
+from ...case.errors import CaseError
 from .request import Request, shortened
 
 _SAMPLE = 200_000  # characters that decide
@@ -26,14 +27,33 @@ def with_plain_numbers(text: str, header: str, request: Request) -> str:
     if mark or ("decimal" in request.choices and re.search(r"\d[.,]\d", text)):
         mark = request.choose("decimal", _MARKS, mark)
     if mark is not None:
-        quoted = '"' in text and re.search(r'\d,[-+\d"]', re.sub(r'"[^"]*"', "0", text[:_SAMPLE]))
-        if quoted:
+        # Where commas also separate the cells, only those within quotes belong to a number.
+        unquoted = re.sub(r'"[^"]*"', "0", text[:_SAMPLE]) if '"' in text else ""
+        if delimiter_of(unquoted) == "," and re.search(r'\d,[-+\d"]', unquoted):
             text = re.sub(r'"[^"\n]*"', lambda cell: _with_mark(cell[0], mark), text)
         elif mark == "comma" or _is_spaced(text[:_SAMPLE]):
             text = _with_mark(text, mark)
-    if "(" in text or re.search(r"\d-", text):
-        text = _NEGATIVE.sub(lambda number: f"-{number[1] or number[2]}", text)
-    return text.replace("(", " ").replace(")", " ")
+    return _with_minus_signs(text).replace("(", " ").replace(")", " ")
+
+
+def check_no_decimal_commas(text: str, count: int, request: Request) -> None:
+    """`[0,5, 1,25]` was read as four values, but may be the two that the case has."""
+    apart = "." not in text and re.search(r"\d,? ++-?\d", text)
+    if apart and count - len(re.findall(r"\d,(?=\d)", text)) == request.count:
+        raise CaseError("These numbers seem to have decimal commas. Print them with points.")
+
+
+def _with_minus_signs(text: str) -> str:
+    """Spreadsheets may write -5 as `(5)` or `5-`. A log may put every value in parentheses."""
+    if "(" in text and not re.search(r"\d", re.sub(r"\( *+[-+.\w]++ *+\)", "", text)):
+        if not re.search(r"\( *+-", text) and _NEGATIVE.search(text):
+            raise CaseError(
+                "Every number stands in parentheses, which in a spreadsheet means that it is "
+                "negative. Give the numbers without them."
+            )
+    elif "(" in text or re.search(r"-(?<=\d-)", text):
+        return _NEGATIVE.sub(lambda number: f"-{number[1] or number[2]}", text)
+    return text
 
 
 def _with_mark(text: str, mark: str) -> str:

@@ -10,10 +10,10 @@ from ...case.errors import CaseError
 from ...case.observed import MOST_DIGITS
 from .dump import Dump
 from .indices import by_labels
-from .lines import Row, Rows
 from .margins import by_header, counts_up, one_of_several, without_totals
 from .numbers import is_number, read_numbers
 from .request import Request, shortened
+from .rows import Row, Rows
 from .separators import delimiter_of, with_plain_numbers
 
 _AS_SPACES = str.maketrans(dict.fromkeys(",;|\t\"'[]{}\\", " "))
@@ -49,14 +49,15 @@ def _with_column_blocks_joined(rows: list[Row]) -> list[Row]:
     """A table too wide for the window goes on below, under a heading such as `Columns 7 to 9`."""
     joined: list[Row] = []
     height = 0
-    for (_, column), group in groupby(rows, lambda row: (row.plane, row.column)):
+    for (_, column), group in groupby(rows, lambda row: (row.heading.place, row.heading.column)):
         block = list(group)
         if column == 1:
             joined, height = joined + block, len(block)
             continue
         left = joined[-height:]
         if len(block) != height or any(
-            (len(a.text.split()) + 1, a.place, a.factor) != (column, b.place, b.factor)
+            (len(a.text.split()) + 1, a.place, a.heading.factor)
+            != (column, b.place, b.heading.factor)
             for a, b in zip(left, block, strict=True)
         ):
             raise CaseError(f"The rows from column {column} on do not carry on those above them.")
@@ -78,13 +79,13 @@ def _arranged(rows: list[Row], header: str, names: list[str], request: Request) 
         spoilt = (row for row, line in numbered if not all(map(is_number, line.split())))
         place = next((f"Line {row.number}: " for row in spoilt), "")
         raise CaseError(f"{place}{error}") from None
-    dump, kept = without_totals(dump, [row.label for row in rows], widths, request)
+    dump, kept = without_totals(dump, [row.form.label for row in rows], widths, request)
     rows, lines, widths = rows[:kept], lines[:kept], widths[:kept]
 
     # As pandas writes a table, the first row counts the columns, and the corner is empty.
     beside_index = set(widths[1:]) == {widths[0] + 1}
     above_names = lines[0].lstrip(' "')[:1] == delimiter and all(
-        row.label or row.place for row in rows[1:]
+        row.form.label or row.place for row in rows[1:]
     )
     if len(rows) > 1 and (beside_index or above_names) and counts_up(dump.values[: widths[0]]):
         request.assume("The first row only counts the columns.")
@@ -97,7 +98,7 @@ def _arranged(rows: list[Row], header: str, names: list[str], request: Request) 
         _check_wrapped(dump, rows, widths, request)
     else:
         dump = dump.reshaped((len(rows), widths[0]))
-    if len(rows) > 1 and any(row.place or row.plane for row in rows):
+    if len(rows) > 1 and any(row.place or row.heading.place for row in rows):
         return one_of_several(by_labels(dump, rows, widths, request), [], request)
     if len(dump.shown) == 1:
         return dump
@@ -106,7 +107,7 @@ def _arranged(rows: list[Row], header: str, names: list[str], request: Request) 
 
 def _scaled(dump: Dump, rows: list[Row], widths: list[int]) -> Dump:
     """A common factor multiplies the values, and with them what the print has rounded away."""
-    factors = [row.factor for row in rows]
+    factors = [row.heading.factor for row in rows]
     if set(factors) == {1}:
         return dump
     decimals = (dump.decimals or 0) - ceil(log10(max(factors)) - 1e-9)
@@ -127,7 +128,7 @@ def _check_no_empty_cell(rows: list[Row], lines: list[str], delimiter: str) -> N
         empty = [column for column, full in enumerate(cells) if not full and column in used]
         if empty and not wraps:
             raise CaseError(
-                f"Line {row.number} has no value in column {empty[0] + 1 + bool(row.label)}."
+                f"Line {row.number} has no value in column {empty[0] + 1 + bool(row.form.label)}."
             )
 
 
@@ -135,8 +136,9 @@ def _check_wrapped(dump: Dump, rows: list[Row], widths: list[int], request: Requ
     """Rows of unequal length are one long list, if only the last is short or the count fits."""
     usual = max(set(widths), key=lambda width: (widths.count(width), width))
     odd = [index for index, width in enumerate(widths) if width != usual]
-    labelled_alike = rows[0].label or not rows[-1].label
-    short_end = odd == [len(rows) - 1] and widths[-1] < usual and labelled_alike
+    stands_apart = rows[-1].form.label and not rows[0].form.label
+    is_surplus = stands_apart or dump.count - widths[-1] == request.count
+    short_end = odd == [len(rows) - 1] and widths[-1] < usual and not is_surplus
     if not short_end and dump.count != request.count and "shape" not in request.choices:
         row = rows[odd[0]]
         raise CaseError(

@@ -21,6 +21,15 @@ def each(line):
     return "".join(line.format(i=i, n=i + 1, got=v, want=v + 50) + "\n" for i, v in enumerate(FLAT))
 
 
+def by_columns(line):
+    return "".join(line.format(y=y, x=x, got=v) + "\n" for (x, y), v in np.ndenumerate(GRID.T))
+
+
+def shuffled(line):
+    """As threads print."""
+    return "".join(each(line).splitlines(True)[i] for i in (3, 1, 0, 2, 7, 6, 5, 4, 8, 9, 11, 10))
+
+
 def numbered(rows, label):
     return "".join(f"{label.format(n)} {row}\n" for n, row in enumerate(rows.splitlines(), 1))
 
@@ -94,6 +103,19 @@ READ = {
     "pandas named columns": json.dumps(dict(zip("abef", keyed(GRID.T).values(), strict=True))),
     "iree": "result[0]: hal.buffer_view\n3x4xf32=" + lines(GRID, prefix="[").replace("\n", "]"),
     "a list and rows": f"expected: {GRID + 50}\noutput:\n{ROWS}",
+    "octave save": "# Created by Octave 8.4.0, Thu Dec 31 14:00:00 2026 UTC <u@h>\n# name: y\n"
+    f"# type: matrix\n# rows: 3\n# columns: 4\n{ROWS}",
+    "factor beside the name": "y = 1e+02 *\n" + lines(GRID / 100, "{:8.4f}"),
+    "r in a report": "##   [,1] [,2] [,3] [,4]\n" + numbered(ROWS, "## [{},]"),
+    "executorch": f"Output 0: tensor(sizes=[1, 3, 4, 1], [{LIST}])",
+    "values in parentheses": each("out[{i}] = ({got})"),
+    "tflite micro": each("expected[i] ({want}) near output[i] ({got}) failed"),
+    "rust options": "[" + ", ".join(f"Some({v})" for v in FLAT) + "]",
+    "numbered pairs": str(list(enumerate(FLAT.tolist()))),
+    "a console's number": each("00> {got}"),
+    "subscripts in parentheses": by_columns("out({y},{x}) is {got}"),
+    "subscripts after the value": by_columns("got {got} at ({y}, {x})"),
+    "threads in order": each("tid={i} out={got}"),
 }  # fmt: skip
 
 
@@ -119,6 +141,9 @@ ASKED = {
     "only differences": (f"diff:\n{ROWS}", "array", "diff"),
     "numbers before a list": (f"1 2 3 4 then {GRID.tolist()}", "array", "then"),
     "numbers after an output": (f"output = {GRID.tolist()}\n1 2 3 4", "array", "output"),
+    "a source line in front": (lines(GRID, prefix="[info] [conv.cpp:42] "), "array", "unnamed"),
+    "a clock in front": (lines(GRID, prefix="171456480{}.123 "), "labels", "skip"),
+    "a count in front": ("12\n" + each("{got}"), "labels", "skip"),
     "a first column of 1, 2, 3": (numbered(ROWS, "{}"), "labels", "skip"),
 }
 
@@ -152,6 +177,17 @@ REFUSED = {
     "another stated shape": (f"shape: (1, 5, 5, 1)\n{ROWS}", "holds 25 values"),
     "julia's gaps": ("1 2 … 4\n⋮\n5 6 … 8", "left out"),
     "a string that lost a byte": (r'$1 = "abcdefghij", <incomplete sequence \360>', "p/d"),
+    "threads": (shuffled("tid={i} out={got}"), "numbered by 'tid', but they are not in order"),
+    "threads in a table": ("tid,got,want\n" + shuffled("{i},{got},{want}"), "not in order"),
+    "indices last": ("got,want,row,col\n" + by_columns("{got},1,{y},{x}"), "'row' and 'col'"),
+    "columns as lines": (lines(GRID.T, prefix="col {}: "), "column by column"),
+    "columns as lists": (numbered(lines(GRID.T).replace("\n", "]\n"), "col {}: ["), "by column"),
+    "minutes and seconds": (lines(GRID, prefix="12:05 "), "is missing"),
+    "a time after each row": (ROWS.replace("\n", " (1037 us)\n"), "'us' is not a number"),
+    "an exit status below": (f"{ROWS}0", "Line 4 has 1 values"),
+    "parentheses without a minus": (each("({want})"), "in a spreadsheet"),
+    "another minus sign": ("¯1 ¯2 ¯3 ¯4\n1 2 3 4\n5 6 7 8", "'¯1' is not"),
+    "decimal commas in a list": (str([0.125] * 12).replace(".", ","), "decimal commas"),
     "endless repeats": ("$1 = {0 <repeats 99999999999 times>}", "past the limit"),
 }  # fmt: skip
 
@@ -184,6 +220,17 @@ def test_a_factor_that_hides_whole_digits(last, agrees):
     told = diagnose({"op": "max_pool", "kernel": 1, "input": pixels, "observed": observed})
     assert (told["verdict"] == "agrees") == agrees
     assert "printed to the nearest 10" in " ".join(told["notes"])
+
+
+def test_cells_in_brackets_are_not_indices():
+    values = np.array([[2, 0, 1, 3], [1, 1, 0, 2], [0, 3, 3, 1]])
+    for text in (lines(values, "[{}]", ""), lines(values, "[{:6.3f}]")):
+        np.testing.assert_array_equal(as_observed(text).values.squeeze(), values)
+
+
+def test_decimal_commas_beside_quoted_row_names():
+    text = '"";"V1";"V2"\n"1";0,696;0,293\n"2";0,125;0,5\n'  # R's write.csv2
+    assert as_observed(text, (1, 2, 2, 1)).values.ravel().tolist() == [0.696, 0.293, 0.125, 0.5]
 
 
 def test_numpy_assertion():
