@@ -1,64 +1,37 @@
 """One operator call, complete enough to reproduce. The format is in docs/case-format.md."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from functools import cached_property, lru_cache
-from math import gcd, prod
-from numbers import Real
+from math import gcd
 from typing import Annotated, Any, Literal, NamedTuple, Self, cast, get_args
 
 import numpy as np
 from pydantic import (
-    BeforeValidator,
     Field,
-    TypeAdapter,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
-from . import limits
 from .as_if import AsIf
-from .layouts import RANKS, Pads, axis_letters, axis_names, channels_last, layout_at, side_names
+from .consistency import check_consistent
+from .layouts import RANKS, Pads, axis_letters, channels_last, layout_at, side_names
 from .observed import Observed
 from .operators import OPERATORS, Operator
 from .outline import TENSOR_KEYS, TensorOutline, outline_of
-from .schema import Array, CaseFile, Count, Json, Keyword, Positive, is_digits, json_value
-from .tensor import DType, Quantization, Tensor, stored_as
+from .per_axis import Counts, Positives, as_pads, input_rank
+from .schema import Array, CaseFile, Json, Keyword, Positive, is_digits, json_value
+from .tensor import DType, Quantization, Tensor
 from .weight_orders import OHWI, as_ohwi, weight_order
-from .words import counted, size_text, with_and
 
 NamedPadding = Literal["valid", "same_upper", "same_lower"]
 PadMode = Literal["zeros", "reflect", "replicate", "circular", "symmetric"]
 BufferKind = Literal["dwconv", "igemm", "maxpool", "deconv"]
 
-_PADS: TypeAdapter[Pads] = TypeAdapter(tuple[Count, ...])
 _AS_THE_INPUT = Quantization()
 _BUFFER_OPERATORS = {"maxpool": "max_pool", "deconv": "conv_transpose"}  # the others serve conv
 # Options whose default is one number for every axis or side.
 _PLAIN = {"stride": 1, "dilation": 1, "padding": 0, "output_padding": 0}
-
-
-def _rank(info: ValidationInfo) -> int:
-    """That of the input, which is validated first."""
-    return len(info.data["input"].shape) - 2 if "input" in info.data else 2
-
-
-def _one_for_each(names: Sequence[str], given: Any, info: ValidationInfo) -> Any:
-    if (isinstance(given, Real) and not isinstance(given, bool)) or is_digits(given):
-        return (given,) * len(names)
-    listed = isinstance(given, list | tuple | np.ndarray)
-    # With a faulty input the rank is unknown, and a complaint about the count would mislead.
-    if not listed or (len(given) != len(names) and "input" in info.data):
-        raise ValueError(f"must be {counted(len(names), 'number')}: [{', '.join(names)}]")
-    return given
-
-
-def _one_an_axis(given: Any, info: ValidationInfo) -> Any:
-    return _one_for_each([name.coordinate for name in axis_names(_rank(info))], given, info)
-
-
-Counts = Annotated[tuple[Count, ...], BeforeValidator(_one_an_axis)]
-Positives = Annotated[tuple[Positive, ...], BeforeValidator(_one_an_axis)]
 
 
 def _at_the_inputs_rank(default: object) -> Any:
@@ -146,22 +119,19 @@ class Case(CaseFile):
     @field_validator("layout")
     @classmethod
     def _layout_at_rank(cls, layout: str, info: ValidationInfo) -> str:
-        return layout_at(_rank(info), layout) if "input" in info.data else layout
+        return layout_at(input_rank(info), layout) if "input" in info.data else layout
 
     @field_validator("padding", mode="plain")
     @classmethod
     def _numbers_or_name(cls, padding: Any, info: ValidationInfo) -> Pads | NamedPadding:
-        sides = side_names(_rank(info))
         if not isinstance(padding, str) or is_digits(padding):
-            if isinstance(padding, list | tuple | np.ndarray) and len(padding) == _rank(info):
-                padding = (*padding, *padding)
-            return _PADS.validate_python(_one_for_each(sides, padding, info))
+            return as_pads(padding, info)
         name = padding.strip().lower()
         if name == "same":
             return "same_upper"
         if name not in get_args(NamedPadding):
             raise ValueError(
-                f"{padding[:40]!r} is none of [{', '.join(sides)}], "
+                f"{padding[:40]!r} is none of [{', '.join(side_names(input_rank(info)))}], "
                 "'valid', 'same_upper' and 'same_lower'"
             )
         return cast(NamedPadding, name)
@@ -169,13 +139,13 @@ class Case(CaseFile):
     @field_validator("weights_layout")
     @classmethod
     def _order_at_rank(cls, order: str, info: ValidationInfo) -> str:
-        return weight_order(order, _rank(info)) if "input" in info.data else OHWI
+        return weight_order(order, input_rank(info)) if "input" in info.data else OHWI
 
     @field_validator("weights")
     @classmethod
     def _reordered(cls, weights: Tensor, info: ValidationInfo) -> Tensor:
         order = info.data.get("weights_layout", OHWI)
-        if order in (OHWI, f"O{axis_letters(_rank(info))}I"):
+        if order in (OHWI, f"O{axis_letters(input_rank(info))}I"):
             return weights
         values = np.ascontiguousarray(as_ohwi(weights.array, order))
         return weights.replace(shape=values.shape, values=values, seed=None, fill=None)
@@ -184,20 +154,7 @@ class Case(CaseFile):
     def _consistent(self) -> Self:
         # The weights have been reordered, so a copy of this case must not reorder them again.
         vars(self)["weights_layout"] = OHWI
-        if self.op == "indirection" and self.buffer is None:
-            raise ValueError("indirection needs a buffer: dwconv, igemm, maxpool or deconv")
-        _check_window(self)
-        _check_weights(self)
-        _check_stored_values(self)
-        if self.pad_value is not None and self.pad_mode != "zeros":
-            raise ValueError(f"pad_value goes with pad_mode 'zeros', not {self.pad_mode!r}")
-        low, high = self.activation_range
-        if not low <= high or low == np.inf or high == -np.inf:
-            raise ValueError(f"activation must be [min, max], not [{low:g}, {high:g}]")
-        shown = self.observed and (self.observed.shape or self.observed.full_shape)
-        if shown and len(shown) != len(self.layout):
-            raise ValueError(f"observed: needs {len(self.layout)} dimensions, not {list(shown)}")
-        limits.WINDOW_TAPS.check(prod(self.kernel_size), f"A {size_text(self.kernel_size)} kernel")
+        check_consistent(self)
         return self
 
     @classmethod
@@ -310,76 +267,3 @@ def _blank_case(**outline: Hashable) -> Case:
     """The case of an outline. Its tensors have a shape and a type, but no values yet."""
     tensors = {key: one._asdict() for key, one in outline.items() if isinstance(one, TensorOutline)}
     return Case.validated(outline | tensors)
-
-
-def _check_window(case: Case) -> None:
-    if any(case.output_padding) and not case.transposed:
-        raise ValueError(f"output_padding belongs to conv_transpose, not to {case.op}")
-    if case.output_size is None:
-        return
-    if case.op not in OPERATORS or not case.operator.adaptive:
-        adaptive = " and ".join(name for name, one in OPERATORS.items() if one.adaptive)
-        raise ValueError(f"output_size belongs to {adaptive}, not to {case.op}")
-    given = {
-        "kernel": case.kernel,
-        "stride": not case.is_plain("stride"),
-        "dilation": not case.is_plain("dilation"),
-        "padding": not case.is_plain("padding") and case.padding != "valid",
-        "pad_mode": case.pad_mode != "zeros",
-        "pad_value": case.pad_value is not None,
-        "ceil_mode": case.ceil_mode,
-    }
-    if surplus := [key for key, is_given in given.items() if is_given]:
-        raise ValueError(f"output_size settles the windows alone, so leave out {with_and(surplus)}")
-
-
-def _check_weights(case: Case) -> None:
-    weights, bias = case.weights, case.bias
-    kernel = ", ".join(name.size for name in axis_names(case.rank))
-    if weights is None:
-        if case.op in OPERATORS and case.operator.weighted:
-            raise ValueError(f"{case.op} needs weights")
-        if case.kernel is None and case.output_size is None:
-            raise ValueError(f"{case.op} needs a kernel: [{kernel}]")
-        if bias:
-            raise ValueError(f"{case.op} takes no bias")
-        return
-    if case.op in OPERATORS and not case.operator.weighted:
-        raise ValueError(f"{case.op} takes no weights")
-    shape = list(weights.shape)
-    if len(shape) != len(case.input.shape) or 0 in shape:
-        raise ValueError(
-            f"weights must be [out_channels, {kernel}, in_channels / groups], not {shape}"
-        )
-    if case.kernel not in (None, case.kernel_size):
-        raise ValueError(f"kernel {list(case.kernel or ())} is not the size of weights {shape}")
-    if shape[-1] * case.groups != case.channels:
-        raise ValueError(
-            f"weights {shape} in {case.groups} group(s) take {shape[-1] * case.groups} input "
-            f"channel(s), but the {case.layout} input {list(case.input.shape)} has {case.channels}"
-        )
-    if shape[0] % case.groups:
-        raise ValueError(f"{shape[0]} output channel(s) do not divide into {case.groups} groups")
-    if weights.quantized != case.input.quantized:
-        raise ValueError(f"{weights.dtype} weights do not go with a {case.input.dtype} input")
-    if isinstance(weights.scale, tuple) and len(weights.scale) != shape[0]:
-        raise ValueError(f"weights have {len(weights.scale)} scales for {shape[0]} output channels")
-    if bias and bias.shape != (shape[0],):
-        raise ValueError(f"bias must have shape [{shape[0]}], not {list(bias.shape)}")
-
-
-def _check_stored_values(case: Case) -> None:
-    """Numbers that stand in a tensor must fit its type."""
-    dtype, quantized = case.input.dtype, case.input.quantized
-    stored = {
-        "pad_value": (case.pad_value, dtype),
-        "zero_buffer": (case.zero_buffer, dtype),
-        "output.zero_point": (case.output_quantization[1] if quantized else None, dtype),
-        "bias": (case.bias.array if case.bias and quantized else None, "int32"),
-    }
-    for key, (value, wanted) in stored.items():
-        try:
-            if value is not None:
-                stored_as(np.atleast_1d(np.asarray(value, np.float64)), wanted)
-        except (ValueError, OverflowError) as error:
-            raise ValueError(f"{key}: {error}") from None

@@ -16,6 +16,17 @@ Digits = Annotated[int, Field(ge=0, le=MOST_DIGITS)]
 Decimals = Annotated[int, Field(ge=-MOST_DIGITS, le=MOST_DIGITS)]
 
 
+@np.errstate(all="ignore")
+def last_digit_steps(values: Array, decimals: int | None, digits: int | None) -> Array:
+    """What the last digit of each value is worth, in a print with those decimals and digits."""
+    fixed = 0.0 if decimals is None else 10.0**-decimals
+    if digits is None:
+        return np.broadcast_to(fixed, values.shape)
+    # The factor keeps a 0.01 that was stored as 0.0099999998 in its own decade.
+    sizes = np.nan_to_num(np.abs(values, dtype=np.float64), posinf=0) * (1 + 1e-7)
+    return np.maximum(fixed, 10.0 ** (np.floor(np.log10(sizes)) + 1 - digits))
+
+
 class Observed(Schema):
     """A tensor of which only the shape, or only some cells, may be known.
 
@@ -66,12 +77,7 @@ class Observed(Schema):
     def rounding_error(self) -> Array:
         """How far printing may have moved each value: half of its last digit."""
         values = np.zeros(0) if self.values is None else self.values.ravel()
-        error = np.full(values.shape, 0.0 if self.decimals is None else 0.5 * 10.0**-self.decimals)
-        if self.digits is None:
-            return error
-        magnitudes = np.nan_to_num(np.abs(values, dtype=np.float64), posinf=0)
-        with np.errstate(divide="ignore"):
-            return np.maximum(error, 5 * 10.0 ** (np.floor(np.log10(magnitudes)) - self.digits))
+        return last_digit_steps(values, self.decimals, self.digits) / 2
 
     def fits(self, shape: tuple[int, ...]) -> bool:
         """Could this be what was seen of an output of that shape?"""

@@ -1,6 +1,6 @@
 """What every part of the case format shares: spellings, unknown keys and readable errors."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from numbers import Real
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -20,6 +20,7 @@ from pydantic import (
 from . import limits
 from .arrays import CONTAINERS, PLAIN_TYPES, plain, python_scalar
 from .errors import CaseError
+from .words import counted
 
 Array = NDArray[Any]
 Json = dict[str, Any]
@@ -51,17 +52,17 @@ def is_digits(value: Any) -> bool:
     return isinstance(value, str) and value.strip().isdecimal()
 
 
-def spelled_out(*names: str) -> BeforeValidator:
+def one_for_each(names: Sequence[str], given: Any) -> Any:
     """Accept a list with one number for each name, or one number that stands for all."""
+    if (isinstance(given, Real) and not isinstance(given, bool)) or is_digits(given):
+        return (given,) * len(names)
+    if not isinstance(given, list | tuple | np.ndarray) or len(given) != len(names):
+        raise ValueError(f"must be {counted(len(names), 'number')}: [{', '.join(names)}]")
+    return given
 
-    def expand(value: Any) -> Any:
-        if (isinstance(value, Real) and not isinstance(value, bool)) or is_digits(value):
-            return (value,) * len(names)
-        if not isinstance(value, list | tuple | np.ndarray) or len(value) != len(names):
-            raise ValueError(f"must be {len(names)} numbers: [{', '.join(names)}]")
-        return value
 
-    return BeforeValidator(expand)
+def spelled_out(*names: str) -> BeforeValidator:
+    return BeforeValidator(lambda given: one_for_each(names, given))
 
 
 Keyword = Annotated[T, BeforeValidator(lambda v: v.strip().lower() if isinstance(v, str) else v)]
