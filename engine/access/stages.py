@@ -48,9 +48,8 @@ class Track(NamedTuple):
 
     def overrun(self, first: Array, past: Array) -> tuple[Array, Array]:
         """How far those stretches pass the padding, at either end."""
-        return np.maximum(self.allocated.start - first, 0), np.maximum(
-            past - self.allocated.stop, 0
-        )
+        allocated = self.allocated
+        return np.maximum(allocated.start - first, 0), np.maximum(past - allocated.stop, 0)
 
     def holds(self, first: Array, past: Array) -> Array:
         return (first >= self.allocated.start) & (past <= self.allocated.stop)
@@ -172,9 +171,9 @@ def stages_of(case: AccessCase, configured: Configuration | None) -> tuple[Stage
         return (stage(given, paddings, None),)
     grown = [access.padding for access in configured.accesses] + paddings[len(case.accesses) :]
     after = stage(final, grown, configured.accesses[-1].valid_region)
-    return (
-        (after,) if (final, grown) == (given, paddings) else (stage(given, paddings, None), after)
-    )
+    if (final, grown) == (given, paddings):
+        return (after,)
+    return stage(given, paddings, None), after
 
 
 def _positions(axis: str, given: Dimension, final: Dimension) -> Array:

@@ -21,9 +21,7 @@ class RuntimeOutcome:
     sample: Sample | None = None
     refused: str | None = None
     undefined: str | None = None
-    mirrored: bool = (
-        True  # if not, the refusal is Padscope's, and the real library may run the call
-    )
+    mirrored: bool = True  # if not, only Padscope refuses: the real library may run the call
 
     @property
     def title(self) -> str:

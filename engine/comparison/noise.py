@@ -68,7 +68,7 @@ class Noise(Record):
     @np.errstate(all="ignore")
     def least(self, plan: Plan, outputs: Array) -> Array | float:
         """A floor under each cell's `limit`, at the cost of one run on squared operands."""
-        if self._dtype != "float32" or plan.case.op == "l2_pool":
+        if self._dtype != "float32" or plan.operator.squares:
             return 0
         squared = plan.but(
             input=plan.input**2,
@@ -86,18 +86,18 @@ class Noise(Record):
 
     def most(self, plan: Plan) -> float:
         """A bound on every cell's `limit`, which costs nothing."""
+        if self.large_tiles:
+            return 3e38
         fills = (abs(value) for value in plan.stand_ins.values() if np.isfinite(value))
         largest = max(self._largest_input, abs(plan.case.pad_value or 0), *fills)
         gain, bias = self._gain, self._largest_bias
-        terms, info = plan.terms + 4, np.finfo(self._dtype)
+        terms = plan.terms + 4
         roundings = 2 * sqrt(terms) + (self._amplification * sqrt(terms) if self.has_tiles else 0)
-        relative = SIGMAS * self._unit * roundings + terms * float(info.eps)
+        relative = SIGMAS * self._unit * roundings + terms * self._epsilon
         most = relative * (largest * gain + bias)
-        most += (terms + 8 * sqrt(terms) * (1 + largest)) * float(info.smallest_subnormal)
-        if self.large_tiles:
-            return 3e38
+        most += (terms + 8 * sqrt(terms) * (1 + largest)) * self._subnormal
         if plan.operator.squares:
-            most += sqrt(terms * float(info.smallest_subnormal)) * SIGMAS
+            most += sqrt(terms * self._subnormal) * SIGMAS
         sizes = largest, self._largest_weight, bias
         effects = gain, largest * sqrt(terms), 1
         for form, size, effect in zip(self.operands, sizes, effects, strict=True):
@@ -151,7 +151,7 @@ class Noise(Record):
 
     def _of_summing(self, terms: Terms) -> Array:
         """Each product is rounded, and each running sum. Near 0 the steps stop shrinking."""
-        underflow = float(np.finfo(self._dtype).smallest_subnormal) ** 2 / 12
+        underflow = self._subnormal**2 / 12
         sizes = terms.count * terms.running_square + terms.squares + terms.total**2
         return self._unit**2 * sizes + terms.count * underflow
 
@@ -166,7 +166,7 @@ class Noise(Record):
         energy = self._energy_nearby[:, *blocks].reshape(cells, groups, inputs).swapaxes(0, 1)
         squares = energy @ (terms.weights**2).sum(axis=1)
         sizes = (1 + inputs / 16) * (squares + terms.total**2 / 8)
-        underflow = inputs * float(np.finfo(self._dtype).smallest_subnormal) ** 2 / 12
+        underflow = inputs * self._subnormal**2 / 12
         underflow *= 1 + energy.mean(axis=2, keepdims=True)  # of the transformed weights
         underflow *= 100 if self.large_tiles else 0.5  # their transforms shrink the weights
         return self._amplification**2 * (self._unit**2 * sizes + underflow)
@@ -186,7 +186,7 @@ class Noise(Record):
     def _lost(self, form: Print, values: Array) -> Array:
         """Each step, squared. A digit finer than the type's own step has lost nothing."""
         steps = form.steps(values)
-        return np.where(steps > np.abs(values) * float(np.finfo(self._dtype).eps) / 2, steps**2, 0)
+        return np.where(steps > np.abs(values) * self._epsilon / 2, steps**2, 0)
 
     @cached_property
     def _drift(self) -> float:
@@ -237,9 +237,17 @@ class Noise(Record):
     def _dtype(self) -> str:
         return self.plan.dtype
 
+    @cached_property
+    def _epsilon(self) -> float:
+        return float(np.finfo(self._dtype).eps)
+
+    @cached_property
+    def _subnormal(self) -> float:
+        return float(np.finfo(self._dtype).smallest_subnormal)
+
     @property
     def _unit(self) -> float:
-        return _PER_ROUNDING[self._dtype] * float(np.finfo(self._dtype).eps)
+        return _PER_ROUNDING[self._dtype] * self._epsilon
 
     @property
     def _amplification(self) -> float:

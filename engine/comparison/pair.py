@@ -10,15 +10,14 @@ from .equality import Agreement
 from .groups import RuntimeOutcome, outcome_of
 from .miniature import revealing
 from .rules import Difference, differences
+from .sample import Sample
 
 
 class Contrast(NamedTuple):
     agreement: Agreement  # on the case's own input
     differences: list[Difference]
     hidden: bool = False  # the rules differ, but only other input shows it
-    unequal: Array | None = (
-        None  # channels last, where the sizes agree and every output was compared
-    )
+    unequal: Array | None = None  # channels last, if the sizes agree and nothing was sampled
     tolerance: float | None = None  # the most that a cell may be off, where the sizes agree
     unchecked: int = 0  # cells in which one of the real libraries may do something else
     all_unchecked: bool = False  # then nothing says that the two agree
@@ -35,24 +34,32 @@ def contrast(
     if not (first.sample and second.sample):
         accepting = Difference("The call", _reception(first), _reception(second))
         return Contrast(Agreement.DIFFERENT, [accepting])
-    agreement, unequal = first.sample.agreement_with(second.sample), None
-    shape = first.sample.plan.channels_last_shape
-    if first.sample.is_whole and shape == second.sample.plan.channels_last_shape:
-        unequal = first.sample.judge_sample(second.sample).reshape(shape) > Agreement.EQUAL
-    basis: tuple[float | None, int] = None, 0
-    if shape == second.sample.plan.channels_last_shape:
-        basis = first.sample.tolerance, int((first.sample.unsure | second.sample.unsure).sum())
-    if agreement != Agreement.EQUAL:
-        found = differences(first.sample.plan, second.sample.plan, every_output)
-        return Contrast(agreement, found, False, unequal, *basis)
-    if 0 < basis[1] == first.sample.values.size:
-        return Contrast(agreement, [], False, unequal, *basis, all_unchecked=True)
+    found = _by_cells(first.sample, second.sample)
+    if found.agreement != Agreement.EQUAL:
+        rules = differences(first.sample.plan, second.sample.plan, every_output)
+        return found._replace(differences=rules)
+    if found.all_unchecked:
+        return found
     small = revealing(case)
     one, other = (outcome_of(small, outcome.runtime).sample for outcome in (first, second))
-    hidden = (
-        differences(one.plan, other.plan) if one and other and one.agreement_with(other) else []
+    if one and other and one.agreement_with(other) and (rules := differences(one.plan, other.plan)):
+        return found._replace(differences=rules, hidden=True)
+    return found
+
+
+def _by_cells(first: Sample, second: Sample) -> Contrast:
+    shape = first.plan.channels_last_shape
+    if shape != second.plan.channels_last_shape:
+        return Contrast(Agreement.DIFFERENT, [])
+    agreements, unsure = first.judge_sample(second), first.unsure | second.unsure
+    return Contrast(
+        Agreement(agreements.max(initial=0)),
+        [],
+        unequal=agreements.reshape(shape) > Agreement.EQUAL if first.is_whole else None,
+        tolerance=first.tolerance,
+        unchecked=int(unsure.sum()),
+        all_unchecked=bool(unsure.size and unsure.all()),
     )
-    return Contrast(agreement, hidden, bool(hidden), unequal, *basis)
 
 
 def _reception(outcome: RuntimeOutcome) -> str:

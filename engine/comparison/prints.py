@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..case.observed import last_digit_steps
 from ..case.schema import Array
 
 _LOOKED_AT = 4096
@@ -27,15 +28,8 @@ class Print(NamedTuple):
             return f"the nearest {10.0**-self.decimals:g}"
         return f"{self.digits} digits" if self.digits else f"{self.decimals} decimals"
 
-    @np.errstate(all="ignore")
     def steps(self, values: Array) -> Array:
-        """What the last digit of each value is worth."""
-        fixed = 0.0 if self.decimals is None else 10.0**-self.decimals
-        if self.digits is None:
-            return np.broadcast_to(fixed, values.shape)
-        # The factor keeps a 0.01 that was stored as 0.0099999998 in its own decade.
-        sizes = np.nan_to_num(np.abs(values, dtype=np.float64), posinf=0) * (1 + 1e-7)
-        return np.maximum(fixed, 10.0 ** (np.floor(np.log10(sizes)) + 1 - self.digits))
+        return last_digit_steps(values, self.decimals, self.digits)
 
 
 @np.errstate(all="ignore")

@@ -75,9 +75,8 @@ def _window(plan: Plan, position: tuple[int, ...]) -> Taps:
 
 
 def _in_any_order(plan: Plan) -> Plan:
-    return (
-        plan.but(accumulator=None) if plan.case.weights and plan.accumulator == "float32" else plan
-    )
+    keeps_an_order = plan.operator.weighted and plan.accumulator == "float32"
+    return plan.but(accumulator=None) if keeps_an_order else plan
 
 
 def _pads(plan: Plan) -> str:
@@ -85,11 +84,7 @@ def _pads(plan: Plan) -> str:
 
 
 def _size(plan: Plan) -> str:
-    return (
-        f"gives {size_text(plan.output_size)}"
-        if plan.rank > 1
-        else f"gives a length of {plan.output_count}"
-    )
+    return f"gives {'a length of ' * (plan.rank == 1)}{size_text(plan.output_size)}"
 
 
 def _output(taps: Taps) -> str:

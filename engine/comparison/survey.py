@@ -103,14 +103,13 @@ def _entry(
     if not outcome.mirrored:
         return SurveyEntry(outcome, "not_checked", outcome.reason)
     if not (reference and outcome.sample):
-        lacking = SurveyEntry(
-            outcome, "refused" if outcome.refused else "undefined", outcome.reason
-        )
+        relation: Relation = "refused" if outcome.refused else "undefined"
+        lacking = SurveyEntry(outcome, relation, outcome.reason)
         return _with_rewrite(lacking, case, reference, every_output) if reference else lacking
     if outcome is reference:
         return SurveyEntry(outcome, "same", unchecked=int(outcome.sample.unsure.sum()))
     found = contrast(case, reference, outcome, every_output)
-    if found.unchecked and found.unchecked == outcome.sample.values.size:
+    if found.all_unchecked:
         return SurveyEntry(outcome, "not_checked", _unsure(found.unchecked))
     relation = "same_on_this_input" if found.hidden else _RELATIONS[found.agreement]
     entry = SurveyEntry(

@@ -1,5 +1,6 @@
 """Two ways to keep a pooling loop inside its input, as the Compute Library wrote them."""
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -66,12 +67,9 @@ class OldFloat16Guard(_Guard):
 
 def count_checks(axes: Axes) -> CheckCounts:
     """Comparisons in a whole image, per vector of channels."""
-    outputs = int(np.prod([axis.output_size for axis in axes]))
-    tests, loops = (
-        0,
-        outputs,
-    )  # a loop over an axis runs once for each tap that those outside accept
-    for axis in axes:
+    outputs = prod(axis.output_size for axis in axes)
+    tests, loops = 0, outputs
+    for axis in axes:  # Its loop runs once for each tap that the loops around it accept.
         tests += loops * axis.kernel
         start, end = loop_bounds(axis, axis.coordinates(np.arange(axis.output_size)))
         loops = loops // axis.output_size * int(np.maximum(end - start, 0).sum())

@@ -28,6 +28,7 @@ def textbook_plan(case: Case, geometry: Geometry | None = None) -> Plan:
     geometry = geometry or geometry_of(case)
     check_limits(case, geometry.axes)
     operator, scales = geometry.operator, Scales.of(case)
+    sums_integers = geometry.quantized and not operator.selects
     return Plan(
         **{name: getattr(geometry, name) for name in _GEOMETRY_FIELDS},
         case=case,
@@ -36,9 +37,7 @@ def textbook_plan(case: Case, geometry: Geometry | None = None) -> Plan:
         weights=case.weights.array if case.weights else None,
         bias=case.bias.array if case.bias else None,
         scales=scales,
-        summand=summands.CENTRED
-        if geometry.quantized and not operator.selects
-        else summands.STORED,
+        summand=summands.CENTRED if sums_integers else summands.STORED,
         combine=operator.combine,
         start=operator.start,
         divisor=PADDED_TAPS if case.count_padding else REAL_TAPS,

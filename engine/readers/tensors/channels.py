@@ -39,7 +39,7 @@ def read_bias(
 def read_numbers_of(text: str) -> Array:
     """One number, or a list in any form that a tensor may have. A field has no room to ask."""
     try:
-        return _complete(text, "", _request("float32", None, None)).values.ravel()
+        return _complete(text, "", _request("float32")).values.ravel()
     except Ambiguous as doubt:
         advice = "Give the numbers alone, with decimal points, and with spaces between them."
         raise CaseError(f"{doubt.question} {advice}") from None
@@ -64,7 +64,7 @@ def as_zero_point(numbers: Array, dtype: str) -> int:
     return Tensor.parse({"shape": (), "dtype": dtype, "zero_point": int(numbers[0])}).zero_point
 
 
-def _request(dtype: str, count: int | None, choices: Choices | None) -> Request:
+def _request(dtype: str, count: int | None = None, choices: Choices | None = None) -> Request:
     """A few whole numbers are values here, although they could pass for a shape."""
     shape = None if count is None else (1, 1, 1, count)
     return Request("channels", "NHWC", shape, dtype, {**(choices or {}), "extent": "whole"})

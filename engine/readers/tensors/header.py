@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -19,7 +20,8 @@ from .channels import as_scale, as_zero_point, read_bias
 from .clutter import uncluttered
 from .dump import Dump
 from .numbers import NUMBER, check_count, read_numbers
-from .request import Ambiguous, Choices, Request, roles_named
+from .request import Ambiguous, Choices, Request, mentions, roles_named
+from .stored import BYTE_TYPES
 
 # The parts that a header may hold. The answer under each key is a name from the header, or NONE.
 PARTS = {
@@ -35,7 +37,6 @@ PARTS = {
 }
 NONE = "-"
 _TENSORS = ("weights", "bias", "input")
-_BYTES = ("int8", "uint8")
 _CONSTANT = re.compile(
     rf"(?:#define[ \t]++(\w++)[ \t]++|\b(\w++)[ \t]*+=[ \t]*+)\(?({NUMBER})\)?[ \t]*+(?:;|$)",
     re.I | re.M,
@@ -107,11 +108,7 @@ def _declared(text: str, request: Request) -> tuple[dict[str, Dump], dict[str, D
 
 
 def _part_named(name: str, count: int) -> str | None:
-    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name[:200])).lower()
-
-    def says(pattern: str) -> bool:
-        return re.search(rf"\b(?:{pattern})\b", words) is not None
-
+    says = partial(mentions, name)
     # An offset is the zero point in some kernels, and its negative in others.
     if says("offsets?|mult|multipliers?|shifts?|dims|shape|size|len|effective|requant"):
         return None
@@ -160,10 +157,10 @@ def _layer_type(dumps: Mapping[str, Dump], own: str, request: Request) -> str:
     """Whole numbers in a macro have no type, and may be stored values or real ones."""
     input, weights = dumps.get("input"), dumps.get("weights")
     for dtype in (input and input.dtype, own, weights and weights.dtype):
-        if dtype in _BYTES:
+        if dtype in BYTE_TYPES:
             return str(dtype)
     if weights and weights.dtype is None and not (weights.values % 1).any():
-        options = {name: name for name in (*_BYTES, own)}
+        options = {name: name for name in (*BYTE_TYPES, own)}
         return request.choose("type", options, None, "Of which type is the layer?")
     return own
 
@@ -182,7 +179,7 @@ def _weights_like(weights: Json, dumps: Mapping[str, Dump], dtype: str) -> Json:
             f"Its {dump.count:,} values do not make {counted(filters, 'filter')} with a kernel of "
             f"{size_text(kernel)}. Set the kernel's size, the channels and the filters first."
         )
-    own = dump.dtype if dump.dtype in _BYTES else dtype
+    own = dump.dtype if dump.dtype in BYTE_TYPES else dtype
     kept = weights if weights["dtype"] == own else {}
     return kept | {"shape": [filters, *kernel, channels], "dtype": own}
 

@@ -35,6 +35,7 @@ def read_print(text: str, request: Request) -> Dump:
     lines = rest.split("\n")
     arrays = arrays_of_rows(lines if readers else with_hex_marked(lines, request), request)
     if len(arrays) > 1 and not readers and not any(map(roles_named, arrays)):
+        # Labels that name no tensor may only name its rows, so all of them together are offered.
         rows = [row for array in arrays.values() for row in array.rows]
         if len({row.number for row in rows}) == len(rows):
             rows.sort(key=lambda row: row.number)

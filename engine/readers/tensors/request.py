@@ -21,7 +21,7 @@ CHOICES = {
     "column": "which column or row, where each is a tensor, as in a comparison",
     "decimal": "its decimal mark: point or comma",
     "base": "hex or decimal, for numbers without 0x",
-    "labels": "whether a first row or column of 0, 1, 2, … is to skip or keep",
+    "labels": "whether a first row or column, such as 0, 1, 2, …, is to skip or keep",
     "totals": "whether a row or column named Total or Mean is to skip or keep",
     "keys": "whether the outer keys of a JSON table are its columns or its rows",
     "extent": "what it shows: the whole tensor, the first values, or only the shape",
@@ -29,6 +29,7 @@ CHOICES = {
 UNNAMED = "unnamed"
 EXTENTS = {"whole": "All the values", "first": "Only the first values", "shape": "Only a shape"}
 
+_EXPECTED = r"exp|expect|expected|desired|ref|reference|gold|golden|want|wanted|should"
 _ROLE_NAMES = {
     "input": r"in|inp|inputs?|src|x|ifm",
     "weights": r"w|wt|weights?|kernel|filters?",
@@ -126,12 +127,15 @@ class Request:
 
 def roles_named(text: str) -> set[str]:
     """The tensors of a case that a name or title mentions."""
-    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+", text[:200])).lower()
-    if re.search(
-        r"\b(?:exp|expect|expected|desired|ref|reference|gold|golden|want|wanted|should)\b", words
-    ):
+    if mentions(text, _EXPECTED):
         return {"expected"}
-    return {role for role, names in _ROLE_NAMES.items() if re.search(rf"\b(?:{names})\b", words)}
+    return {role for role, names in _ROLE_NAMES.items() if mentions(text, names)}
+
+
+def mentions(name: str, pattern: str) -> bool:
+    """Whether the pattern matches whole words of a name in snake_case, camelCase or prose."""
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name[:200])).lower()
+    return re.search(rf"\b(?:{pattern})\b", words) is not None
 
 
 def shortened(text: str) -> str:

@@ -8,7 +8,7 @@ from ...case.tensor import DTYPES, is_quantized, stored_range
 from .dump import Dump
 from .request import Request
 
-_BYTES = ("uint8", "int8")
+BYTE_TYPES = ("int8", "uint8")
 
 
 def as_stored(dump: Dump, request: Request, quantization: tuple[Array, int]) -> Dump:
@@ -49,7 +49,7 @@ def _dtype(dump: Dump, request: Request) -> str:
         return stated if stated in DTYPES and (floats or dump.scale is not None) else own
     if stated in DTYPES and dump.scale is not None:
         return stated
-    if stated in _BYTES and own in _BYTES and not _within(values, 0, 127):
+    if stated in BYTE_TYPES and own in BYTE_TYPES and not _within(values, 0, 127):
         question = f"The values are {stated}, but the case is {own}. Which holds?"
         options = {own: f"{own}, with the same bytes", stated: f"{stated}, as they are"}
         return request.choose("dtype", options, None, question)
