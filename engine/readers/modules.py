@@ -28,6 +28,9 @@ def case_of(module: Any, input: Any) -> Json:
     """A case with copies of the input and the weights, so that later training leaves it alone."""
     name = type(module).__name__
     kind, rank = _kind_of(module)
+    is_float = getattr(input, "is_floating_point", lambda: True)()
+    if not is_float and _OPERATORS[kind] != "max_pool":
+        raise CaseError(f"A case cannot express {name} on {input.dtype}. Pass input.float().")
     values = as_array(input)
     if values.ndim not in (rank + 1, rank + 2):
         raise CaseError(
@@ -37,7 +40,7 @@ def case_of(module: Any, input: Any) -> Json:
     values = np.array(values, ndmin=rank + 2)
     case = {"op": _OPERATORS[kind], "runtime": "pytorch", "layout": layouts_at(rank)[1]}
     if kind.startswith("Conv"):
-        options = _convolution(module, input)
+        options = _convolution(module)
     elif kind.startswith("Adaptive"):
         sizes = zip(_each_axis(module.output_size, rank), values.shape[2:], strict=False)
         options = {"output_size": [kept if size is None else size for size, kept in sizes]}
@@ -55,7 +58,8 @@ def _kind_of(module: Any) -> tuple[str, int]:
         named = _CLASS_NAME.fullmatch(base.__name__)
         if named and torch and base is getattr(torch.nn, base.__name__):
             for method in ("forward", "_conv_forward"):
-                if getattr(own, method, None) is not getattr(base, method, None):
+                inherited = getattr(own, method, None) is getattr(base, method, None)
+                if method in vars(module) or not inherited:
                     raise CaseError(
                         f"{own.__name__} has a {method} of its own, so it may not compute what "
                         f"{base.__name__} does. Write its case by hand."
@@ -70,11 +74,14 @@ def _each_axis(option: Any, rank: int) -> list[Any]:
     return numbers * rank if len(numbers) == 1 else numbers
 
 
-def _convolution(module: Any, input: Any) -> Json:
+def _convolution(module: Any) -> Json:
     if getattr(module, "has_uninitialized_params", bool)():
         raise CaseError(f"{type(module).__name__} has no weights yet. Call it once first.")
-    if "weight" in vars(module):  # a hook, such as weight_norm's, works it out before each call
-        module(sys.modules["torch"].as_tensor(input))
+    # Pruning and weight_norm work the weights out before each call. The user's own hooks must not
+    # run, since one of them may be the caller.
+    for hook in module._forward_pre_hooks.values():
+        if type(hook).__module__.startswith("torch.nn.utils"):
+            hook(module, ())
     weights, order = as_array(module.weight).copy(), "OIHW"
     options: Json = {
         key: list(getattr(module, key)) for key in ("stride", "dilation", "output_padding")

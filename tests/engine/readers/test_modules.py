@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 import engine
+from tests.engine.comparison.test_equality import without_causes  # noqa: F401 (a fixture)
 
 torch = pytest.importorskip("torch")
+prune = pytest.importorskip("torch.nn.utils.prune")
 nn = torch.nn
 
 LAYERS = {
@@ -72,6 +74,29 @@ def test_weights_that_are_worked_out_are_current(norm):
     for parameter in module.parameters():
         parameter.data += 1
     assert_reproduced(module, torch.randn(1, 2, 6))
+
+
+def test_a_pruned_bias_is_current():
+    module = prune.l1_unstructured(nn.Conv1d(2, 4, 3), "bias", 2)
+    module.bias_orig.data += 1
+    assert_reproduced(module, torch.randn(1, 2, 6))
+
+
+def test_a_hook_may_take_the_case_of_its_layer():
+    module, cases = prune.l1_unstructured(nn.Conv1d(2, 2, 3), "weight", 2), []
+    module.register_forward_hook(lambda layer, x, _: cases.append(engine.case_of(layer, *x)))
+    output = module(torch.randn(1, 2, 6)).detach()
+    (case,) = cases
+    np.testing.assert_allclose(engine.run(case).output, output, atol=1e-5)
+
+
+def test_a_patched_forward_and_an_average_of_integers_are_refused():
+    module = nn.AvgPool1d(2)
+    with pytest.raises(engine.CaseError, match=r"AvgPool1d on torch\.int64"):
+        engine.case_of(module, torch.tensor([[1, 2]]))  # PyTorch truncates this average
+    module.forward = torch.relu
+    with pytest.raises(engine.CaseError, match="a forward of its own"):
+        engine.case_of(module, torch.ones(1, 2))
 
 
 def test_later_training_leaves_the_case_alone():
