@@ -197,10 +197,7 @@ class Noise(Record):
         running, deviation = np.sqrt(terms.running_square), np.sqrt(self._of_summing(terms))
         exact, drift = terms.total + terms.bias, 0.0
         for values, weights in terms.in_loop_orders():
-            products = (values[:, :, None] * weights.swapaxes(1, 2)[:, None]).astype(self._dtype)
-            first = np.broadcast_to(terms.bias, exact.shape).astype(self._dtype)
-            for row in (products, products[..., ::-1]):
-                sums = np.concatenate([first[..., None], row], axis=3).cumsum(axis=3)[..., -1]
+            for sums in _summed_both_ways(values, weights, terms.bias, self._dtype):
                 usable = np.isfinite(sums) & (running > 0)
                 if usable.any():
                     errors = ((sums - exact) * np.sign(exact) / running)[usable]
@@ -273,6 +270,15 @@ class Noise(Record):
     @cached_property
     def _largest_bias(self) -> float:
         return _largest(self.plan.bias)
+
+
+def _summed_both_ways(values: Array, weights: Array, bias: Array, dtype: str) -> Array:
+    """From the bias on, forwards and backwards, with every step rounded to the type."""
+    products = np.einsum("gct,gto->tgco", values, weights)
+    rows = np.empty((1 + len(products), 2, *products.shape[1:]), dtype)
+    rows[0], rows[1:, 0] = bias, products
+    rows[1:, 1] = rows[:0:-1, 0]
+    return np.add.reduce(rows)  # NumPy adds whole rows strictly in turn
 
 
 def _largest(values: Array | None) -> float:

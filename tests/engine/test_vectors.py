@@ -8,11 +8,10 @@ import pytest
 
 import engine
 
-VECTORS = [
-    json.loads(line)
+VECTORS = {
+    file.stem: [json.loads(line) for line in file.read_text().splitlines()]
     for file in sorted(Path(__file__).parents[1].glob("data/vectors/*.jsonl"))
-    for line in file.read_text().splitlines()
-]
+}
 TOLERANCE = {"float32": 1e-5, "float16": 1e-2}
 
 
@@ -26,11 +25,21 @@ def restricted(got, want):
 
 
 def test_no_vector_is_missing():
-    assert len(VECTORS) == 1856
+    assert sum(map(len, VECTORS.values())) == 1856
 
 
-@pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: vector["name"])
-def test_agrees_with_the_real_runtime(vector):
+@pytest.mark.parametrize("source", VECTORS)
+def test_agrees_with_the_real_runtime(source):
+    wrong = {}
+    for vector in VECTORS[source]:
+        try:
+            assert_reproduced(vector)
+        except AssertionError as error:
+            wrong[vector["name"]] = str(error)
+    assert wrong == {}
+
+
+def assert_reproduced(vector):
     got, want = engine.run(vector).to_json(), vector["expect"]
     assert want.keys() <= got.keys(), got
     if "output" in want:

@@ -36,7 +36,7 @@ def naive(image, padding, stride, reduce, dilation=(1, 1)):
     columns = range(-left, width + right - (KERNEL[1] - 1) * dilation[1], stride[1])
 
     def taps(first_y, first_x):
-        for kernel_y, kernel_x in np.ndindex(KERNEL):
+        for kernel_y, kernel_x in product(*map(range, KERNEL)):
             y, x = first_y + kernel_y * dilation[0], first_x + kernel_x * dilation[1]
             if 0 <= y < height and 0 <= x < width:
                 yield kernel_y, kernel_x, image[y, x]
@@ -45,11 +45,12 @@ def naive(image, padding, stride, reduce, dilation=(1, 1)):
 
 
 def weighted_sum(weights, groups):
+    group_of_channel = np.arange(len(weights)) // (len(weights) // groups)
+
     def reduce(taps):
         total = np.zeros(len(weights))
-        for (y, x, pixel), channel in product(taps, range(len(weights))):
-            group = channel // (len(weights) // groups)
-            total[channel] += pixel.reshape(groups, -1)[group] @ weights[channel, y, x]
+        for y, x, pixel in taps:
+            total += (pixel.reshape(groups, -1)[group_of_channel] * weights[:, y, x]).sum(axis=1)
         return total
 
     return reduce

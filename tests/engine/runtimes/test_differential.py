@@ -47,18 +47,18 @@ def allowed(case):
 
 
 def verdict(case, run):
-    ours, told = outcome_of(case, case.runtime), case.to_json()
+    ours = outcome_of(case, case.runtime)
     if ours.undefined or not ours.mirrored:
         return "skipped"
     try:
         output = run(case)
     except Exception as error:  # each library raises types of its own
-        assert ours.refused, f"only the library refuses {told}: {error}"
+        assert ours.refused, f"only the library refuses {case.to_json()}: {error}"
         return "refused"
     if output is None:
         return "skipped"
-    assert not ours.refused, f"only we refuse {told}: {ours.refused}"
-    assert agreement_with_engine(case, output, left_out(ours.plan)) <= allowed(case), told
+    assert not ours.refused, f"only we refuse {case.to_json()}: {ours.refused}"
+    assert agreement_with_engine(case, output, left_out(ours.plan)) <= allowed(case), case.to_json()
     return "agreed"
 
 
