@@ -8,6 +8,7 @@ from .explanation import is_last_resort, is_single_named_fault
 from .hypothesis import Hypothesis, Intent
 from .loop.fit import LoopFit
 from .observation import Observation
+from .pattern import is_scattered
 from .screening import Screening
 from .search import MANY_OUTPUTS, Search
 from .standing import Standing
@@ -33,15 +34,18 @@ def causes_of(
     spare = {one: search.spare_bits(one, screening.tried) for one in fitting}
     proven = [one for one in fitting if spare[one] >= 0]
     named = [one for one in proven if not is_last_resort(one)]
-    fit = LoopFit(intent.plan, observation, standing, search.rounded, screening.tried)
     is_settled = any(spare[one] >= BEYOND_DOUBT for one in named)
     if is_settled and intent.plan.output_count > MANY_OUTPUTS:
         return Causes(proven, [])  # a pair that also fits would take several whole runs to confirm
+    scattered = standing is not None and is_scattered(standing)
+    fit = LoopFit(intent.plan, observation, standing, search.rounded, screening.tried, scattered)
     if standing is None or not is_settled:
         fit.try_usual_changes(_between(0.1, 0.1, progress))
     if hurry and any(map(is_single_named_fault, proven)):
         return Causes(proven + fit.found, [], hurried=True)
-    pairs = [] if fit.found else search.pairs(_between(0.1, 0.5, progress))
+    # In a sum, any two known faults spoil whole lines of the output. A maximum may hide them.
+    could_be_a_pair = not scattered or intent.plan.operator.selects
+    pairs = [] if fit.found or not could_be_a_pair else search.pairs(_between(0.1, 0.5, progress))
     pairs = [one for one in pairs if search.spare_bits(one, screening.tried) >= 0]
     if not (named or fit.found):
         # Two known faults are likelier than a slip in a kernel of a rarer style.

@@ -112,12 +112,9 @@ class Evidence(Record):
         computed, undefined, cells = self._computed(plan := self.narrowed(plan))
         if plan.finish.steps and isinstance(last := plan.finish.steps[-1], Narrow):
             # A sum that lies near a tie may be rounded to either neighbour.
-            exact = self._computed(plan.but(finish=plan.finish.but(steps=plan.finish.steps[:-1])))[
-                0
-            ]
-            near_tie = np.abs(exact - cells.values) <= np.abs(
-                exact - computed
-            ) + 2 * self.equality.most(plan)
+            unrounded = plan.but(finish=plan.finish.but(steps=plan.finish.steps[:-1]))
+            exact, margin = self._computed(unrounded)[0], 2 * self.equality.most(plan)
+            near_tie = np.abs(exact - cells.values) <= np.abs(exact - computed) + margin
             is_narrow = last.of(cells.values) == cells.values
             computed = np.where(near_tie & is_narrow, cells.values, computed)
         return Check(computed, self.equality.unequal(plan, computed, cells, together), undefined)
@@ -153,8 +150,10 @@ def _with_shorter_buffer(plan: Plan, outputs: Array) -> Plan:
     if height * width < _MANY_OUTPUTS:
         return plan
     if 2 * rows > height:
-        # Where every window has a pixel, the buffer only repeats what the plain taps read.
-        is_plain = not (layout.primary_tile or plan.stand_ins or has_empty_window(plan))
+        # A convolution's buffer only repeats what the plain taps read. So does a pool's, where
+        # every window has a pixel.
+        is_plain = plan.weights is not None or not (plan.stand_ins or has_empty_window(plan))
+        is_plain &= not layout.primary_tile
         return plan.but(buffer_layout=None) if is_plain and len(outputs) < height else plan
     return plan.with_axes([down.sized(rows), across])
 

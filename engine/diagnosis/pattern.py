@@ -1,4 +1,4 @@
-"""Where the errors lie, for when no known cause gives them."""
+"""Where the errors lie."""
 
 from collections.abc import Iterator
 
@@ -9,8 +9,37 @@ from ..case.schema import Array
 from ..case.words import position_text, with_and
 from ..core.plan import Plan
 from .evidence import Evidence
+from .standing import Standing
 
 _MOST_LISTED = 4
+# Errors are scattered if fewer than one cell in this many is wrong, and no line has many of them.
+_RARE = 6
+_IN_A_SHORT_LINE, _IN_A_LONG_LINE = 2, 4
+
+
+def is_scattered(standing: Standing) -> bool:
+    """Whether a few cells are wrong, each on its own.
+
+    A kernel that reads or writes the wrong places does so all along a row, a column or the channels
+    of a pixel. So scattered errors can only come from the values, as when a sum overflows.
+    """
+    evidence, (computed, wrong, _) = standing.evidence, standing.check
+    # Where the input is flat, a wrong place reads the same as the right one.
+    varied = standing.checked & (computed != np.median(computed.flat[:: computed.size // 999 + 1]))
+    if _RARE * np.count_nonzero(wrong) > np.count_nonzero(varied):
+        return False
+    images, places, channels = np.unravel_index(np.flatnonzero(wrong), wrong.shape)
+    size = standing.plan.output_size
+    cells = images, *np.unravel_index(evidence.outputs[places], size), channels
+    shape = len(wrong), *size, wrong.shape[2]
+    if sum(length > 1 for length in shape) < 2:  # the edge of a single line is a single cell
+        return False
+    for axis, length in enumerate(shape):
+        lines = np.ravel_multi_index([*cells[:axis], 0, *cells[axis + 1 :]], shape)
+        many = np.clip(length // 8, _IN_A_SHORT_LINE, _IN_A_LONG_LINE)
+        if np.unique(lines, return_counts=True)[1].max() >= many:
+            return False
+    return True
 
 
 def locations(plan: Plan, evidence: Evidence, wrong: Array) -> Iterator[str]:

@@ -13,6 +13,7 @@ import numpy as np
 from ..case.errors import CaseError
 from ..case.schema import Array
 from ..comparison.equality import beyond
+from ..comparison.terms import finite
 from ..core.plan import Plan, check_limits
 from .chance import bits_of
 from .evidence import Check, Evidence
@@ -31,9 +32,7 @@ class Screening:
         self._evidence: dict[tuple[int, ...], Evidence] = {}
         self._screens: dict[tuple[int, ...], Evidence] = {}
         self._outputs: set[bytes] = set()
-        self._predicted: dict[
-            Plan, Array
-        ] = {}  # for each plan that reproduces, the cells that count
+        self._predicted: dict[Plan, Array] = {}  # the cells that count for a plan that reproduces
         if standing:
             self._keep(standing.plan, standing.evidence)
             self._learn(standing.plan, standing.check)
@@ -68,9 +67,7 @@ class Screening:
         """On the screen, and without any allowance for the order of a sum."""
         screen = self.screen(plan)
         computed = screen.glance(plan).computed
-        moved = beyond(
-            computed, screen.cells, 1e-6 * np.abs(np.nan_to_num(computed, posinf=0, neginf=0))
-        )
+        moved = beyond(computed, screen.cells, 1e-6 * np.abs(finite(computed)))
         return bool(3 * moved.sum() >= (screen.known & (screen.values != 0)).sum())
 
     @property

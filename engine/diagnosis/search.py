@@ -52,9 +52,9 @@ class Search:
 
     @property
     def rounded(self) -> Rounded:
-        return Rounded(
-            self._roundings, min(self._rounding_steps, 1 if self._start.plan.quantized else np.inf)
-        )
+        """For the loop's slips, which are not tried with a pool that ignores its output scale."""
+        most = 1 if self._start.plan.quantized else np.inf
+        return Rounded(self._roundings, min(self._rounding_steps, most))
 
     def singles(self, progress: Progress) -> list[Hypothesis]:
         """Each rounding rule, runtime and fault that reproduces the observation."""

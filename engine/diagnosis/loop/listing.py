@@ -6,7 +6,7 @@ from math import isfinite
 from typing import NamedTuple
 
 from ...case.errors import CaseError
-from ...case.formulas import Formula, formula_text, parts_of, substituted
+from ...case.formulas import Formula, formula_text, parts_of
 from ...case.schema import Json
 from .loop import KernelLoop, LoopLine
 
@@ -75,11 +75,6 @@ def with_number(loop: KernelLoop, line: str, place: int, value: float) -> Kernel
     if formula is None or not 0 <= place < next(places):
         raise CaseError(f"The line {line[:40]!r} has no number {place} that could be {value:g}.")
     return loop.changed({line: formula})
-
-
-def in_numbers(loop: KernelLoop, formula: Formula) -> str:
-    numbers = {name: loop.number(name) for name in loop.quantities if _is_number(loop, name)}
-    return formula_text(substituted(formula, numbers), typeset=True)
 
 
 def _only_resized(loop: KernelLoop, names: tuple[str, ...]) -> bool:

@@ -1,6 +1,6 @@
 """A loop nest over flat buffers, in which every line has a name and can be changed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
@@ -70,12 +70,20 @@ class KernelLoop(Record):
 
     def depends_on(self, name: str) -> set[str]:
         """The lines, quantities and variables that go into a line, itself included."""
-        found, waiting = set(), [name]
-        while waiting:
-            if (next_name := waiting.pop()) not in found:
-                found.add(next_name)
-                waiting += names_in(self.formula(next_name)) if next_name in self.lines else ()
-        return found
+        if name not in self._dependencies:
+            used = names_in(self.formula(name)) - {name} if name in self.lines else ()
+            self._dependencies[name] = {name}.union(*map(self.depends_on, used))
+        return self._dependencies[name]
+
+    def variables_limited_by(self, names: Iterable[str]) -> frozenset[str]:
+        """Those whose first value or end depends on any of these lines and quantities."""
+        limits = (line.name for line in self.lines.values() if line.kind in ("first", "end"))
+        changed = (limit for limit in limits if not self.depends_on(limit).isdisjoint(names))
+        return frozenset(limit.rpartition("_")[0] for limit in changed)
+
+    @cached_property
+    def _dependencies(self) -> dict[str, set[str]]:
+        return {}
 
     @cached_property
     def output_size(self) -> tuple[int, ...]:

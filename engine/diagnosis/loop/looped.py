@@ -14,8 +14,9 @@ from ...core.divisors import Divisor
 from ...core.plan import Plan, check_limits
 from ...core.program import Program, ProgramCells
 from ...core.taps import TapRule, Taps
+from .cells import stored_cells
 from .loop import KernelLoop
-from .machine import Machine, Scope, Tables, stored_cells, tables_of
+from .machine import Machine, Scope, Tables, tables_of
 
 
 def cell_addresses(plan: Plan, images: Array, outputs: Array, channels: Array) -> Array:
@@ -113,16 +114,16 @@ class Watch:
 
     def _per_tap(self, scope: Scope, values: Array) -> Array:
         """`[taps, outputs]`. A tap that the loops never reach gets -inf."""
-        loop, cells = self.loop, scope["n"].shape[1]
+        loop, cells = self.loop, len(scope["n"])
         wanted = [*map(np.arange, loop.plan.kernel_size), np.array([self.input_channel])]
         lengths = [scope[name].size for name in loop.inner]
-        table = np.broadcast_to(values, (1, cells, *lengths))[0]
-        table = np.pad(table, [(0, 0), *[(0, 1)] * len(lengths)], constant_values=-np.inf)
-        for axis, (name, taps) in enumerate(zip(loop.inner, wanted, strict=False), 1):
+        table = np.broadcast_to(values, (*lengths, cells, 1))[..., 0]
+        table = np.pad(table, [*[(0, 1)] * len(lengths), (0, 0)], constant_values=-np.inf)
+        for axis, (name, taps) in enumerate(zip(loop.inner, wanted, strict=False)):
             places = taps - int(scope[name].min())
-            reached = (places >= 0) & (places < lengths[axis - 1])
+            reached = (places >= 0) & (places < lengths[axis])
             table = table.take(np.where(reached, places, -1), axis)
-        return table.reshape(cells, loop.plan.kernel_taps).T
+        return table.reshape(loop.plan.kernel_taps, cells)
 
     def _scattered(self, taps: Taps) -> Array:
         """A loop that scatters has no windows, so each is put together from what lands on it."""

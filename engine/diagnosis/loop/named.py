@@ -9,13 +9,12 @@ from ...case.case import PadMode
 from ...case.formulas import Formula, read_formula, substituted
 from ...case.layouts import axis_letters, axis_names, other_layout
 from ...case.tensor import stored_range
-from ...core.plan import Plan
 from ..wording import FaultWords
 from .loop import KernelLoop
-from .slips import Slip, on_every_axis
-from .styles import flat_address, loop_of, on_axes, on_axis, tensor_address
+from .slips import OTHER, Slip, on_every_axis
+from .templates import IN_IMAGE, IN_PADDED_IMAGE, flat_address, on_axes, on_axis, tensor_address
 
-_INSIDE, _READ = "i{a} >= 0 and i{a} < {size}", "input[input_at]"
+_READ = "input[input_at]"
 _ALIGNMENTS = (2, 4, 8, 16)
 _TILES = (2, 3, 4, 5, 6, 7, 8, 16, 32, 64)
 _MODES = {"reflect": "reflected", "symmetric": "mirrored", "circular": "wrapped around"}
@@ -26,16 +25,15 @@ def named(title: str, fix: str, lines: Mapping[str, str], style: str = "direct")
     return Slip(style, changes, words=FaultWords(title, "", fix))
 
 
-def usual_changes(plan: Plan) -> Iterator[Slip]:
+def usual_changes(loop: KernelLoop) -> Iterator[Slip]:
     """These are few, so they take as little evidence as a fault of the catalogue."""
-    loop = loop_of(plan)
     yield from _results(loop)
     yield from _padding(loop)
     yield from _layouts(loop)
 
 
-def rarer_changes(plan: Plan) -> Iterator[Slip]:
-    loop = loop_of(plan)
+def rarer_changes(loop: KernelLoop) -> Iterator[Slip]:
+    plan = loop.plan
     yield from _accumulators(loop)
     yield from _weight_orders(loop) if plan.weights is not None else ()
     if not plan.adaptive and not plan.transposed:
@@ -46,6 +44,7 @@ def rarer_changes(plan: Plan) -> Iterator[Slip]:
         words = FaultWords("Every tap reads the same pixel", "", fix)
         address = substituted(loop.formula("input_at"), own | {"ix": read_formula(flat)})
         yield Slip("direct", {"input_at": address}, words=words)
+        yield from (*_split_indices(loop), *_padded_pitches(loop)) if plan.rank > 1 else ()
 
 
 def _results(loop: KernelLoop) -> Iterator[Slip]:
@@ -97,9 +96,8 @@ def _padding(loop: KernelLoop) -> Iterator[Slip]:
         words = FaultWords(title, "", "This call needs {pads}.")
         yield Slip("direct", on_every_axis(loop, pads), words=words)
     channel = "c" if plan.operator.weighted else "oc"
-    ring = "i{a} >= -pad_{first} and i{a} < {size} + pad_{last}"
     for mode in (one for one in get_args(PadMode) if one in _MODES and not plan.transposed):
-        lines = dict(zip(on_axes("inside_{a}", plan), on_axes(ring, plan), strict=True))
+        lines = dict(zip(on_axes("inside_{a}", plan), on_axes(IN_PADDED_IMAGE, plan), strict=True))
         at = mode + "(i{a}, {size})"
         lines["input_at"] = tensor_address(plan, "n", at, channel, "{size}", "channels")
         lines |= {} if loop.formula("value") == read_formula(_READ) else {"value": _READ}
@@ -188,14 +186,38 @@ def _weight_orders(loop: KernelLoop) -> Iterator[Slip]:
         )
 
 
-def tile_changes(plan: Plan) -> Iterator[Slip]:
-    names, loop = axis_names(plan.rank), loop_of(plan, "tiled")
+def _split_indices(loop: KernelLoop) -> Iterator[Slip]:
+    """One loop runs over all taps or all outputs, and takes the row and column from its index."""
+    fix = "The row is the index divided by the width, and the column is the remainder."
+    for what, at, width, others in (
+        ("tap", "k", "kernel_x", ["kernel_y"]),
+        ("output", "o", "out_width", ["out_height", "width"]),
+    ):
+        words = FaultWords(f"The flat index of each {what} is split by the wrong size", "", fix)
+        flat = f"({at}y * {width} + {at}x)"
+        for size, axes in product(others, ("y", "x", "yx")):
+            split = {f"{at}y": f"{flat} // {size}", f"{at}x": f"{flat} % {size}"}
+            wrong = {name: read_formula(text) for name, text in split.items()}
+            changes = {f"i{a}": substituted(loop.formula(f"i{a}"), wrong) for a in axes}
+            yield Slip("direct", changes, OTHER, words=words)
+
+
+def _padded_pitches(loop: KernelLoop) -> Iterator[Slip]:
+    fix = "The input is not padded in memory, so its rows are only its own width apart."
+    words = FaultWords("The input's rows are read a padded width apart", "", fix)
+    padded = {"width": read_formula("width + pad_left + pad_right")}
+    address = substituted(loop.formula("input_at"), padded)
+    yield Slip("direct", {"input_at": address}, OTHER, words=words)
+
+
+def tile_changes(loop: KernelLoop) -> Iterator[Slip]:
+    names = axis_names(loop.plan.rank)
     halo = "Give each tile the pixels around it that its windows reach."
     start, end = "i{a} >= base_{a} * stride_{a}", "i{a} < (base_{a} + tile_{a}) * stride_{a}"
     by_dilation = "base_{a} * stride_{a} + (lane_{a} + k{a}) * dilation_{a} - pad_{first}"
     kinds = [
         ("A tile lacks the pixels before it", halo, "inside_{a}", start + " and i{a} < {size}"),
-        ("A tile lacks the pixels after it", halo, "inside_{a}", f"{_INSIDE} and {end}"),
+        ("A tile lacks the pixels after it", halo, "inside_{a}", f"{IN_IMAGE} and {end}"),
         ("A tile lacks its halo", halo, "inside_{a}", f"{start} and {end} and i{{a}} < {{size}}"),
         (
             "Within a tile, windows step by the dilation, not the stride",

@@ -61,11 +61,11 @@ def wrong_sizes(plan: Plan, size: tuple[int, ...]) -> Iterator[Slip]:
         return
     for name in loop.quantities:
         if name.startswith(("kernel", "stride", "dilation", "pad_")) and name != "pad_value":
-            for edit in Editor(loop, False).of(name):
-                one = {name: edit.formula}
+            for formula, cost, meant, written in Editor(loop, False).of(name):
+                one = {name: formula}
                 for changes in (one, on_every_axis(loop, one)):
                     resized = changes | _sizes_after(loop, changes)
-                    yield Slip("direct", resized, edit.cost + len(changes), name, edit.written)
+                    yield Slip("direct", resized, cost + len(changes), meant, written)
 
 
 def _sizes_after(loop: KernelLoop, changes: Mapping[str, Formula]) -> dict[str, Formula]:

@@ -1,21 +1,29 @@
 """The observed cells as a flat list, against which many loops are held at once."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from ...case.errors import CaseError
 from ...case.record import Record
 from ...case.schema import Array
 from ...core.plan import Plan
 from ...core.program import ProgramCells
 from ..chance import bits_of
 from ..evidence import Evidence
+from ..observation import Observation
 from ..standing import Standing
-from .looped import cell_addresses
+from .loop import KernelLoop
+from .looped import cell_addresses, looped
 
 _RIGHT_BY_LUCK = 2
+# The most wrong cells and terms of a screen and of a sample.
+_SCREEN_CELLS, _SCREEN_TERMS = 12, 2**10
+_SAMPLE_CELLS, _SAMPLE_TERMS = 512, 2**16
+_ARRAYS = ("addresses", "values", "slack", "wrong", "intended")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +52,8 @@ class Sight(Record):
             check.computed[at] if is_intended else None,
         )
 
-    def sample(self, wrong: int, right: int) -> Self:
-        return self.part(np.r_[spread(self.wrong, wrong), spread(~self.wrong, right)])
+    def some_of(self, flags: Array) -> Self:
+        return self.part(_spread(flags, _SCREEN_CELLS))
 
     def part(self, places: Array) -> Self:
         arrays = {k: v for k in _ARRAYS if (v := getattr(self, k)) is not None}
@@ -64,6 +72,11 @@ class Sight(Record):
             telling = telling & ~self.near(self.intended, allowed)
         supported = ((near | cells.unwritten) & telling).any(axis=1)
         return np.asarray((near | cells.unknown).all(axis=1) & supported)
+
+    def could_be_unwritten(self, allowed: float) -> bool:
+        """Cells that were never written count as evidence only if they all hold one value."""
+        assert self.intended is not None
+        return len(np.unique(self.values[self.wrong & ~self.near(self.intended, allowed)])) <= 1
 
     def contradicting(self, cells: ProgramCells) -> Array:
         """Which cells rule out one candidate."""
@@ -101,10 +114,56 @@ class Sight(Record):
         return self.bits_for(self.wrong)
 
 
-_ARRAYS = ("addresses", "values", "slack", "wrong", "intended")
+@dataclass(frozen=True, eq=False)
+class Sights:
+    """Three sights of one output: every cell, a sample of them, and a screen of the sample."""
+
+    standing: Standing
+    is_intended: bool
+
+    @cached_property
+    def whole(self) -> Sight:
+        return Sight.of(self.standing, self.is_intended)
+
+    @cached_property
+    def sample(self) -> Sight:
+        standing = self.standing
+        count = int(np.clip(_SAMPLE_TERMS // standing.plan.terms, 8, _SAMPLE_CELLS))
+        usable = standing.checked if self.is_intended else standing.evidence.known
+        wrong = standing.check.wrong if self.is_intended else usable
+        places = np.r_[_spread(wrong, count), _spread(usable & ~wrong, count)]
+        return Sight.of(standing, self.is_intended, places)
+
+    @cached_property
+    def screen(self) -> Sight:
+        count = int(np.clip(_SCREEN_TERMS // self.standing.plan.terms, 3, _SCREEN_CELLS))
+        wrong = self.sample.wrong
+        return self.sample.part(np.r_[_spread(wrong, count), _spread(~wrong, count // 3)])
 
 
-def spread(flags: Array, count: int) -> Array:
+class SightsByShape:
+    """The sights of what was observed, for each shape that a changed loop's output may have."""
+
+    def __init__(self, observation: Observation, standing: Standing | None) -> None:
+        self._observation = observation
+        self._intended = standing and Sights(standing, is_intended=True)
+        self._resized: dict[tuple[int, ...], Sights | None] = {}
+
+    def of(self, loop: KernelLoop) -> Sights | None:
+        """None if what was observed cannot be this loop's output."""
+        if self._intended:
+            return self._intended
+        shape, observed = loop.output_shape, self._observation.observed
+        if shape not in self._resized:
+            self._resized[shape] = None
+            if 0 not in shape and observed.values is not None and observed.fits(shape):
+                with suppress(CaseError):
+                    standing = Standing.judged(self._observation, looped(loop).but(program=None))
+                    self._resized[shape] = Sights(standing, is_intended=False)
+        return self._resized[shape]
+
+
+def _spread(flags: Array, count: int) -> Array:
     """Some of the flagged places: the first, the last, and others in no regular step."""
     places = np.flatnonzero(flags)
     if len(places) <= count:

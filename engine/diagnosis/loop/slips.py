@@ -1,17 +1,18 @@
 """Every loop that is one slip away: a wrong name, number or operator in one line."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import cache, reduce
 from typing import NamedTuple
 
-from ...case.formulas import Formula, names_in, substituted
+from ...case.formulas import Formula, names_in
 from ...case.layouts import AxisName, axis_names
 from ..wording import FaultWords
 from .loop import KernelLoop
 
 # How far-fetched a slip is. Of those that compute the same, the lowest is told.
 KIN, SMALL, OTHER = 1, 2, 3
+_RARER_STYLE = 0.25
 
 _OTHER_OPERATORS = {
     **{"+": ("-", "*"), "-": ("+",), "*": ("+", "//"), "//": ("%", "*"), "%": ("//",)},
@@ -38,20 +39,17 @@ class Slip(NamedTuple):
     is_common: bool = False  # it is told before a fault of the catalogue that fits as well
 
 
-class _Edit(NamedTuple):
-    formula: Formula
-    cost: float
-    meant: Formula
-    written: Formula
+# A whole formula after an edit, the edit's cost, the part that was meant, and what was written.
+_Edit = tuple[Formula, float, Formula, Formula]
 
 
-def slips_of(loop: KernelLoop, direct: KernelLoop) -> Iterator[Slip]:
-    """For another style than the direct one, only those that the direct loop cannot have."""
+def slips_of(loop: KernelLoop, direct: KernelLoop, spared: Set[str]) -> Iterator[Slip]:
+    """In all but the spared lines and quantities, and only those that are the style's own."""
     if loop is direct:
-        yield from _in_lines(direct, [name for name in direct.lines if name != "carried"])
-        yield from _in_quantities(direct)
+        yield from _in_lines(loop, [n for n in loop.lines if n not in {*spared, "carried"}])
+        yield from _in_quantities(loop, spared)
     elif loop.style == "tiled":
-        yield from _at_tile_edges(loop)
+        yield from _at_tile_edges(loop, spared)
     else:
         shared = {name: line.formula for name, line in direct.lines.items()}
         own = [name for name, line in loop.lines.items() if shared.get(name) != line.formula]
@@ -62,20 +60,31 @@ def slips_of(loop: KernelLoop, direct: KernelLoop) -> Iterator[Slip]:
         ]
         if loop.style == "scatter" and not loop.plan.transposed:
             own = [name for name in own if name[:-1] in ("reach_", "t", "inside_")]
-        slips = _in_lines(loop, [name for name in own if not name.endswith("_size")])
-        yield from (slip._replace(cost=slip.cost + 0.25) for slip in slips)
+        own = [name for name in own if name not in spared and not name.endswith("_size")]
+        yield from _in_lines(loop, own, _RARER_STYLE)
+
+
+def names_of_places(loop: KernelLoop) -> set[str]:
+    """The lines and quantities that say where the loop reads and writes, and not what."""
+    return {*loop.lines, *loop.quantities} - {*_VALUES, *_LEVELS}
 
 
 def on_every_axis(loop: KernelLoop, changes: Mapping[str, Formula]) -> dict[str, Formula]:
     """A change to the last axis, made to all the others as well."""
-    names, mirrored = axis_names(loop.plan.rank), {}
-    for axis in names:
-        for name, formula in changes.items():
-            renamed = {one: _renamed(one, axis) for one in names_in(formula)}
-            mirrored[_renamed(name, axis)] = substituted(formula, renamed)
-    return mirrored
+    return {
+        _renamed(name, axis): _along(formula, axis)
+        for axis in axis_names(loop.plan.rank)
+        for name, formula in changes.items()
+    }
 
 
+def _along(formula: Formula, axis: AxisName) -> Formula:
+    if isinstance(formula, tuple):
+        return formula[0], *(_along(operand, axis) for operand in formula[1:])
+    return _renamed(formula, axis) if isinstance(formula, str) else formula
+
+
+@cache
 def _renamed(name: str, axis: AxisName) -> str:
     """The name that a line, variable or quantity of the last axis has along another."""
     words = {"width": axis.size, "left": axis.first_side, "right": axis.last_side}
@@ -87,34 +96,42 @@ def _is_of_last_axis(name: str) -> bool:
     return _renamed(name, axis_names(2)[0]) != name
 
 
-def _in_lines(loop: KernelLoop, names: Sequence[str]) -> Iterator[Slip]:
+def _in_lines(loop: KernelLoop, names: Sequence[str], extra: float = 0) -> Iterator[Slip]:
     for name in names:
         line, seen = loop.lines[name], set()
         editor = Editor(loop, name in _VALUES, line.sees)
         spellings = [line.formula, *([_multiplied_out(line.formula)] * name.endswith("_at"))]
-        for extra, formula in enumerate(dict.fromkeys(spellings)):
-            for edit in editor.of_fold(formula) if line.kind == "fold" else editor.of(formula):
-                if edit.formula not in seen:
-                    seen.add(edit.formula)
-                    yield Slip(loop.style, {name: edit.formula}, edit.cost + extra / 2, *edit[2:])
+        for place, spelling in enumerate(dict.fromkeys(spellings)):
+            edits = _other_folds(spelling) if line.kind == "fold" else editor.of(spelling)
+            for formula, cost, *parts in edits:
+                if formula not in seen:
+                    seen.add(formula)
+                    yield Slip(loop.style, {name: formula}, cost + extra + place / 2, *parts)
         if loop.plan.rank > 1 and _is_of_last_axis(name):
-            for edit in Editor(loop, False, line.sees, one_axis=True).of(line.formula):
-                changes = on_every_axis(loop, {name: edit.formula})
-                yield Slip(loop.style, changes, edit.cost + 1, *edit[2:])
+            editor = Editor(loop, False, line.sees, one_axis=True)
+            for formula, cost, *parts in editor.of(line.formula):
+                changes = on_every_axis(loop, {name: formula})
+                yield Slip(loop.style, changes, cost + extra + 1, *parts)
 
 
-def _in_quantities(loop: KernelLoop) -> Iterator[Slip]:
+def _other_folds(formula: Formula) -> Iterator[_Edit]:
+    folds: list[Formula] = [(join, "acc", "term") for join in ("+", "-", "max()", "min()")]
+    return ((fold, SMALL, formula, fold) for fold in ["term", *folds] if fold != formula)
+
+
+def _in_quantities(loop: KernelLoop, spared: Set[str]) -> Iterator[Slip]:
     """A number that is wrong wherever it is used, as when arguments are passed in another order."""
-    used = set().union(*(names_in(line.formula) for line in loop.lines.values()))
+    used = set().union(*(names_in(line.formula) for line in loop.lines.values())) - spared
     for name in (one for one in loop.quantities if one in used and not one.startswith("out_")):
-        for edit in Editor(loop, name in _LEVELS).of(name) if name not in _VALUES else ():
-            yield Slip(loop.style, {name: edit.formula}, edit.cost + 0.7, *edit[2:])
+        edits = Editor(loop, name in _LEVELS).of(name) if name not in _VALUES else ()
+        for formula, cost, *parts in edits:
+            yield Slip(loop.style, {name: formula}, cost + 0.7, *parts)
         if loop.plan.rank > 1 and _is_of_last_axis(name):
             other = _renamed(name, axis_names(2)[0])
             yield Slip(loop.style, {other: name, name: other}, SMALL, name, other)
 
 
-def _at_tile_edges(loop: KernelLoop) -> Iterator[Slip]:
+def _at_tile_edges(loop: KernelLoop, spared: Set[str]) -> Iterator[Slip]:
     plan = loop.plan
     letters = [*(name.coordinate for name in axis_names(plan.rank)), "c"]
     for letter, size in zip(letters, (*plan.output_size, plan.output_channels), strict=True):
@@ -122,13 +139,12 @@ def _at_tile_edges(loop: KernelLoop) -> Iterator[Slip]:
         for length in (float(one) for one in _TILES if one < size):
             tiled = loop.but(quantities={**loop.quantities, tile: length})
             for name in (f"tile_runs_{letter}", f"lane_runs_{letter}", f"i{letter}"):
-                if name not in loop.lines or name == "ic":
+                if name not in loop.lines or name in spared:
                     continue
-                line = loop.lines[name]
                 editor = Editor(tiled, False, within={lane, base, tile})
-                for edit in editor.of(line.formula):
-                    changes = {tile: length, name: edit.formula}
-                    yield Slip(loop.style, changes, edit.cost + 2 + length / 64, *edit[2:])
+                for formula, cost, *parts in editor.of(loop.lines[name].formula):
+                    changes = {tile: length, name: formula}
+                    yield Slip(loop.style, changes, cost + 2 + length / 64, *parts)
 
 
 class Editor:
@@ -145,6 +161,7 @@ class Editor:
         """`one_axis` keeps to the last axis's names, and `within` to the parts near those names."""
         self._loop, self._of_values, self._within = loop, of_values, within
         self._one_axis = one_axis
+        self._other_numbers = cache(lambda part: list(self._numbers_in_place_of(part)))
         self._places = [
             name
             for name in sees
@@ -154,35 +171,24 @@ class Editor:
         if one_axis:
             self._places = list(filter(_is_of_last_axis, self._places))
             self._sizes = list(filter(_is_of_last_axis, self._sizes))
+        self._spelt_out = [loop.lines[name].formula for name in self._places if name in loop.lines]
 
     def of(self, formula: Formula, of_values: bool | None = None) -> Iterator[_Edit]:
         of_values = self._of_values if of_values is None else of_values
         for written, cost in self._in_place_of(formula, of_values):
-            yield _Edit(written, cost, formula, written)
+            yield written, cost, formula, written
         if not isinstance(formula, tuple):
             return
         is_index = formula[0].endswith("[]")
         for place, operand in enumerate(formula[1:], 1):
-            is_near = (
-                not self._within
-                or names_in(operand if _is_sum(formula) else formula) & self._within
-            )
-            # An address that has a line of its own gets its slips there.
-            if is_near and not (
-                is_index and isinstance(operand, str) and operand.endswith("put_at")
-            ):
-                counts = (
-                    bool(names_in(operand) & {"divisor", "count"})
-                    and not names_in(operand) & _VALUES
-                )
-                for edit in self.of(operand, of_values and not is_index and not counts):
-                    whole = (*formula[:place], edit.formula, *formula[place + 1 :])
-                    yield edit._replace(formula=whole)
-
-    def of_fold(self, formula: Formula) -> Iterator[_Edit]:
-        folds: list[Formula] = [(join, "acc", "term") for join in ("+", "-", "max()", "min()")]
-        for fold in ["term", *folds]:
-            yield from [_Edit(fold, SMALL, formula, fold)] * (fold != formula)
+            around = operand if self._within and _is_sum(formula) else formula
+            is_near = not self._within or names_in(around) & self._within
+            # The input's address has a line of its own, and gets its slips there.
+            if is_near and not (is_index and operand == "input_at"):
+                holds_values = of_values and not is_index and not _is_count(operand)
+                before, after = formula[:place], formula[place + 1 :]
+                for edited, cost, meant, written in self.of(operand, holds_values):
+                    yield (*before, edited, *after), cost, meant, written
 
     def _in_place_of(self, part: Formula, of_values: bool) -> Iterator[tuple[Formula, float]]:
         is_test = isinstance(part, tuple) and part[0] in _TESTS
@@ -195,6 +201,8 @@ class Editor:
             if is_test:
                 yield 1.0, OTHER
                 return
+            if part in self._spelt_out:  # the kernel may have a name for it, and take another
+                yield from ((name, SMALL) for name in self._places if name in self._loop.lines)
         elif of_values:
             yield from self._other_levels(part)
         else:
@@ -216,7 +224,7 @@ class Editor:
             yield from ((name, KIN + 0.5) for name in levels)
             yield from ((number, SMALL) for number in (0.0, 1.0, -1.0) if number != part)
 
-    def _other_numbers(self, part: Formula) -> Iterator[tuple[Formula, float]]:
+    def _numbers_in_place_of(self, part: Formula) -> Iterator[tuple[Formula, float]]:
         quantities = self._loop.quantities
         if isinstance(part, str) and part not in quantities:
             others = (name for name in self._places if name != part)
@@ -243,12 +251,18 @@ def _is_sum(formula: tuple[Formula, ...]) -> bool:
     return formula[0] in ("+", "-") and any(isinstance(one, tuple) for one in formula[1:])
 
 
+def _is_count(formula: Formula) -> bool:
+    names = names_in(formula)
+    return bool(names & {"divisor", "count"}) and not names & _VALUES
+
+
 def _are_kin(first: str, second: str) -> bool:
     """Such as `ky` and `kx`, or `ox` and `ix`."""
     other_axis = first[:-1] == second[:-1] and {first[-1], second[-1]} <= {*"zyx"}
     return other_axis or (len(first) == len(second) and first[-1] == second[-1])
 
 
+@cache
 def _likeness(name: str, meant: Formula) -> float:
     if not isinstance(meant, str):
         return OTHER

@@ -8,7 +8,7 @@ from ..wording import FaultWords
 from .listing import listing
 from .loop import KernelLoop
 from .slips import Slip
-from .styles import on_axis
+from .templates import on_axis
 
 _QUANTITIES = {
     "batch": "the number of images",

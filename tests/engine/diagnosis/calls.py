@@ -31,7 +31,7 @@ def causes_of(case, observed):
 
 
 def random_call(random, op, rank=2, adaptive=False):
-    """A call on which its runtime and the plain kernel agree, but for rounding."""
+    """A call on which its runtime and the plain kernel agree but for rounding, and their outputs."""
     while True:
         case = _drawn(random, op, rank, adaptive)
         output, kernel = engine.run(case).output, Kernel(case)
@@ -40,7 +40,7 @@ def random_call(random, op, rank=2, adaptive=False):
         if (plain := kernel.output()) is None or output.shape != plain.shape:
             continue
         if np.allclose(output.astype(float), plain, atol=1 if case.input.quantized else 1e-4):
-            return case
+            return case, output, plain
 
 
 def _has_a_quirk(case, kernel):

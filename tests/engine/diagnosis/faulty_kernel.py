@@ -1,5 +1,6 @@
 """A slow, plain kernel that can have any of the faults. It shares no code with the engine's."""
 
+from functools import cache, cached_property
 from itertools import product
 from math import ceil, floor, prod
 
@@ -31,6 +32,7 @@ class Kernel:
         self.size = self.sized()
         for fault in faults:
             self.repad(fault)
+        self.along, self.input_size = cache(self.along), case.input_size
 
     def spans_at(self, dilation):
         return [(k - 1) * d + 1 for k, d in zip(self.case.kernel_size, dilation, strict=True)]
@@ -143,9 +145,9 @@ class Kernel:
 
     def tap(self, image, output, place):
         """The values that a tap reads, or the name of what lies there."""
-        case, faults, size = self.case, self.faults, self.case.input_size
+        case, faults, size = self.case, self.faults, self.input_size
         at, kinds = zip(*map(self.along, range(self.rank), output, place), strict=True)
-        kind = min(kinds, key=["nothing", "overhang", "padding", "pixel"].index)
+        kind = min(kinds)  # nothing, overhang, padding and pixel are in alphabetical order
         if self.transposed:
             return image[at] if kind == "pixel" else kind
         if "bounds_use_output_size" in faults and any(np.greater_equal(at, self.size)):
@@ -200,15 +202,20 @@ class Kernel:
         divisor += ("divisor_counts_overhang" in faults) * kinds.count("overhang")
         return self.averaged(values, np.float64(divisor))
 
-    def convolved(self, reads):
-        case, tensor = self.case, self.case.weights
-        weights = tensor.array.astype(float) - tensor.zero_point
+    @cached_property
+    def weights(self):
+        weights = self.case.weights.array.astype(float) - self.case.weights.zero_point
         if "kernel_flipped" in self.faults:
-            weights = weights[:, *[slice(None, None, -1)] * self.rank]
+            return weights[:, *[slice(None, None, -1)] * self.rank]
+        return weights
+
+    def convolved(self, reads):
+        case, tensor, weights = self.case, self.case.weights, self.weights
         total = np.zeros(len(weights)) + (case.bias.array if case.bias else 0)
-        for place, values in reads.items():
-            by_group = (values - self.zero).reshape(case.groups, -1)
-            total += (by_group.repeat(len(weights) // case.groups, 0) * weights[:, *place]).sum(1)
+        if reads:
+            by_group = np.reshape([*reads.values()], (len(reads), case.groups, -1)) - self.zero
+            values = by_group.repeat(len(weights) // case.groups, 1)
+            total += np.einsum("toi,oti->o", values, weights[:, *zip(*reads, strict=True)])
         if not case.input.quantized:
             return total
         scale, zero_point = case.output_quantization

@@ -8,8 +8,12 @@ import numpy as np
 import pytest
 
 import engine
+from engine import runtimes
 from engine.case import Case
 from engine.diagnosis import diagnose
+from engine.diagnosis.observation import Observation
+from engine.diagnosis.pattern import is_scattered
+from engine.diagnosis.standing import Standing
 from engine.export.report import markdown, plain_lines
 from tests.engine.diagnosis.calls import conv, diagnosis_of, pool
 from tests.engine.diagnosis.mutants.trials import KERNELS, NOISES, noise_verdicts, outcomes, same
@@ -98,6 +102,52 @@ def test_a_slip_at_another_rank_is_predicted_on_fresh_data(call, lines):
     found = engine.diagnose(call | {"observed": seen})["explanations"][0]["as_if"]
     fresh = Case.parse(call | {"input": normal(*call["input"].shape, seed=1)})
     assert same(output_as_if(fresh, *found), output_as_if(fresh, slip(**lines))).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "as_if"),
+    [
+        (pool, {"loop": "clipped", "lines": {"end_x": "min(first_x + kernel_x, width)"}}),
+        (conv, slip(iy="oy + (ky * 3 + kx) // 2 - 1")),
+        (conv, slip(iy="(oy * 8 + ox) // 5 + ky - 1", ix="(oy * 8 + ox) % 5 + kx - 1")),
+        (conv, slip(input_at="(iy * 10 + ix) * 2 + c")),
+    ],
+    ids=["an end from a clipped start", "a tap's index", "an output's index", "a padded pitch"],
+)
+def test_a_slip_from_another_way_to_write_the_loop(call, as_if):
+    options = {"kernel": [2, 3], "stride": 1, "padding": [1, 1, 0, 1]}
+    options |= {"weights": normal(2, 2, 3, 2, seed=2)} if call is conv else {}
+    case, fresh = (call(input=normal(1, 5, 8, 2, seed=seed), **options) for seed in (0, 1))
+    found = diagnosis_of(case, output_as_if(case, as_if)).explanations[0].hypothesis.as_if
+    assert same(output_as_if(fresh, *found), output_as_if(fresh, as_if)).all()
+
+
+def test_a_rare_overflow_is_found_though_its_errors_are_scattered():
+    random = np.random.default_rng(0)
+    shapes = (1, 40, 40, 3), (2, 3, 3, 3)
+    tensor, weights = (random.integers(-80, 80, shape, np.int8) for shape in shapes)
+    case = conv(input=tensor, weights=weights, output={"scale": 512})
+    diagnosis = diagnosis_of(case, output_as_if(case, slip(total="wrap(acc, 16)")))
+    assert is_scattered(diagnosis.standing)
+    assert diagnosis.explanations[0].title == "The accumulator has only 16 bits"
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (np.s_[0, [3, 9, 20], [7, 2, 11], [0, 1, 1]], True),
+        (np.s_[0, 0, 0, :], False),
+        (np.s_[0, -1, ::4, 0], False),
+    ],
+    ids=["apart", "one pixel", "along a row"],
+)
+def test_errors_are_scattered_unless_they_line_up(cells, expected):
+    case = pool(input=normal(1, 24, 24, 2))
+    output = engine.run(case).output.copy()
+    output[cells] += 1
+    asked = case.replace(observed=output)
+    plan = runtimes.plan(asked)
+    assert is_scattered(Standing.of(Observation.of(asked, asked.observed, plan), plan)) == expected
 
 
 def in_bfloat16(values):

@@ -6,7 +6,6 @@ from zlib import crc32
 import numpy as np
 import pytest
 
-import engine
 from engine.diagnosis import FAULTS
 from engine.diagnosis.bundle import Bundle
 from engine.diagnosis.fault import Phase
@@ -54,13 +53,13 @@ def injection(random, faults, attempts, rank=2, adaptive=False):
     kinds = OPERATORS[2:] if adaptive else OPERATORS
     operators = [op for op in kinds if all(op in FAULTS[name].operators for name in faults)]
     for _ in range(attempts if operators else 0):
-        case = random_call(random, random.choice(operators), rank, adaptive)
+        case, right, plain = random_call(random, random.choice(operators), rank, adaptive)
         output = Kernel(case, faults).output()
-        if output is None or same(output, right := engine.run(case).output):
+        if output is None or same(output, right) or same(output, plain):
             continue
         if case.input.quantized and is_one_step(output, right):
             continue
-        parts = (part for size in range(len(faults)) for part in combinations(faults, size))
+        parts = (part for size in range(1, len(faults)) for part in combinations(faults, size))
         fewer = (Kernel(case, part).output() for part in parts)
         if all(other is not None and not same(output, other) for other in fewer):
             return case, output
@@ -74,6 +73,7 @@ def assert_found(case, output, faults):
     # Two faults can add up to a third, which is then the simpler explanation.
     simpler = any(len(one) < len(faults) for one in found)
     assert set(faults) in found or simpler, (faults, causes, case.to_json())
+    return causes
 
 
 @pytest.mark.parametrize(
@@ -114,14 +114,12 @@ def test_a_pair_of_faults_is_found_again(seed, rank, adaptive):
 def test_a_right_output_agrees_and_noise_is_never_explained(seed, rank, adaptive):
     random, output = np.random.default_rng(seed), np.zeros(0)
     while output.size < 12:
-        case = random_call(
-            random, OPERATORS[2 + seed % 2 if adaptive else seed % 4], rank, adaptive
-        )
-        output = engine.run(case).output.copy()
+        op = OPERATORS[2 + seed % 2 if adaptive else seed % 4]
+        case, output, plain = random_call(random, op, rank, adaptive)
     assert diagnosis_of(case, output).verdict == "agrees"
     if not case.input.quantized:  # the plain kernel rounds integers in its own way
-        assert diagnosis_of(case, Kernel(case).output()).verdict == "agrees"
-    cells = random.choice(output.size, 4, replace=False)
+        assert diagnosis_of(case, plain).verdict == "agrees"
+    output, cells = output.copy(), random.choice(output.size, 4, replace=False)
     noise = random.permutation([5, 11, 17, 23]) + random.random(4) * (not case.input.quantized)
     towards_middle = np.where(output.flat[cells] > 100 * (output.dtype == np.uint8), -1, 1)
     output.flat[cells] = output.flat[cells] + noise * towards_middle
@@ -135,7 +133,6 @@ def test_a_right_output_agrees_and_noise_is_never_explained(seed, rank, adaptive
 def test_screening_all_row_pitches_in_one_run_loses_no_explanation(other, monkeypatch):
     random, pair = np.random.default_rng(crc32(other.encode())), ["row_pitch_ignored", other]
     case, output = injection(random, pair, attempts=2000)
-    assert_found(case, output, pair)
-    bundled = causes_of(case, output)
+    bundled = assert_found(case, output, pair)
     monkeypatch.setattr(Bundle, "of", lambda members: None)
     assert causes_of(case, output) == bundled

@@ -18,9 +18,10 @@ from engine.core.axis import NoPixel
 from engine.core.execute import execute
 from engine.diagnosis.as_if import loop_to_show, output_and_unknown, plan_to_draw
 from engine.diagnosis.loop.cause import loop_as_if
+from engine.diagnosis.loop.cells import stored_cells
 from engine.diagnosis.loop.listing import listing, loop_text, with_number
 from engine.diagnosis.loop.looped import looped, watched
-from engine.diagnosis.loop.machine import stored_cells
+from engine.diagnosis.loop.slips import slips_of
 from engine.diagnosis.loop.styles import loop_of, styles_of
 from tests.engine.diagnosis.calls import conv, pool
 from tests.engine.diagnosis.mutants import kernels
@@ -55,6 +56,39 @@ def test_every_style_computes_what_the_plan_does_through_the_same_taps(rank, run
                 pointers = watched(loop, 0, 0, 0).taps(outputs).pointers
                 assert (pointers == plan.taps(outputs).pointers).all(), (style, case.to_json())
     assert styles == {"direct", "hoisted", "clipped", "padded", "im2col", "tiled", "scatter"}
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        conv((2, 4, 5, 2), stride=[2, 1]),
+        pool(shape=(1, 4, 5, 2), layout="NCHW"),
+        pool(shape=(1, 7, 2), kernel=None, padding=0, output_size=3),
+    ],
+    ids=["conv", "pool", "adaptive"],
+)
+def test_slips_that_run_together_give_what_each_gives_alone(case):
+    plan, random = runtimes.plan(case), np.random.default_rng(0)
+    direct, addresses = loop_of(plan), np.arange(0, np.prod(plan.output_shape), 5)
+    for style in styles_of(plan):
+        loop = direct if style == "direct" else loop_of(plan, style)
+        slips = [one.changes for one in slips_of(loop, direct, {"acc"})]
+        for first in random.integers(len(slips), size=6):
+            batch = slips[first : first + 48 : 4]
+            right = {name: line.formula for name, line in loop.lines.items()}
+            names = set().union(*batch)
+            choices = {key: [one.get(key, right.get(key, key)) for one in batch] for key in names}
+            together = stored_cells(loop, addresses, choices)
+            for place, changes in enumerate(batch):
+                alone = stored_cells(loop.changed(changes), addresses)
+                assert same(together.values[place], alone.values[0]).all(), (style, changes)
+                assert (together.unknown[place] == alone.unknown[0]).all(), (style, changes)
+
+
+def test_a_limit_that_is_no_number_spoils_no_other_candidate():
+    loop, ends = loop_of(runtimes.plan(Case.parse(ROW))), [read_formula("ox // 0"), 2.0]
+    cells = stored_cells(loop, np.array([0]), {"kx_end": ends})
+    assert cells.values[1].tolist() == [3]
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
