@@ -19,8 +19,8 @@ from ..case.words import printable
 from ..core.progress import at_most_every
 from ..diagnosis import Diagnosis, diagnose
 from ..diagnosis.probes import Probe, most_revealing
-from ..diagnosis.suite_logs import logs_among, logs_in
-from ..diagnosis.suite_verdict import diagnose_log
+from ..diagnosis.suite.logs import logs_among, logs_in
+from ..diagnosis.suite.verdict import diagnose_log
 from ..export.c_files import probe_files
 from ..export.log_report import log_lines, log_markdown
 from ..export.report import call_text, markdown, plain_lines

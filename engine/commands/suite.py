@@ -13,7 +13,7 @@ from ..case.errors import CaseError
 from ..case.layouts import RANKS, layout_at, layouts_at
 from ..case.operators import OPERATORS
 from ..case.words import printable
-from ..diagnosis.suite import SUITE_DTYPES
+from ..diagnosis.suite.cases import SUITE_DTYPES
 from ..runtimes import RUNTIMES, TEXTBOOK
 from .saving import add_force_argument, save
 

@@ -13,7 +13,7 @@ from ..case.layouts import axis_letters, axis_names
 from ..case.schema import Array
 from ..case.tensor import npy_bytes
 from ..diagnosis.probes import Probe
-from ..diagnosis.suite import Edge
+from ..diagnosis.suite.cases import Edge
 from ..readers.logs import LOGGED_TENSORS
 from .c_case import CField, c_type, case_fields, case_kind, case_struct, filled_template
 

@@ -9,9 +9,9 @@ from ..case.operators import OPERATORS
 from ..case.schema import Json
 from ..diagnosis import diagnose
 from ..diagnosis.probes import exposed_faults, most_revealing
-from ..diagnosis.suite import SUITE_DTYPES, suite
-from ..diagnosis.suite_logs import logs_among, logs_in
-from ..diagnosis.suite_verdict import diagnose_log
+from ..diagnosis.suite.cases import SUITE_DTYPES, suite
+from ..diagnosis.suite.logs import logs_among, logs_in
+from ..diagnosis.suite.verdict import diagnose_log
 from ..readers.cases import read_cases
 from ..runtimes import RUNTIMES
 from .c_files import probe_header, suite_header

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from ..case.words import counted, printable, with_and
-from ..diagnosis.suite_ranking import SharedCause
-from ..diagnosis.suite_verdict import CaseVerdict, LogDiagnosis
+from ..diagnosis.suite.ranking import SharedCause
+from ..diagnosis.suite.verdict import CaseVerdict, LogDiagnosis
 from ..readers.logs import Lack
 from .report import call_text, markdown, verbatim
 

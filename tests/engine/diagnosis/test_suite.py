@@ -10,7 +10,7 @@ import pytest
 import engine
 from engine.commands import main
 from engine.diagnosis import FAULTS
-from engine.diagnosis.suite import suite
+from engine.diagnosis.suite.cases import suite
 from tests.engine.diagnosis.calls import causes_of
 from tests.engine.diagnosis.faulty_kernel import Kernel
 from tests.engine.diagnosis.firmware.programs import with_the_headers_loop

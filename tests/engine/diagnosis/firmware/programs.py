@@ -11,8 +11,8 @@ import numpy as np
 import engine
 from engine.case import Case
 from engine.diagnosis.probes import Probe
-from engine.diagnosis.suite import Edge
-from engine.diagnosis.suite_data import without_ties
+from engine.diagnosis.suite.cases import Edge
+from engine.diagnosis.suite.data import without_ties
 from engine.export.c_files import suite_header
 from engine.readers.logs import Lack, read_logs
 

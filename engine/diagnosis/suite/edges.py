@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from ..case.layouts import side_names
-from ..case.operators import Operator
-from ..case.schema import Json
+from ...case.layouts import side_names
+from ...case.operators import Operator
+from ...case.schema import Json
 
 _SAME = {"padding": "same_upper"}
 _STRIDED = {"size": (6, 8), "stride": 2}

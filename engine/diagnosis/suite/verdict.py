@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..case import Case
-from ..case.schema import Json
-from ..core.progress import Progress, checkpoint, silent
-from ..readers.logs import Lack, Logged, SuiteLog
-from .procedure import diagnose
-from .suite_ranking import SharedCause, ranked
-from .verdict import Diagnosis
+from ...case import Case
+from ...case.schema import Json
+from ...core.progress import Progress, checkpoint, silent
+from ...readers.logs import Lack, Logged, SuiteLog
+from ..procedure import diagnose
+from ..verdict import Diagnosis
+from .ranking import SharedCause, ranked
 
 OVERRAN = "The kernel wrote past the end of its output."
 _NOTHING_RAN = "Every case was declined, so nothing was checked."

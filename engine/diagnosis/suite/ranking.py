@@ -9,21 +9,21 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..case.errors import CaseError, Refused, Undefined
-from ..case.schema import Json
-from ..case.words import counted
-from ..core.progress import checkpoint
-from .as_if import kernel_of
-from .explanation import Explanation
-from .fault import Fault, Phase
-from .faults import FAULTS
-from .hypothesis import Hypothesis
-from .observation import Observation
-from .probes import exposed_faults
-from .procedure import named_kernel
-from .rounding import rounding_rules
-from .standing import Standing
-from .verdict import Diagnosis
+from ...case.errors import CaseError, Refused, Undefined
+from ...case.schema import Json
+from ...case.words import counted
+from ...core.progress import checkpoint
+from ..as_if import kernel_of
+from ..explanation import Explanation
+from ..fault import Fault, Phase
+from ..faults import FAULTS
+from ..hypothesis import Hypothesis
+from ..observation import Observation
+from ..probes import exposed_faults
+from ..procedure import named_kernel
+from ..rounding import rounding_rules
+from ..standing import Standing
+from ..verdict import Diagnosis
 
 Diagnoses = Mapping[int, Diagnosis]
 

@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ..case import Case, limits
-from ..case.errors import CaseError
-from ..case.operators import OPERATORS
-from ..readers.files import decode, load_json
-from ..readers.logs import Lack, Logged, SuiteLog, read_logs
-from .suite import SUITE_DTYPES, kind_of, names_like
+from ...case import Case, limits
+from ...case.errors import CaseError
+from ...case.operators import OPERATORS
+from ...readers.files import decode, load_json
+from ...readers.logs import Lack, Logged, SuiteLog, read_logs
+from .cases import SUITE_DTYPES, kind_of, names_like
 
 # As the first release's header printed a case. The line may have been cut off.
 _PRINTED = re.compile(r'\{"format":1,"name":"([^"\r\n]{1,60})","op":[^\r\n]*')

@@ -4,16 +4,16 @@ from math import prod, sqrt
 
 import numpy as np
 
-from .. import runtimes
-from ..case import Case, fills
-from ..case.layouts import in_layout, shape_in_layout
-from ..case.operators import OPERATORS
-from ..case.schema import Array, Json
-from ..case.tensor import is_quantized, stored_range
-from ..core.execute import execute
-from ..core.plan import Plan
-from ..core.requantization import DOUBLE_ROUNDING
-from ..core.rounding import Rounding
+from ... import runtimes
+from ...case import Case, fills
+from ...case.layouts import in_layout, shape_in_layout
+from ...case.operators import OPERATORS
+from ...case.schema import Array, Json
+from ...case.tensor import is_quantized, stored_range
+from ...core.execute import execute
+from ...core.plan import Plan
+from ...core.requantization import DOUBLE_ROUNDING
+from ...core.rounding import Rounding
 
 _INPUT_SCALE = 0.0473
 _USUAL_ZERO_POINTS = (37, -14)

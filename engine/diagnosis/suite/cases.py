@@ -1,18 +1,18 @@
-"""Edge cases for someone who wrote a kernel. Between them they expose every fault that applies."""
+"""The cases of a suite. Between them they expose every fault that applies."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .. import runtimes
-from ..case import Case
-from ..case.errors import CaseError, Refused, Undefined
-from ..case.operators import OPERATORS
-from ..case.tensor import is_quantized
-from ..core.execute import execute
-from .fault import Fault
-from .probes import Probe, exposed_faults, most_revealing
-from .suite_data import border_case, layer_case, without_ties
-from .suite_edges import border_edges, layer_edges
+from ... import runtimes
+from ...case import Case
+from ...case.errors import CaseError, Refused, Undefined
+from ...case.operators import OPERATORS
+from ...case.tensor import is_quantized
+from ...core.execute import execute
+from ..fault import Fault
+from ..probes import Probe, exposed_faults, most_revealing
+from .data import border_case, layer_case, without_ties
+from .edges import border_edges, layer_edges
 
 SUITE_DTYPES = ("float32", "float16", "uint8", "int8")
 
