@@ -1,8 +1,9 @@
 """Padscope's engine. The names in `__all__` are public; every module below is not."""
 
-from .api import Result, check, compare, diagnose, diagnose_log, diff, probe, run, scan, show, suite
+from .api import check, compare, diagnose, diagnose_log, diff, probe, run, scan, show, suite
 from .case.errors import CaseError
 from .checking.mismatch import Mismatch
+from .export.result import Result
 from .readers.modules import case_of
 from .version import __version__
 

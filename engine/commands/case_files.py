@@ -1,8 +1,9 @@
 """The case file that a command takes, and the tensor files that replace parts of its cases."""
 
+import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from ..case import Case, limits
@@ -15,6 +16,7 @@ from ..case.words import printable
 from ..readers.cases import read_cases
 from ..readers.files import read_file
 from ..readers.tensors import CHOICES, Ambiguous, Reading, read_input, read_observed, read_weights
+from .terminal import UNUSABLE_INPUT, complain
 
 _TENSORS = ("input", "weights", "observed")
 
@@ -100,6 +102,28 @@ def cases_of(
         return case
 
     return read_cases(data, with_tensors if files else dict)
+
+
+def for_each(
+    cases: Sequence[Case | AccessCase | CaseError],
+    arguments: Namespace,
+    tell: Callable[[Case | AccessCase, str], None],
+) -> int:
+    """Call `tell(case, heading)`. A case that cannot be used sets the exit status, and no more."""
+    status = 0
+    for number, case in enumerate(cases, 1):
+        place = f"Case {number}: " * (len(cases) > 1)
+        try:
+            if isinstance(case, CaseError):
+                raise case
+            tell(case, "\n" * (number > 1) + place)
+        except CaseError as error:
+            status = UNUSABLE_INPUT
+            # An error from reading the file names its own line.
+            complain(error if error is case else CaseError(f"{place}{error}"))
+            if arguments.json:
+                print(json.dumps({"error": str(error)}))
+    return status
 
 
 def _rank(case: Json) -> int:

@@ -14,7 +14,6 @@ from typing import Any
 
 from ..case import Case
 from ..case.errors import CaseError
-from ..case.layouts import RANKS, layouts_at
 from ..case.operators import OPERATORS
 from ..case.schema import Json
 from ..case.words import printable
@@ -23,46 +22,23 @@ from ..checking.mismatch import Mismatch
 from ..checking.program import ProgramKernel
 from ..checking.run import TooFewCases, check
 from ..readers.files import load_json
-from ..runtimes import RUNTIMES, TEXTBOOK
+from ..runtimes import TEXTBOOK
 from ..runtimes.textbook import textbook_plan
+from .kernel_options import add_kernel_arguments, chosen_layout
 from .saving import add_force_argument, save
-from .suite import chosen_layout
+from .terminal import DIFFERS, INCOMPLETE
 
-_DIFFERS, _INCOMPLETE = 1, 3
-_OF_A_RUN: Json = {"runtime": TEXTBOOK, "cases": 300, "seed": 0, "timeout": 5.0}
+_RUN_DEFAULTS: Json = {"runtime": TEXTBOOK, "cases": 300, "seed": 0, "timeout": 5.0}
 # These have flags of their own, or no place in the struct.
 _NOT_FOR_FIX = {"op", "runtime", "layout", "input", "weights_layout", "pad_value"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("op", type=str.lower, choices=OPERATORS, help="the operator")
+    add_kernel_arguments(parser)
     action = parser.add_mutually_exclusive_group(required=True)
     action.add_argument("--header", type=Path, metavar="FILE", help="write the C header there")
     action.add_argument(
         "--exec", metavar="PROGRAM", help="the program, or a quoted command line that starts it"
-    )
-    parser.add_argument(
-        "--dtype",
-        type=str.lower,
-        choices=("float32", "float16", "uint8", "int8"),
-        default="float32",
-        help="default: %(default)s",
-    )
-    parser.add_argument(
-        "--rank", type=int, choices=RANKS, default=2, help="the spatial axes (default: %(default)s)"
-    )
-    parser.add_argument(
-        "--layout",
-        type=str.upper,
-        choices=[layout for rank in RANKS for layout in layouts_at(rank)],
-        default="NHWC",
-        help="NHWC and NCHW mean channels last and first at any rank (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--runtime", type=str.lower, choices=RUNTIMES, help="whose rules the kernel should follow"
-    )
-    parser.add_argument(
-        "--adaptive", action="store_true", help="for a pool that takes an output size, not a kernel"
     )
     parser.add_argument(
         "--fix",
@@ -92,8 +68,8 @@ def main(arguments: Namespace) -> int:
         raise CaseError("--force has no effect without --header.")
     if arguments.adaptive and not OPERATORS[arguments.op].adaptive:
         raise CaseError(f"--adaptive: there is no adaptive {arguments.op}.")
-    given = {key: one for key in _OF_A_RUN if (one := getattr(arguments, key)) is not None}
-    runtime, cases, seed, timeout = (_OF_A_RUN | given).values()
+    given = {key: one for key in _RUN_DEFAULTS if (one := getattr(arguments, key)) is not None}
+    runtime, cases, seed, timeout = (_RUN_DEFAULTS | given).values()
     if not 0 < timeout < 10**6:
         raise CaseError("--timeout must be a number of seconds above 0.")
     partial = {"op": arguments.op, "runtime": runtime, "layout": layout, **_fixed(arguments.fix)}
@@ -105,16 +81,16 @@ def main(arguments: Namespace) -> int:
             status, text = 0, "\n".join([told["summary"], *(f"Note: {n}" for n in told["notes"])])
         except Mismatch as error:
             told = {"verdict": "differs", "case": error.case, "diagnosis": error.diagnosis}
-            status, text = _DIFFERS, str(error)
+            status, text = DIFFERS, str(error)
         except TooFewCases as error:
             told = {"verdict": "incomplete", "summary": str(error)}
-            status, text = _INCOMPLETE, f"Incomplete. {error}"
+            status, text = INCOMPLETE, f"Incomplete. {error}"
     print(json.dumps(told) if arguments.json else text)
     return status
 
 
 def _write_header(arguments: Namespace, layout: str) -> int:
-    for key in (*_OF_A_RUN, "adaptive", "fix", "json"):
+    for key in (*_RUN_DEFAULTS, "adaptive", "fix", "json"):
         if getattr(arguments, key):
             raise CaseError(f"--{key} has no effect on the header. Pass it with --exec.")
     tensor = {"shape": [1] * len(layout), "dtype": arguments.dtype}

@@ -6,13 +6,13 @@ Each runtime is held against the case's own. The last lines say what was not che
 import json
 from argparse import ArgumentParser, Namespace
 
-from ..case.errors import CaseError
+from ..case import Case
+from ..case.access_case import AccessCase
 from ..comparison.survey import survey
 from ..export.text.compare import survey_lines
 from ..export.text.printing import COMMAND_LINE
 from ..readers.python_cases import operator_case
-from .case_files import add_case_arguments, cases_of
-from .terminal import UNUSABLE_INPUT, complain
+from .case_files import add_case_arguments, cases_of, for_each
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,21 +26,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    cases, status = cases_of(arguments), 0
-    for number, case in enumerate(cases, 1):
-        place = f"Case {number}: " if len(cases) > 1 else ""
-        try:
-            if isinstance(case, CaseError):
-                raise case
-            found = survey(operator_case(case, "compared"), arguments.every_output)
-        except CaseError as error:
-            status = UNUSABLE_INPUT
-            complain(error if error is case else CaseError(f"{place}{error}"))
-            if arguments.json:
-                print(json.dumps({"error": str(error)}))
-            continue
+    def tell(case: Case | AccessCase, heading: str) -> None:
+        found = survey(operator_case(case, "compared"), arguments.every_output)
         if arguments.json:
             print(json.dumps(found.to_json()))
         else:
-            print("\n" * (number > 1) + place + "\n".join(survey_lines(found, COMMAND_LINE)))
-    return status
+            print(heading + "\n".join(survey_lines(found, COMMAND_LINE)))
+
+    return for_each(cases_of(arguments), arguments, tell)

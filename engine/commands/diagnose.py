@@ -16,7 +16,6 @@ from ..case import Case, limits
 from ..case.access_case import AccessCase
 from ..case.errors import CaseError
 from ..case.words import printable
-from ..core.progress import at_most_every
 from ..diagnosis import Diagnosis, diagnose
 from ..diagnosis.probes import Probe, most_revealing
 from ..diagnosis.suite.logs import logs_among, logs_in
@@ -26,12 +25,10 @@ from ..export.log_report import log_lines, log_markdown
 from ..export.report import call_text, markdown, plain_lines
 from ..readers.files import read_file
 from ..readers.logs import SuiteLog, read_logs
-from .case_files import add_case_arguments, cases_of, tensor_flags
+from ..readers.python_cases import operator_case
+from .case_files import add_case_arguments, cases_of, for_each, tensor_flags
 from .saving import add_force_argument, save
-from .terminal import UNUSABLE_INPUT, complain
-
-_DIFFERS, _INCOMPLETE = 1, 3
-_PATIENCE_SECONDS = 1.0
+from .terminal import DIFFERS, INCOMPLETE, progress_lines
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -69,34 +66,28 @@ def main(arguments: Namespace) -> int:
         return _tell_logs(logs, arguments)
     if arguments.probe and len(cases) > 1:
         raise CaseError(f"--probe is for one case, but the file has {len(cases)}.")
-    unusable, verdicts, causes = False, Counter[str](), Counter[str]()
-    for number, case in enumerate(cases, 1):
-        place = f"Case {number}: " if len(cases) > 1 else ""
-        try:
-            diagnosis = _diagnosed(case, arguments)
-        except CaseError as error:
-            unusable = True
-            complain(error if error is case else CaseError(f"{place}{error}"))
-            if arguments.json:
-                print(json.dumps({"error": str(error)}))
-            continue
-        if diagnosis:
-            print(_told(diagnosis, arguments, place, first=not verdicts))
+    verdicts, causes = Counter[str](), Counter[str]()
+
+    def tell(case: Case | AccessCase, heading: str) -> None:
+        if diagnosis := _diagnosed(operator_case(case, "diagnosed"), arguments):
+            print(_told(diagnosis, arguments, heading))
             verdicts[diagnosis.verdict] += 1
             causes.update(list(dict.fromkeys(c for e in diagnosis.explanations for c in e.causes)))
+
+    status = for_each(cases, arguments, tell)
     if verdicts.total() > 1 and not arguments.json:
         print("\n" + " ".join(_tally(verdicts, causes)))
-    return UNUSABLE_INPUT if unusable else _status(set(verdicts))
+    return status or _status(set(verdicts))
 
 
 def _status(verdicts: set[str]) -> int:
     if verdicts & {"explained", "unexplained"}:
-        return _DIFFERS
-    return _INCOMPLETE if "incomplete" in verdicts else 0
+        return DIFFERS
+    return INCOMPLETE if "incomplete" in verdicts else 0
 
 
 def _tell_logs(logs: list[SuiteLog], arguments: Namespace) -> int:
-    progress = at_most_every(_PATIENCE_SECONDS, _tell)
+    progress = progress_lines()
     told = [diagnose_log(log, arguments.tolerance, progress) for log in logs]
     if arguments.json:
         print("\n".join(json.dumps(case) for log in told for case in log.to_json()))
@@ -107,18 +98,13 @@ def _tell_logs(logs: list[SuiteLog], arguments: Namespace) -> int:
     return _status({case.verdict for log in told for case in log.cases})
 
 
-def _diagnosed(case: Case | AccessCase | CaseError, arguments: Namespace) -> Diagnosis | None:
+def _diagnosed(case: Case, arguments: Namespace) -> Diagnosis | None:
     """None where only a probe was asked for."""
-    if isinstance(case, CaseError):
-        raise case
-    if isinstance(case, AccessCase):
-        raise CaseError("Only convolutions and pools can be diagnosed, not access_window.")
     if arguments.probe and not case.observed:
         _refuse_options_of_a_verdict(arguments)
     if arguments.tolerance is not None:
         case = case.replace(tolerance=arguments.tolerance)
-    progress = at_most_every(_PATIENCE_SECONDS, _tell)
-    diagnosis = diagnose(case, progress) if case.observed or not arguments.probe else None
+    diagnosis = diagnose(case, progress_lines()) if case.observed or not arguments.probe else None
     if arguments.probe:
         _write((diagnosis and diagnosis.probe) or most_revealing(case)[0], arguments)
     return diagnosis
@@ -140,18 +126,18 @@ def _write(probe: Probe, arguments: Namespace) -> None:
     print(f"note: wrote {printable(', '.join(map(str, files)))}", file=sys.stderr)
 
 
-def _told(diagnosis: Diagnosis, arguments: Namespace, place: str, first: bool) -> str:
+def _told(diagnosis: Diagnosis, arguments: Namespace, heading: str) -> str:
     if arguments.json:
         return json.dumps(diagnosis.to_json())
     if arguments.markdown:
         return markdown(diagnosis)
     case = diagnosis.case
     call = f"{call_text(case)}, runtime {case.runtime}"
-    lines = [place + (f"{printable(case.name)} ({call})" if case.name else call)]
+    lines = [heading + (f"{printable(case.name)} ({call})" if case.name else call)]
     lines += plain_lines(diagnosis)
     if diagnosis.probe and not arguments.probe:
         lines.append("Note: --probe FOLDER writes an input that shows the difference.")
-    return ("" if first else "\n") + "\n".join(lines)
+    return "\n".join(lines)
 
 
 def _tally(verdicts: Counter[str], causes: Counter[str]) -> Iterator[str]:
@@ -163,7 +149,3 @@ def _tally(verdicts: Counter[str], causes: Counter[str]) -> Iterator[str]:
         yield f"{count} could not be checked in full."
     if common := [cause for cause, count in causes.items() if count == verdicts["explained"]]:
         yield f"Common to all that are explained: {', '.join(common)}."
-
-
-def _tell(share: float, work: str) -> None:
-    print(f"{share:4.0%} {work}", file=sys.stderr)

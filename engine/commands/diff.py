@@ -5,19 +5,16 @@ the same, 1 if they differ, and 3 if no difference was found but something could
 """
 
 import json
-import sys
 from argparse import ArgumentParser, Namespace
 
 from ..case.errors import CaseError
-from ..case.words import printable
-from ..core.progress import at_most_every
 from ..export.text.diff import diff_lines
 from ..export.text.printing import COMMAND_LINE
 from ..models.diff import diff_dumps, diff_models
 from ..models.inputs import NeedsSize, parse_size, typed_size
+from .terminal import DIFFERS, INCOMPLETE, progress_lines
 
-_STATUSES = {"same": 0, "differs": 1, "incomplete": 3}
-_PATIENCE_SECONDS = 1.0
+_STATUSES = {"same": 0, "differs": DIFFERS, "incomplete": INCOMPLETE}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     size = None if arguments.input_size is None else parse_size(arguments.input_size)
-    progress = at_most_every(_PATIENCE_SECONDS, _tell)
+    progress = progress_lines()
     try:
         if arguments.dumps is None:
             found = diff_models(arguments.a, arguments.b, size, progress)
@@ -53,7 +50,3 @@ def main(arguments: Namespace) -> int:
     lines = [json.dumps(found.to_json())] if arguments.json else diff_lines(found, COMMAND_LINE)
     print(*lines, sep="\n")
     return _STATUSES[found.verdict]
-
-
-def _tell(share: float, work: str) -> None:
-    print(f"{share:4.0%} {printable(work)}", file=sys.stderr)

@@ -1,6 +1,7 @@
 """Run each case of a file as its runtime would, and print the result."""
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,15 +10,16 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
-from ..api import run
+from ..case import Case
+from ..case.access_case import AccessCase
 from ..case.errors import CaseError
 from ..case.schema import json_value
 from ..case.tensor import npy_bytes
+from ..export.result import result_of
 from ..export.text.printing import COMMAND_LINE
 from ..export.text.run import result_lines
-from .case_files import add_case_arguments, cases_of
+from .case_files import add_case_arguments, cases_of, for_each
 from .saving import add_force_argument, save
-from .terminal import UNUSABLE_INPUT, complain
 
 _NUMBERS_PER_PIECE = 2**13
 
@@ -35,33 +37,22 @@ def main(arguments: Namespace) -> int:
     cases = cases_of(arguments)
     if arguments.output and len(cases) > 1:
         raise CaseError(f"--output saves one output, but the file has {len(cases)} cases.")
-    status = 0
-    for number, case in enumerate(cases, 1):
-        place = f"Case {number}: " if len(cases) > 1 else ""
-        try:
-            if isinstance(case, CaseError):
-                place = ""  # it names its own line
-                raise case
-            result = run(case)
-            if arguments.output and result.output is not None:
-                saved = npy_bytes(np.ascontiguousarray(result.output))
-                save({Path(arguments.output): saved}, arguments)
-        except CaseError as error:
-            status = UNUSABLE_INPUT
-            complain(CaseError(f"{place}{error}"))
-            if arguments.json:
-                print(json.dumps({"error": str(error)}))
-            continue
+
+    def tell(case: Case | AccessCase, heading: str) -> None:
+        result = result_of(case)
+        if arguments.output:
+            if result.output is None:
+                why = result.refused or result.undefined or f"{case.op} gives no tensor."
+                raise CaseError(f"The case has no output to save as {arguments.output}. {why}")
+            saved = npy_bytes(np.ascontiguousarray(result.output))
+            save({Path(arguments.output): saved}, arguments)
         if arguments.json:
-            for piece in _json_pieces(result._told):
-                print(piece, end="")
+            sys.stdout.writelines(_json_pieces(result._told))
             print()
         else:
-            lines = result_lines(case, result._told, COMMAND_LINE)
-            print(("\n" if number > 1 else "") + place + "\n".join(lines))
-        if arguments.output and result.output is None:
-            raise CaseError(f"The case has no output to save as {arguments.output}.")
-    return status
+            print(heading + "\n".join(result_lines(case, result._told, COMMAND_LINE)))
+
+    return for_each(cases, arguments, tell)
 
 
 def _json_pieces(value: Any) -> Iterator[str]:

@@ -5,11 +5,9 @@ if it has none but something could not be checked.
 """
 
 import json
-import sys
 from argparse import ArgumentParser, Namespace
 
 from ..case.errors import CaseError
-from ..core.progress import at_most_every
 from ..export.text.printing import COMMAND_LINE
 from ..export.text.scan import scan_lines
 from ..models.hazards import SEVERITIES
@@ -17,9 +15,9 @@ from ..models.inputs import NeedsSize, parse_shapes, parse_size, typed_size
 from ..models.opening import scan_model
 from ..models.report import hazard_ids
 from ..runtimes import RUNTIMES
+from .terminal import DIFFERS, INCOMPLETE, progress_lines
 
-_STATUS = {"passed": 0, "failed": 1, "incomplete": 3}
-_PATIENCE_SECONDS = 1.0
+_STATUSES = {"passed": 0, "failed": DIFFERS, "incomplete": INCOMPLETE}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -63,7 +61,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     size = None if arguments.input_size is None else parse_size(arguments.input_size)
     shapes, ignore = parse_shapes(arguments.shape), hazard_ids(arguments.ignore)
-    progress = at_most_every(_PATIENCE_SECONDS, _tell)
+    progress = progress_lines()
     try:
         report = scan_model(arguments.model, size, shapes, arguments.target, progress)
     except NeedsSize as error:
@@ -74,8 +72,4 @@ def main(arguments: Namespace) -> int:
         print(json.dumps(report.to_json(arguments.fail_on, ignore)))
     else:
         print(*scan_lines(report, arguments.fail_on, ignore, COMMAND_LINE), sep="\n")
-    return _STATUS[verdict] if verdict else 0
-
-
-def _tell(share: float, work: str) -> None:
-    print(f"{share:4.0%} {work}", file=sys.stderr)
+    return _STATUSES[verdict] if verdict else 0

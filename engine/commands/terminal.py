@@ -1,4 +1,4 @@
-"""The standard streams of a command. Everything that it prints passes through here."""
+"""What a command tells its caller: its streams, its progress and its exit status."""
 
 import codecs
 import os
@@ -10,8 +10,10 @@ from typing import TextIO, cast
 
 from ..case.errors import CaseError
 from ..case.words import printable
+from ..core.progress import Progress, at_most_every
 
-UNUSABLE_INPUT = 2
+DIFFERS, UNUSABLE_INPUT, INCOMPLETE = 1, 2, 3
+_PATIENCE_SECONDS = 1.0
 
 # What a terminal obeys, the newline aside, and the marks that reorder the text around them.
 _CONTROLS = (*range(10), *range(11, 32), *range(0x7F, 0xA0), *range(0x2028, 0x202F))
@@ -30,6 +32,15 @@ class OutputLost(Exception):
 
 def complain(error: CaseError | OutputLost) -> None:
     print(f"error: {printable(str(error))}", file=sys.stderr)
+
+
+def progress_lines() -> Progress:
+    """Long work tells on standard error how far it has come."""
+
+    def tell(share: float, work: str) -> None:
+        print(f"{share:4.0%} {printable(work)}", file=sys.stderr)
+
+    return at_most_every(_PATIENCE_SECONDS, tell)
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from ..case.layouts import axis_letters, axis_names
 from ..case.schema import Array
 from ..case.tensor import npy_bytes
 from ..diagnosis.probes import Probe
-from ..diagnosis.suite.cases import Edge
 from ..readers.logs import LOGGED_TENSORS
 from .c_case import CField, c_type, case_fields, case_kind, case_struct, filled_template
 
@@ -45,16 +44,16 @@ def probe_header(probe: Probe) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def suite_header(edges: Sequence[Edge]) -> str:
+def suite_header(probes: Sequence[Probe]) -> str:
     """Its lines are read back by `engine/readers/logs.py`."""
-    plan = edges[0].probe.plan
+    plan = probes[0].plan
     case, sizes = plan.case, [name.size for name in axis_names(plan.rank)]
     operator = f"adaptive {case.op}" if case.output_size else case.op
     # Two suites can meet in one program, so each has names of its own.
     prefix = "_".join(["padscope", *operator.split(), case.input.dtype, case.layout, case.runtime])
     prefix = prefix.lower()
     arrays: dict[str, str] = {}
-    entries = [_entry(edge.probe, prefix, n, arrays) for n, edge in enumerate(edges, 1)]
+    entries = [_entry(probe, prefix, n, arrays) for n, probe in enumerate(probes, 1)]
     header = filled_template(
         "suite.h.in",
         call=f"{operator} in {case.input.dtype}, {case.layout}, under the rules of {case.runtime}",
@@ -65,12 +64,12 @@ def suite_header(edges: Sequence[Edge]) -> str:
         prefix=prefix,
         PREFIX=prefix.upper(),
         id=sha256("".join([*entries, *arrays.values()]).encode()).hexdigest()[:6],
-        count=len(edges),
-        names="\n".join(f"    {_literal(edge.probe.case.name)}," for edge in edges),
+        count=len(probes),
+        names="\n".join(f"    {_literal(probe.case.name)}," for probe in probes),
         arrays="\n".join(arrays.values()),
         cases="\n".join(entries),
         headroom=2**case.rank,
-        largest=max(prod(edge.probe.plan.output_shape) for edge in edges),
+        largest=max(prod(probe.plan.output_shape) for probe in probes),
     )
     return header + "\n"
 

@@ -9,18 +9,18 @@ from ..case.operators import OPERATORS
 from ..case.schema import Json
 from ..diagnosis import diagnose
 from ..diagnosis.probes import exposed_faults, most_revealing
-from ..diagnosis.suite.cases import SUITE_DTYPES, suite
+from ..diagnosis.suite.cases import SUITE_DTYPES, exposed_by, suite
 from ..diagnosis.suite.logs import logs_among, logs_in
 from ..diagnosis.suite.verdict import diagnose_log
 from ..readers.cases import read_cases
 from ..runtimes import RUNTIMES
 from .c_files import probe_header, suite_header
+from .result import result_of
 
 
 def suite_as_dict(
     op: str, dtype: str, runtime: str, layout: str, rank: int, adaptive: bool
 ) -> Json:
-    """Its cases are bare. The caller adds the output that each expects."""
     op, runtime = _chosen("op", op, OPERATORS), _chosen("runtime", runtime, RUNTIMES)
     dtype = _chosen("dtype", dtype, SUITE_DTYPES)
     rank = int(_chosen("rank", rank, [str(one) for one in RANKS]))
@@ -28,12 +28,12 @@ def suite_as_dict(
         layout = layout_at(rank, str(layout))
     except CaseError as error:
         raise CaseError(f"layout: {error}") from None
-    edges = suite(op, runtime, dtype, layout, rank, adaptive)
-    return {
-        "cases": [edge.probe.case.to_json() for edge in edges],
-        "header": suite_header(edges),
-        "exposes": sorted({fault.id for edge in edges for fault in edge.exposes}),
-    }
+    probes = suite(op, runtime, dtype, layout, rank, adaptive)
+    cases = [
+        probe.case.to_json() | {"expect": result_of(probe.case).to_json(), "observed": None}
+        for probe in probes
+    ]
+    return {"cases": cases, "header": suite_header(probes), "exposes": sorted(exposed_by(probes))}
 
 
 def _chosen(key: str, given: object, choices: Collection[str]) -> str:

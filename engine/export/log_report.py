@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 
 from ..case.words import counted, printable, with_and
 from ..diagnosis.suite.ranking import SharedCause
 from ..diagnosis.suite.verdict import CaseVerdict, LogDiagnosis
 from ..readers.logs import Lack
 from .report import call_text, markdown, verbatim
+from .text.printing import in_runs
 
 _WORDS = {
     "agrees": "right",
@@ -101,8 +101,4 @@ def _named(cases: Iterable[CaseVerdict]) -> str:
 
 
 def _numbers(cases: Iterable[CaseVerdict]) -> str:
-    """Such as "2, 5 to 9, 12"."""
-    numbers = sorted({case.logged.number for case in cases})
-    runs = ([n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0]))
-    parts = (f"{run[0]} to {run[-1]}" if run[2:] else ", ".join(map(str, run)) for run in runs)
-    return ", ".join(parts)
+    return in_runs(sorted({case.logged.number for case in cases}))

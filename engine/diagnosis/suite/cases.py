@@ -1,7 +1,6 @@
 """The cases of a suite. Between them they expose every fault that applies."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 from ... import runtimes
 from ...case import Case
@@ -9,34 +8,34 @@ from ...case.errors import CaseError, Refused, Undefined
 from ...case.operators import OPERATORS
 from ...case.tensor import is_quantized
 from ...core.execute import execute
-from ..fault import Fault
-from ..probes import Probe, exposed_faults, most_revealing
+from ..faults import FAULTS
+from ..probes import Probe, exposed_faults, most_revealing, probes
 from .data import border_case, layer_case, without_ties
 from .edges import border_edges, layer_edges
 
 SUITE_DTYPES = ("float32", "float16", "uint8", "int8")
 
 
-class Edge(NamedTuple):
-    probe: Probe
-    exposes: list[Fault]
-
-
 def suite(
     op: str, runtime: str, dtype: str, layout: str, rank: int = 2, adaptive: bool = False
-) -> list[Edge]:
+) -> list[Probe]:
     """The edge cases that this runtime accepts and defines."""
     if adaptive and not OPERATORS[op].adaptive:
         raise CaseError(f"There is no adaptive {op}.")
     calls = list(_calls(op, runtime, dtype, layout, rank, adaptive))
-    edges = [
-        _edge(case if is_layer else most_revealing(case)[0].case)
-        for case, is_layer in calls
-        if not _why_left_out(case)
-    ]
-    if not edges:
+    usable = [(case, is_layer) for case, is_layer in calls if not _why_left_out(case)]
+    if not usable:
         raise CaseError(_why_left_out(calls[0][0]))
-    return edges
+    return [_probe(case if is_layer else _with_input(case)) for case, is_layer in usable]
+
+
+def exposed_by(cases: Iterable[Probe]) -> set[str]:
+    """The ids of the faults that would change some output."""
+    hidden = dict(FAULTS)
+    for case in cases:
+        for fault in exposed_faults(case.plan, hidden.values()):
+            del hidden[fault.id]
+    return FAULTS.keys() - hidden.keys()
 
 
 def kind_of(case: Case) -> tuple[str, str, str, str, int, bool]:
@@ -73,9 +72,13 @@ def _calls(
         yield layer_case(call | {"name": name}, layer, dtype), True
 
 
-def _edge(case: Case) -> Edge:
+def _with_input(case: Case) -> Case:
+    first, *others = probes(case)
+    return (most_revealing(case)[0] if others else first).case
+
+
+def _probe(case: Case) -> Probe:
     # Whoever names no runtime has not asked for a rounding rule, so none may count as wrong.
     if case.input.quantized and case.runtime == runtimes.TEXTBOOK:
         case = without_ties(case)
-    probe = Probe(case, new_weights=False)
-    return Edge(probe, exposed_faults(probe.plan))
+    return Probe(case, new_weights=False)

@@ -4,6 +4,7 @@ A small case often fits several causes, and each case fits other ones. So every 
 faulty kernel is run on all the cases, and the one that gives the most of them is believed.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 from ...case.errors import CaseError, Refused, Undefined
 from ...case.schema import Json
-from ...case.words import counted
+from ...case.words import counted, printable
 from ...core.progress import checkpoint
 from ..as_if import kernel_of
 from ..explanation import Explanation
@@ -24,6 +25,7 @@ from ..procedure import named_kernel
 from ..rounding import rounding_rules
 from ..standing import Standing
 from ..verdict import Diagnosis
+from ..wording import FaultWords
 
 Diagnoses = Mapping[int, Diagnosis]
 
@@ -105,7 +107,7 @@ def _candidates(diagnoses: Diagnoses) -> list[_Candidate]:
     for source, explanation in told:
         as_if = explanation.hypothesis.as_if
         if str(as_if) not in trials:
-            trials[str(as_if)] = _tried(explanation.hypothesis, diagnoses, harmless)
+            trials[str(as_if)] = _tried(explanation, diagnoses, harmless)
         trial = trials[str(as_if)]
         explains = {}
         for key, diagnosis in diagnoses.items():
@@ -121,16 +123,16 @@ def _candidates(diagnoses: Diagnoses) -> list[_Candidate]:
 
 
 def _tried(
-    kernel: Hypothesis, diagnoses: Diagnoses, harmless: list[Fault]
+    source: Explanation, diagnoses: Diagnoses, harmless: list[Fault]
 ) -> dict[int, Explanation | None]:
     """For each case in which that faulty kernel can happen, its explanation if it fits."""
     trial: dict[int, Explanation | None] = {}
     for key, diagnosis in diagnoses.items():
         checkpoint()
-        for carried in _carried(kernel, diagnosis, harmless):
+        for carried in _carried(source.hypothesis, diagnosis, harmless):
             trial[key] = None
             if _gives(carried, diagnosis.observation):
-                trial[key] = Explanation(_titled_as(kernel, carried), diagnosis.intent)
+                trial[key] = Explanation(_in_the_words_of(source, carried), diagnosis.intent)
                 break
     return trial
 
@@ -157,12 +159,16 @@ def _carried(
                 yield varied
 
 
-def _titled_as(source: Hypothesis, carried: Hypothesis) -> Hypothesis:
-    """An `as_if` holds a changed loop's lines but not its title, which is put back here."""
+def _in_the_words_of(source: Explanation, carried: Hypothesis) -> Hypothesis:
+    """An `as_if` holds a changed loop's lines but no words, so those of its first case are used."""
     *others, last = carried.causes
     if last.fault.phase != Phase.LOOP:
         return carried
-    words = last.fault.words._replace(title=source.causes[-1].fault.words.title)
+    case = source.intent.plan.case
+    title, symptom, fix = source.hypothesis.causes[-1].fault.words.filled_for(case)
+    symptom = f'The slip was found in the case "{printable(case.name or "")}". {symptom}'
+    # Words are templates, and a name may hold braces.
+    words = FaultWords(*(re.sub("[{}]", r"\g<0>\g<0>", one) for one in (title, symptom, fix)))
     return replace(carried, causes=(*others, last._replace(fault=replace(last.fault, words=words))))
 
 

@@ -10,10 +10,8 @@ def readable_diagnosis(found: Diagnosis | CalledDiagnosis) -> Readable:
     if isinstance(found, Diagnosis):
         return Readable(found.to_json(), plain_lines(found), found)
     lines = [found.failure] if found.failure else []
+    shown = found.diagnosis
     # A kernel that fails in another way does not agree, whatever its values are.
-    shown = (
-        None
-        if lines and found.diagnosis and found.diagnosis.verdict == "agrees"
-        else found.diagnosis
-    )
+    if found.failure and shown and shown.verdict == "agrees":
+        shown = None
     return Readable(found.to_json(), [*lines, *(plain_lines(shown) if shown else ())], shown)

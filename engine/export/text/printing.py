@@ -1,6 +1,7 @@
-"""What differs between printing at a command line and in Python."""
+"""What the printed results share, and what differs between a command line and Python."""
 
 from collections.abc import Iterable
+from itertools import groupby
 from textwrap import fill
 from typing import Any, NamedTuple
 
@@ -45,3 +46,10 @@ class Readable(dict[str, Any]):
 
 def indented(text: str, first: int = 2, rest: int = 2) -> str:
     return fill(printable(text), 100, initial_indent=" " * first, subsequent_indent=" " * rest)
+
+
+def in_runs(numbers: Iterable[int]) -> str:
+    """Such as "2, 5 to 9, 12". Four or more in a row are written as a range."""
+    runs = groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    listed = ([str(number) for _, number in run] for _, run in runs)
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 3 else ", ".join(run) for run in listed)

@@ -1,14 +1,13 @@
 """A model's scan as a table of its layers, followed by their hazards."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from textwrap import fill
 
 from ...case.words import printable
 from ...models import wording
 from ...models.hazards import Hazard, Severity
 from ...models.report import Report
-from .printing import Dialect, indented
+from .printing import Dialect, in_runs, indented
 
 _LONGEST_NAME = 32
 
@@ -52,7 +51,7 @@ def _details(report: Report, ignore: set[str], dialect: Dialect) -> Iterator[str
     for layer, hazard in report.flagged:
         sharing.setdefault(hazard, []).append(layer.number)
     for hazard, numbers in sharing.items():
-        layers = f" (layer{'s' * (len(numbers) > 1)} {_in_runs(numbers)})" if numbers else ""
+        layers = f" (layer{'s' * (len(numbers) > 1)} {in_runs(numbers)})" if numbers else ""
         ignored = ", ignored" * (hazard.id in ignore)
         yield f"\n{hazard.severity}: {hazard.title}{layers} [{hazard.id}{ignored}]"
         yield indented(hazard.reason)
@@ -67,10 +66,3 @@ def _details(report: Report, ignore: set[str], dialect: Dialect) -> Iterator[str
     if report.findings:
         yield f"\n{wording.size_advice(report)}"
     yield fill(printable(wording.tiling_advice(report.tiling)), 100)
-
-
-def _in_runs(numbers: list[int]) -> str:
-    """Four or more in a row are written as a range."""
-    runs = groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
-    listed = ([str(number) for _, number in run] for _, run in runs)
-    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 3 else ", ".join(run) for run in listed)

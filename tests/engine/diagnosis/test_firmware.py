@@ -260,6 +260,7 @@ def test_one_bug_gets_one_explanation(style, old, new, cause, changed, diagnosed
     assert status == 1
     assert {str([e["causes"] for e in one["explanations"]]) for one in wrong} == {str([[cause]])}
     assert len({one["explanations"][0]["title"] for one in wrong}) == 1
+    assert all(one["explanations"][0][key] for one in wrong for key in ("details", "fix"))
     (cases,) = (suite.cases for suite in read_logs(log))
     for one in wrong:
         case = cases[one["case"] - 1].outcome

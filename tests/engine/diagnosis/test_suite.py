@@ -10,7 +10,7 @@ import pytest
 import engine
 from engine.commands import main
 from engine.diagnosis import FAULTS
-from engine.diagnosis.suite.cases import suite
+from engine.diagnosis.suite.cases import exposed_by, suite
 from tests.engine.diagnosis.calls import causes_of
 from tests.engine.diagnosis.faulty_kernel import Kernel
 from tests.engine.diagnosis.firmware.programs import with_the_headers_loop
@@ -87,7 +87,7 @@ def test_between_them_the_cases_expose_every_fault_that_applies(op, rank):
         expected -= {"pad_taps_skipped"}
     expected -= {"avg_ties_away"}  # the textbook's cases hold no tie
     edges = [edge for runtime, dtype in kinds for edge in suite(op, runtime, dtype, "NHWC", rank)]
-    assert {edge.probe.case.rank for edge in edges} == {rank}
+    assert {edge.case.rank for edge in edges} == {rank}
     assert exposed_by(edges) == expected
 
 
@@ -102,10 +102,6 @@ def test_a_runtimes_own_suite_holds_the_ties_that_its_rule_settles():
     assert (
         "avg_ties_away" in engine.suite("avg_pool", dtype="int8", runtime="onnxruntime")["exposes"]
     )
-
-
-def exposed_by(edges):
-    return {fault.id for edge in edges for fault in edge.exposes}
 
 
 def applying(op, rank, windows):
@@ -129,7 +125,7 @@ def test_a_suite_that_cannot_be_made_says_why(options, message, tmp_path, capsys
 
 @pytest.mark.parametrize("fault", ["same_side_swapped", "max_pad_zero", "channel_tail_dropped"])
 def test_a_faulty_kernel_fails_a_case_and_gets_its_cause(fault):
-    cases = (edge.probe.case for edge in suite("max_pool", "generic", "float32", "NHWC"))
+    cases = (edge.case for edge in suite("max_pool", "generic", "float32", "NHWC"))
     outputs = ((case, Kernel(case, [fault]).output()) for case in cases)
     assert any(
         [fault] in causes_of(case, output)

@@ -8,7 +8,6 @@ from onnx import TensorProto, helper
 
 import engine
 from engine.commands import main
-from engine.commands import scan as command
 from tests.engine.models.building import MODELS, Lite, Onnx, signed, window
 
 RESNET, UNET = str(MODELS / "resnet18_small.onnx"), str(MODELS / "unet.onnx")
@@ -163,7 +162,7 @@ def test_a_target_that_computes_otherwise_is_an_error():
 
 
 def test_long_work_tells_its_progress(monkeypatch, capsys):
-    monkeypatch.setattr(command, "_PATIENCE_SECONDS", -1)
+    monkeypatch.setattr("engine.commands.terminal._PATIENCE_SECONDS", -1)
     assert main(["scan", RESNET, "--json"]) == 0
     printed = capsys.readouterr()
     assert json.loads(printed.out)["layers"]

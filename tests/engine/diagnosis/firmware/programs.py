@@ -11,7 +11,6 @@ import numpy as np
 import engine
 from engine.case import Case
 from engine.diagnosis.probes import Probe
-from engine.diagnosis.suite.cases import Edge
 from engine.diagnosis.suite.data import without_ties
 from engine.export.c_files import suite_header
 from engine.readers.logs import Lack, read_logs
@@ -208,7 +207,7 @@ def random_layers(op, count):
             case |= {"groups": groups, "weights": weights, "output": {"zero_point": 7}}
             case["bias"] = random.randint(-40_000, 40_000, shape[0], np.int32)
         if engine.run(case).output is not None:
-            edges.append(Edge(Probe(without_ties(Case.parse(case)), False), []))
+            edges.append(Probe(without_ties(Case.parse(case)), False))
     return suite_header(edges)
 
 
