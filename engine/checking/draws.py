@@ -62,10 +62,10 @@ class Drawer:
             else self._per_axis(1),
             "dilation": self._per_axis(1, 2, 2, 3) if self._chance(0.35) else self._per_axis(1),
             "pad_mode": self._pick(*_PAD_MODES) if self._chance(0.25) else "zeros",
-            "pad_value": self._pick(None, 3, 7),
+            "pad_value": self._pick(None, None, None, None, 3, 7),
             "ceil_mode": self._chance(0.4),
             "count_padding": self._chance(0.5),
-            "layout": self._pick(*layouts_at(self._space.rank)),
+            "layout": layouts_at(self._space.rank)[self._chance(0.3)],
         }
 
     def _channels(self) -> Draw:

@@ -27,13 +27,13 @@ class ProgramKernel(CalledKernel):
         self, command: Sequence[str], folder: Path, timeout: float, adaptive: bool
     ) -> None:
         """The folder is for the files that pass between the two."""
-        self.named = frozenset(["output_size"] * adaptive)
+        self.named = frozenset(["input", "output_size"] if adaptive else ["input"])
         self._command, self._folder = command, folder
         self._timeout = self._patience = timeout
         self._slowest = 0.0
 
     def compute(self, case: Case, plan: Plan) -> Array:
-        exchange = Exchange(intent_of(case).plan)
+        exchange = Exchange(intent_of(case).plan.but(axes=plan.axes))
         request, reply, errors = (self._folder / name for name in ("request", "reply", "errors"))
         request.write_bytes(exchange.request)
         reply.unlink(missing_ok=True)

@@ -21,7 +21,10 @@ from .space import CaseSpace
 _APP = "http://localhost:8501"  # where `padscope serve` starts it
 _MOST_SHOWN = 24
 # A plain kernel that takes the whole case may simply lack these.
-_OFTEN_LACKING = ("dilation", "groups", "pad_mode", "ceil_mode", "count_padding", "activation")
+_OFTEN_LACKING = (
+    *("layout", "output_size", "dilation", "groups", "pad_mode", "pad_value", "ceil_mode"),
+    *("count_padding", "activation"),
+)
 
 
 def mismatch_of(

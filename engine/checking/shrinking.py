@@ -16,7 +16,8 @@ _LEAST = {
 _ROOMY_CHANNELS = {"group_inputs": 2, "group_outputs": 3}
 _PLAINEST = {
     **dict.fromkeys(("ceil_mode", "count_padding", "bias", "zero_point", "output", "scale"), False),
-    **{"pad_mode": "zeros", "pad_value": None, "activation": 0, "layout": None, "style": STYLES[0]},
+    **dict.fromkeys(("pad_value", "layout", "output_size")),
+    **{"pad_mode": "zeros", "activation": 0, "style": STYLES[0]},
 }
 
 
@@ -52,10 +53,10 @@ def roomier(space: CaseSpace, draw: Draw) -> Iterator[Draw]:
 
 def _steps(space: CaseSpace, draw: Draw) -> Iterator[Draw]:
     """The boldest come first."""
-    yield draw | {key: one for key, one in _PLAINEST.items() if key in draw}
+    plainest = {key: one for key, one in _PLAINEST.items() if key in draw}
+    yield draw | plainest
     yield from _single_steps(draw)
-    for key in _PLAINEST:
-        yield draw | {key: _PLAINEST[key]} if key in draw else draw
+    yield from (draw | {key: one} for key, one in plainest.items())
     if isinstance(draw.get("padding"), str):
         yield draw | {"padding": space.pads(draw)}
     # An input can often get shorter only if the window, its stride or its padding does too.

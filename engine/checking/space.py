@@ -3,57 +3,54 @@
 A draw holds one choice for each thing that may vary. It is small, so it is what gets shrunk.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from math import gcd, prod, sqrt
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ..case import Case
-from ..case.arrays import plain
 from ..case.errors import CaseError
-from ..case.layouts import RANKS, Pads, layout_at, layouts_at, shape_in_layout
+from ..case.layouts import Pads, layout_at, layouts_at, shape_in_layout
 from ..case.operators import OPERATORS
-from ..case.schema import Json, Schema, check_nesting
-from ..case.tensor import Quantization, Tensor, is_quantized, stored_range
+from ..case.schema import Json
+from ..case.tensor import is_quantized, stored_range
 from ..case.weight_orders import OHWI, as_ohwi, weight_order
 from ..core.geometry import geometry_of
 from ..diagnosis.calling.data import with_random_data
 from ..diagnosis.calling.kernel import TENSORS, CalledKernel
+from .partial import PER_AXIS, normalized, rank_of
 
 Draw = dict[str, Any]
-_Part = TypeVar("_Part", bound=Schema)
 
-_PER_AXIS = ("kernel", "stride", "dilation", "output_padding", "output_size")
 _OPTIONS = {
-    *_PER_AXIS,
+    *PER_AXIS,
     *("padding", "pad_mode", "pad_value", "ceil_mode", "count_padding", "groups", "bias"),
     *("activation", "layout", "scale", "zero_point", "output"),
 }
 _OWN_DATA = {"values", "seed", "fill"}
-# A kernel that takes the whole case is not expected to cover these, unless it names them.
-_ONLY_BY_NAME = {"layout", "pad_value", "output_size"}
-_ONLY_BY_NAME_IN = {True: {"ceil_mode"}, False: {"pad_mode"}}  # by whether there are weights
 _ACTIVATIONS = (None, (0, None), (0, 6), (-1, 1), (None, 2), (-3, 5))
 _STEPS_PER_UNIT = 12  # of an activation's bounds, in a quantized case
 
 
 class CaseSpace:
-    def __init__(self, partial: Mapping[str, Any], kernel: CalledKernel) -> None:
-        self.given, self.kernel = _normalized(partial), kernel
+    def __init__(
+        self, partial: Mapping[str, Any], kernel: CalledKernel, ignored: Collection[str] = ()
+    ) -> None:
+        """The `ignored` options keep their defaults, although the kernel is handed them."""
+        self.given, self.kernel = normalized(partial), kernel
         op = str(self.given.get("op")).strip().lower()
         if op not in OPERATORS:
             raise CaseError(f"op: should be one of {', '.join(OPERATORS)}, not {op[:40]!r}")
-        self.operator, self.rank = OPERATORS[op], _rank_of(self.given)
+        self.operator, self.rank = OPERATORS[op], rank_of(self.given)
         self.dtype = str(self._tensor("input").get("dtype", "float32")).strip().lower()
         self.quantized = is_quantized(self.dtype)
         self.order = weight_order(str(self.given.get("weights_layout") or OHWI), self.rank)
         self.options = self._options()
-        self.free = [key for key in self.options if self._varies(key)]
+        self.free = [key for key in self.options if self._varies(key) and key not in ignored]
         self.fixed = self._fixed_sizes()
-        windows = {"kernel", "output_size"}
-        if not windows & {*self.free, *self.fixed, *self.given}:
+        if not {"kernel", "output_size"} & {*self.free, *self.fixed, *self.given}:
             raise CaseError("The kernel names no `kernel` or `weights`, and the case gives none.")
 
     def _tensor(self, key: str) -> Json:
@@ -68,11 +65,10 @@ class CaseSpace:
         )
         names += ["count_padding"] * operator.divides + ["groups", "bias"] * operator.weighted
         names += ["output_size"] * operator.adaptive
-        is_adaptive = self.given.get("output_size") is not None or (
-            "output_size" in {*names} & self.kernel.named
-            and "kernel" not in {*self.kernel.named, *self.given}
-        )
-        names = ["output_size"] if is_adaptive else names
+        asked = self.kernel.named | {key for key, one in self.given.items() if one is not None}
+        is_adaptive = operator.adaptive and "output_size" in asked and "kernel" not in asked
+        if is_adaptive or self.given.get("output_size") is not None:
+            names = ["output_size"]
         return [*names, "activation", "layout", *["scale", "zero_point", "output"] * self.quantized]
 
     def _varies(self, key: str) -> bool:
@@ -83,8 +79,6 @@ class CaseSpace:
             return False
         if key == "layout" and "shape" in self._tensor("input"):
             return False
-        if key in _ONLY_BY_NAME | _ONLY_BY_NAME_IN[self.operator.weighted]:
-            return key in kernel.named
         return kernel.takes(key) or (
             key == "kernel" and self.operator.weighted and kernel.takes("weights")
         )
@@ -92,7 +86,7 @@ class CaseSpace:
     def _fixed_sizes(self) -> Draw:
         """What the shapes and options that were given settle."""
         fixed: Draw = {}
-        for key in (*_PER_AXIS, "groups"):
+        for key in (*PER_AXIS, "groups"):
             with suppress(TypeError, ValueError):  # the case's own validation will say why
                 numbers = np.broadcast_to(np.array(self.given.get(key), int), self.rank).tolist()
                 fixed[key] = max(numbers[0], 1) if key == "groups" else tuple(numbers)
@@ -125,7 +119,7 @@ class CaseSpace:
         """The same draw gives the same data. Raises `CaseError` if there is no such case."""
         random = np.random.default_rng(draw["seed"])
         case = {key: draw[key] for key in self.free if key in Case.model_fields and key in draw}
-        if case.get("output_size"):
+        if case.get("output_size"):  # it settles the windows alone
             case = {key: case[key] for key in ("output_size", "layout") if key in case}
         if case.get("pad_mode", self.given.get("pad_mode", "zeros")) != "zeros":
             case.pop("pad_value", None)
@@ -203,56 +197,3 @@ class CaseSpace:
 
 def _short(number: float) -> float:
     return float(f"{number:.4g}")
-
-
-def _normalized(partial: Mapping[str, Any]) -> Json:
-    """With keys in lower case, and with a dict that has a shape in place of each array."""
-    check_nesting(partial)
-    given = _lowered(plain(partial))
-    if "dtype" in given:
-        raise CaseError('A type belongs to the input: write {"input": {"dtype": "int8"}}.')
-    for key in (*TENSORS, "output"):
-        tensor = given.get(key)
-        if tensor is None:
-            continue
-        tensor = {"values": tensor} if isinstance(tensor, np.ndarray) else tensor
-        if not isinstance(tensor, Mapping):
-            raise CaseError(f"{key}: must be a JSON object")
-        given[key] = tensor = {k: one for k, one in _lowered(tensor).items() if one is not None}
-        if key == "output":
-            _checked(key, Quantization, tensor)
-        elif not tensor.keys() & {"shape", "values"}:
-            _checked(key, Tensor, tensor | {"shape": []})
-        else:
-            whole = _checked(key, Tensor, tensor)
-            is_array = isinstance(tensor.get("values"), np.ndarray)
-            tensor |= {"shape": whole.shape, **({"dtype": whole.dtype} if is_array else {})}
-    return given | {"observed": None, "as_if": None}
-
-
-def _checked(key: str, schema: type[_Part], given: Json) -> _Part:
-    try:
-        return schema.parse(given)
-    except CaseError as error:
-        raise CaseError(f"{key}.{error}") from None
-
-
-def _lowered(given: Mapping[Any, Any]) -> Json:
-    return {str(key).strip().lower(): value for key, value in given.items()}
-
-
-def _rank_of(given: Json) -> int:
-    """That of the first thing which shows one. NHWC, and two pads, serve at several ranks."""
-    shapes = ((given.get(key) or {}).get("shape") for key in ("input", "weights"))
-    shown = [len(shape) - 2 for shape in shapes if shape is not None]
-    shown += [
-        rank for rank in (1, 3) if str(given.get("layout")).strip().upper() in layouts_at(rank)
-    ]
-    counts = {
-        key: len(one) for key, one in given.items() if isinstance(one, list | tuple | np.ndarray)
-    }
-    shown += [counts[key] for key in _PER_AXIS if key in counts]
-    shown.append({1: 1, 3: 3, 6: 3}.get(counts.get("padding", 0), 2))
-    if shown[0] not in RANKS:
-        raise CaseError(f"A case has 1, 2 or 3 spatial axes, not {shown[0]}.")
-    return shown[0]

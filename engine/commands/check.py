@@ -20,7 +20,8 @@ from ..case.words import printable
 from ..checking.c_protocol import check_header
 from ..checking.mismatch import Mismatch
 from ..checking.program import ProgramKernel
-from ..checking.run import TooFewCases, check
+from ..checking.run import check
+from ..checking.tally import TooFewCases
 from ..readers.files import load_json
 from ..runtimes import TEXTBOOK
 from ..runtimes.textbook import textbook_plan
@@ -72,13 +73,21 @@ def main(arguments: Namespace) -> int:
     runtime, cases, seed, timeout = (_RUN_DEFAULTS | given).values()
     if not 0 < timeout < 10**6:
         raise CaseError("--timeout must be a number of seconds above 0.")
-    partial = {"op": arguments.op, "runtime": runtime, "layout": layout, **_fixed(arguments.fix)}
-    partial["input"] = {"dtype": arguments.dtype}
+    partial: Json = {
+        "op": arguments.op,
+        "runtime": runtime,
+        "layout": layout,
+        **_fixed(arguments.fix),
+    }
+    # The struct has no field for a pad value, nor one that says that a pool is adaptive.
+    partial |= {"input": {"dtype": arguments.dtype}, "pad_value": None}
+    if not arguments.adaptive:
+        partial.setdefault("output_size", None)
     with TemporaryDirectory(prefix="padscope-") as folder:
         kernel = ProgramKernel(_command(arguments.exec), Path(folder), timeout, arguments.adaptive)
         try:
             told = check(kernel, partial, cases, seed)
-            status, text = 0, "\n".join([told["summary"], *(f"Note: {n}" for n in told["notes"])])
+            status, text = 0, str(told)
         except Mismatch as error:
             told = {"verdict": "differs", "case": error.case, "diagnosis": error.diagnosis}
             status, text = DIFFERS, str(error)

@@ -46,7 +46,7 @@ class CalledKernel:
         return self.takes_all or key in self.named
 
     def __call__(self, case: Case, plan: Plan) -> Array:
-        """Raises `Declined` or `KernelFailed`. The plan is the case's, or one of equal geometry."""
+        """Raises `Declined` or `KernelFailed`. The plan gives only the geometry."""
         self.calls += 1
         output = self.compute(case, plan)
         is_dump = output.ndim == 1 and output.size == np.prod(plan.output_shape)
@@ -63,7 +63,7 @@ class CalledKernel:
 
     def case_json(self, case: Case) -> Json:
         """The case with every tensor's values, and its weights in the user's order."""
-        told = case.model_copy(update=dict.fromkeys(_WITHHELD - {"as_if"}) | {"as_if": ()})
+        told = case.model_copy(update=dict.fromkeys(_WITHHELD) | {"as_if": ()})
         written = told.to_json()
         for key in TENSORS:
             if tensor := getattr(case, key):
@@ -137,7 +137,7 @@ class PythonKernel(CalledKernel):
             case "bias":
                 return case.bias.array.copy() if case.bias else self._no_bias(case)
             case "kernel":
-                return list(case.kernel_size)
+                return list(plan.kernel_size)
             case "padding":
                 return list(plan.pads)
             case "output_shape":

@@ -13,6 +13,7 @@ import engine
 from engine.case.operators import OPERATORS
 from tests.engine.checking import right_kernels as right
 from tests.engine.checking.calling import MUTANTS, shrunk_size
+from tests.engine.checking.slipped_kernels import SLIPS
 from tests.engine.diagnosis.mutants import kernels
 
 CONV, INT8 = {"op": "conv"}, {"op": "conv", "input": {"dtype": "int8"}}
@@ -129,6 +130,56 @@ def test_only_what_the_kernel_names_and_the_case_leaves_open_varies():
     assert summary["never_varied"].items() >= {"bias": None, "pad_mode": "zeros"}.items()
     assert summary["never_varied"]["dilation"] == [1, 1]
     assert np.mean(depthwise) > 0.2
+
+
+RARE = [
+    ("conv", "layout", "NHWC"),
+    ("conv", "pad_value", None),
+    ("conv", "ceil_mode", False),
+    ("avg_pool", "pad_mode", "zeros"),
+    ("max_pool", "output_size", None),
+]
+
+
+@pytest.mark.parametrize("op", ["conv", "avg_pool"])
+def test_every_option_varies_for_a_kernel_that_takes_them_all(op):
+    summary = engine.check(lambda **given: textbook(given["case"]), {"op": op}, cases=40)
+    constant = {"runtime", "dtype", "rank"} | ({"weights_layout"} if op == "conv" else set())
+    assert summary["never_varied"].keys() == constant
+    assert str(summary).startswith("All 40 cases agree. Never varied: runtime, dtype")
+
+
+@pytest.mark.parametrize(("op", "key", "default"), RARE)
+def test_a_kernel_of_the_whole_case_may_not_drop_an_option(op, key, default, no_search):
+    found = failure(lambda case: textbook(case | {key: default}), {"op": op})
+    assert key in found.case
+    assert re.search(f"The failure needs .*`{key}`", str(found))
+
+
+@pytest.mark.parametrize(("op", "key", "default"), RARE)
+def test_a_rare_option_that_is_looked_at_has_to_be_right(op, key, default, no_search):
+    def kernel(input, case):
+        return textbook(case) + (case.get(key, default) != default and input.size > 8)
+
+    assert key in failure(kernel, {"op": op}).case
+
+
+def test_a_plain_kernel_that_also_takes_the_rest_raises_no_alarm(no_search):
+    def pool(input, kernel, stride, dilation, padding, output_shape, count_padding, **rest):
+        if count_padding or rest["activation"]:
+            raise NotImplementedError
+        return right.avg_pool(input, kernel, stride, dilation, padding, None, output_shape)
+
+    summary = engine.check(pool, {"op": "avg_pool"}, cases=FEW)
+    assert {"layout", "pad_value", "output_size", "pad_mode"} < summary["never_varied"].keys()
+    assert {"dilation", "ceil_mode"} < set(summary["varied"])
+    assert "ignores `layout`, `pad_value`, `output_size` and `pad_mode`" in str(summary)
+    failure(pool, {"op": "avg_pool", "pad_value": 3})
+
+
+@pytest.mark.parametrize("kernel", SLIPS)
+def test_kernels_in_other_styles_pass(kernel):
+    assert engine.check(kernel, SLIPS[kernel][0], cases=FEW)["cases"] == FEW
 
 
 @pytest.mark.parametrize(
