@@ -7,15 +7,20 @@ from .. import runtimes
 from ..case import Case
 from ..case.errors import CaseError, NotMirrored, Refused, Undefined
 from ..case.schema import Array
-from ..core.execute import execute
+from ..core.execute import execute, in_case_layout
 from ..core.plan import Plan
-from ..diagnosis.calling.judging import as_the_plan_rounds, is_wrong, standing_of
+from ..diagnosis.calling.judging import as_the_plan_rounds, standing_of
 from ..diagnosis.calling.kernel import Declined, KernelFailed
 from ..diagnosis.hypothesis import intent_of
 from ..runtimes.common import has_empty_window
 from .space import CaseSpace, Draw
 
 _WORK = 12_000  # multiply-adds in one case, which plain Python loops do in a few milliseconds
+_TRANSFORM_ERROR = 2**-16  # of the largest term that the data could give
+_TRANSFORM = (
+    "Small cells were off by more than their own terms can explain, but by no more than an FFT or "
+    "a running sum over the whole input would leave."
+)
 
 
 class CaseOutcome(NamedTuple):
@@ -40,8 +45,12 @@ def attempted(space: CaseSpace, draw: Draw) -> CaseOutcome:
         return CaseOutcome("failed", error.kind, case, error.output, error)
     judged = as_the_plan_rounds(plan, output) if is_rounding_open(case) else output
     standing = standing_of(case, plan, judged)
-    if standing is None or is_wrong(standing):
-        return CaseOutcome("failed", "values" if standing else "shape", case, output)
+    if standing is None:
+        return CaseOutcome("failed", "shape", case, output)
+    if standing.check.wrong.any():
+        if _could_be_a_transform(case, plan, output):
+            return CaseOutcome("unchecked", _TRANSFORM)
+        return CaseOutcome("failed", "values", case, output)
     if gap := next(standing.gaps(), None):
         return CaseOutcome("unchecked", gap)
     return CaseOutcome("passed", case=case)
@@ -68,6 +77,15 @@ def _plan_of(case: Case) -> Plan:
 
 def is_rounding_open(case: Case) -> bool:
     return case.input.quantized and intent_of(case).runtime == runtimes.TEXTBOOK
+
+
+def _could_be_a_transform(case: Case, plan: Plan, output: Array) -> bool:
+    """Such errors neither pass nor fail. A slip makes far larger ones in other cases."""
+    if plan.dtype != "float32" or plan.operator.selects or case.tolerance is not None:
+        return False
+    operands = [one for one in (plan.input, plan.weights) if one is not None]
+    most = _TRANSFORM_ERROR * prod(float(abs(one).max()) for one in operands)
+    return bool((abs(output - in_case_layout(plan, execute(plan))) <= most).all())
 
 
 def _unfair(space: CaseSpace, plan: Plan) -> str | None:

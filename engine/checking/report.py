@@ -11,7 +11,8 @@ from ..case.schema import Array, Json, json_value
 from ..case.words import counted, with_and
 from ..core.execute import execute, in_case_layout
 from ..diagnosis.calling.kernel import KernelFailed
-from ..diagnosis.calling.probing import CalledDiagnosis, Reply, diagnose_by_calling
+from ..diagnosis.calling.probing import CalledDiagnosis, diagnose_by_calling
+from ..diagnosis.calling.replies import Reply
 from ..diagnosis.hypothesis import intent_of
 from ..export.report import call_text
 from ..export.text.diagnosis import readable_diagnosis
@@ -38,7 +39,7 @@ def mismatch_of(
     """A tiny case may be too small to name a cause. The next of the `larger` is then asked too."""
     written, found = _written(space, case, output), CalledDiagnosis(0, failure=str(failure))
     if output is not None:
-        found = diagnose_by_calling(case, space.kernel, Reply.of(case, output, failure))
+        found = diagnose_by_calling(case, space.kernel, Reply(case, output, failure))
     told = readable_diagnosis(found)
     lines = [f"The kernel fails, after {counted(passed, 'right case')}. The case shrinks to"]
     lines += [f"  {call_text(case)}, runtime {case.runtime}", *_tensors(written, case, output)]

@@ -7,7 +7,7 @@ from ..case.errors import CaseError
 from ..case.schema import Json
 from ..core.progress import checkpoint
 from ..diagnosis.calling.kernel import CalledKernel
-from ..diagnosis.calling.probing import Reply
+from ..diagnosis.calling.replies import Reply
 from .attempt import CaseOutcome, attempted
 from .draws import Drawer
 from .ignored import ignored_options
@@ -76,7 +76,7 @@ def _raise_shrunk(space: CaseSpace, draw: Draw, first: CaseOutcome, passed: int)
     assert case
     larger = (attempted(space, one) for one in roomier(space, draw) if output is not None)
     replies = (
-        Reply.of(one.case, one.output, one.failure)
+        Reply(one.case, one.output, one.failure)
         for one in larger
         if one.case and one.output is not None
     )

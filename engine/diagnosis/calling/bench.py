@@ -26,7 +26,7 @@ class Bench:
     """Data and results are flat, and in steps from their zero points."""
 
     def __init__(self, case: Case, kernel: CalledKernel) -> None:
-        self.case, self._kernel = _plain(case), kernel
+        self.case, self._kernel = plain_case(case), kernel
         self.plan = intent_of(case).plan
         self.cells, self.calls = prod(self.plan.output_shape), 0
         self.tensors: list[Tensor] = [getattr(self.case, k) for k in TENSORS if getattr(case, k)]
@@ -58,7 +58,7 @@ class Bench:
         return ~((results > low) & (results < high))
 
 
-def _plain(case: Case) -> Case:
+def plain_case(case: Case) -> Case:
     """No clamp, and scales under which a stored result is the total itself."""
     case = case.replace(activation=None)
     if not case.input.quantized:

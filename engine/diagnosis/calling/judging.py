@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...case import Case
+from ...case.layouts import in_layout
 from ...case.observed import Observed
 from ...case.schema import Array
 from ...comparison.equality import Equality
@@ -27,8 +28,11 @@ def standing_of(case: Case, plan: Plan, output: Array) -> Standing | None:
     return Standing.judged(Observation(case, Observed.parse(output), Print(), equality), plan)
 
 
-def is_wrong(standing: Standing | None) -> bool:
-    return standing is None or bool(standing.check.wrong.any())
+def wrong_cells(case: Case, plan: Plan, output: Array) -> Array:
+    """Flags for an output that has the plan's shape."""
+    standing = standing_of(case, plan, output)
+    assert standing
+    return in_layout(standing.shown.spread_over(plan, standing.check.wrong), plan.layout)
 
 
 class Nudge(Step):

@@ -13,7 +13,7 @@ import engine
 from engine.case.operators import OPERATORS
 from tests.engine.checking import right_kernels as right
 from tests.engine.checking.calling import MUTANTS, shrunk_size
-from tests.engine.checking.slipped_kernels import SLIPS
+from tests.engine.checking.slipped_kernels import SLIPS, fft_conv
 from tests.engine.diagnosis.mutants import kernels
 
 CONV, INT8 = {"op": "conv"}, {"op": "conv", "input": {"dtype": "int8"}}
@@ -180,6 +180,14 @@ def test_a_plain_kernel_that_also_takes_the_rest_raises_no_alarm(no_search):
 @pytest.mark.parametrize("kernel", SLIPS)
 def test_kernels_in_other_styles_pass(kernel):
     assert engine.check(kernel, SLIPS[kernel][0], cases=FEW)["cases"] == FEW
+
+
+def test_an_ffts_errors_neither_fail_nor_count_but_lower_precision_fails(no_search):
+    def narrow(input, weights, bias, padding, output_shape):
+        return fft_conv(input, weights, bias, padding, output_shape).astype(np.float16)
+
+    assert "an FFT" in str(engine.check(fft_conv, CONV, cases=120))
+    failure(narrow, CONV)
 
 
 @pytest.mark.parametrize(

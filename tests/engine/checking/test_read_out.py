@@ -10,8 +10,10 @@ from engine.board.pictures import board_for
 from engine.board.view import View
 from engine.case import Case
 from engine.diagnosis.as_if import plan_to_draw
+from engine.diagnosis.calling.kernel import PythonKernel
 from tests.engine.checking import right_kernels as right
 from tests.engine.checking.calling import MUTANTS, recovery
+from tests.engine.checking.slipped_kernels import SLIPPED
 from tests.engine.diagnosis.mutants.trials import predicts, with_fresh_data
 
 ROW = {"op": "avg_pool", "kernel": 2, "stride": 2, "input": {"shape": [1, 6, 1]}}
@@ -97,6 +99,27 @@ def test_a_named_cause_comes_with_the_table_even_where_the_data_hides_it():
     assert told["explanations"][0]["causes"] != ["table"]
     assert "also takes `0`" in told["read_out"]["details"]
     assert "own data hides" in told["findings"][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("summed_int8, int8", "only 8 bits"),
+        ("summed_int8, undivided", "never divided"),
+        ("folded_int8, no clamp", "not clamped"),
+    ],
+)
+def test_an_integer_slip_is_found_together_with_the_kernels_rounding_and_wrapping(name, words):
+    kernel, partial = SLIPPED[name]
+    case = layer(partial["op"], 1, 4, 5, 2, dtype="int8", kernel=2)
+    if "weights" in case:
+        case["output"] = {"scale": 2.9, "zero_point": 3}
+    found = engine.diagnose(case, kernel=kernel)["explanations"][0]
+    assert words in found["title"]
+    assert "truncates" not in found["title"]
+    fresh = with_fresh_data(case, np.random.default_rng(3))
+    seen = PythonKernel(kernel, fresh)(Case.parse(fresh), plan_to_draw(Case.parse(fresh)))
+    assert np.array_equal(engine.run(fresh | {"as_if": found["as_if"]}).output, seen)
 
 
 def test_a_right_kernel_agrees():
