@@ -13,7 +13,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from engine.case import limits
-from engine.models import hazards, windows
+from engine.models import placing, porting
 from engine.models.scan import scan
 from engine.readers.files import read_file
 from engine.readers.models import read_model
@@ -62,9 +62,9 @@ def resnet50() -> onnx.ModelProto:
 
 def forget() -> None:
     """So that the next scan is as slow as a process's first."""
-    hazards._disagreement.cache_clear()
-    hazards._refusal.cache_clear()
-    windows._placed.cache_clear()
+    porting._disagreement.cache_clear()
+    porting._refusal.cache_clear()
+    placing._placed.cache_clear()
 
 
 def long_chain() -> onnx.ModelProto:

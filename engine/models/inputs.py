@@ -9,10 +9,11 @@ from ..case.errors import CaseError
 from ..case.layouts import axis_names
 from ..case.words import counted, with_and
 from ..readers.models.graph import DYNAMIC, Graph, Shape, clean_name
+from .placing import WINDOW_KINDS
 from .planes import LEAST_RANK, Size
 from .values import Dims, plane_size
 from .walk import Picture, Walk
-from .windows import WINDOW_KINDS, slides_over_plane
+from .windows import slides_over_plane
 
 # By the number of an input's dimensions: where it may keep the axes of a plane, or of a volume.
 _PLANES: dict[int, tuple[Dims, ...]] = {
@@ -75,7 +76,7 @@ def parse_shape(sizes: str, text: str) -> Shape:
 
 def with_shapes(graph: Graph, shapes: Mapping[str, Sequence[int]]) -> Graph:
     """The graph with those shapes for its inputs. The only input needs no name."""
-    inputs = {graph.titles.get(name, name): name for name in graph.inputs}
+    inputs = {graph.title(name): name for name in graph.inputs}
     changed = {}
     for title, shape in shapes.items():
         name = graph.inputs[0] if not title and len(inputs) == 1 else inputs.get(title)

@@ -8,13 +8,13 @@ import numpy as np
 from .. import runtimes
 from ..case import Case
 from ..case.errors import CaseError, Refused, Undefined
-from ..case.layouts import axis_letters, layouts_at, shape_in_layout
+from ..case.layouts import layouts_at, shape_in_layout
 from ..case.schema import Array, Json
 from ..readers.models.graph import Quantized
 from .operands import LayerOperands, real_values
 from .planes import Plane
 from .values import ABSENT, MALFORMED, Gap, SeparatePad
-from .windows import LayerWindow, weights_of
+from .windows import LayerWindow
 
 _INPUT_SEED, _WEIGHT_SEED = 1, 2
 
@@ -153,14 +153,10 @@ class Layer:
         }
 
     def _weights(self) -> Array:
-        weights, (_, order) = self.operands.weights, weights_of(self.window.call)
+        weights = self.operands.weights
         assert weights.constant
         array = weights.constant.load() if self.operands.in_8_bits else real_values(weights)
-        wanted = f"O{axis_letters(self.window.geometry.rank)}I"
-        array = array.transpose([order.index(letter) for letter in wanted])
-        if order.startswith("IO"):  # ONNX lists every input channel, and the outputs of one group
-            array = np.concatenate(np.split(array, self.window.groups, axis=-1))
-        return np.ascontiguousarray(array)
+        return np.ascontiguousarray(self.window.in_case_order(array))
 
     def _bias(self) -> Array | None:
         operands, bias = self.operands, self.operands.bias

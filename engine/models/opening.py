@@ -39,7 +39,7 @@ def scan_model(
 ) -> Report:
     graph = with_shapes(open_model(model), shapes)
     if input_size and shapes and (picture := find_picture(graph)):
-        is_shaped = not shapes.keys().isdisjoint(("", graph.titles.get(picture.name, picture.name)))
+        is_shaped = not shapes.keys().isdisjoint(("", graph.title(picture.name)))
         if is_shaped and chosen_size(picture, input_size) != picture.size:
             raise CaseError(
                 "The input size and that input's shape disagree. Give only one of them."

@@ -1,19 +1,16 @@
 """A layer's types, quantization, weights and activation, wherever its format keeps them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from ..case.schema import Array
-from ..readers.models.graph import Node, Quantized
+from ..readers.models.graph import Quantized
 from .rules.elementwise import clamp_of, quantization_at
 from .values import ABSENT, MALFORMED, Call, NotUnderstood, Value
-from .windows import LayerWindow, weights_of
-
-# The one node that reads a node's output, if there is only one.
-Follower = Callable[[Node], Call | None]
+from .walk import Walk
+from .windows import LayerWindow, weight_order, weights_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +50,12 @@ class LayerOperands:
         return replace(self, input=inputs, weights=replace(self.weights, quantization=weights))
 
 
-def operands_of(window: LayerWindow, follower: Follower) -> LayerOperands:
+def operands_of(window: LayerWindow, walk: Walk) -> LayerOperands:
     call, kind = window.call, window.call.node.kind
     plain = LayerOperands(call[0], output=call.output.quantization)
     if window.operator.weighted:
-        weights, order = weights_of(call)
-        plain = replace(plain, weights=weights, bias=call[2], output_axis=order.index("O"))
+        axis = weight_order(call).index("O")
+        plain = replace(plain, weights=weights_of(call), bias=call[2], output_axis=axis)
     if kind == "QLinearConv":
         plain = replace(plain, bias=call[8], output=quantization_at(call, 6))
         return plain.quantized(quantization_at(call, 1), quantization_at(call, 4))
@@ -69,7 +66,7 @@ def operands_of(window: LayerWindow, follower: Follower) -> LayerOperands:
     if "activation" in call.node.attributes:
         low, high = (clamp := call.attribute("activation")) or (0, 0)
         return replace(plain, activation=(float(low), float(high)) if clamp else None)
-    return _fused(window, plain, follower)
+    return _fused(window, plain, walk)
 
 
 def _unscaled(call: Call, index: int) -> Quantized | None:
@@ -81,12 +78,12 @@ def _unscaled(call: Call, index: int) -> Quantized | None:
     return Quantized(np.ones(zero_point.shape, np.float32), zero_point)
 
 
-def _fused(window: LayerWindow, plain: LayerOperands, follower: Follower) -> LayerOperands:
+def _fused(window: LayerWindow, plain: LayerOperands, walk: Walk) -> LayerOperands:
     """ONNX writes clamps and quantization as nodes around a layer, for the runtime to fuse."""
-    after = follower(window.call.node)
+    after = walk.follower(window.call.node)
     if after and after.node.kind in ("Relu", "Clip") and window.operator.weighted:
         try:
-            plain, after = replace(plain, activation=clamp_of(after)), follower(after.node)
+            plain, after = replace(plain, activation=clamp_of(after)), walk.follower(after.node)
         except (NotUnderstood, *MALFORMED):
             return plain
     source, weights = plain.input.stored, plain.weights.stored or plain.weights

@@ -198,6 +198,15 @@ class Call:
             plane = Plane.reading(plane_size(shape, dims), [Feed(plane, along)], str(self.node))
         return replace(value, plane=plane, dims=dims)
 
+    def resampled(self, reaches: Mapping[int, AxisReach], channels: int | None = None) -> Value:
+        """An output whose dimensions keep their places, and whose sizes follow from `reaches`."""
+        sizes = enumerate(self[0].sizes)
+        shape = [reaches[dim].output_size if dim in reaches else size for dim, size in sizes]
+        moves = {dim: dim for dim in range(len(shape))}
+        if channels is not None:
+            shape[moves.pop(self.channel_dim)] = channels
+        return self.result(shape, moves, reaches)
+
 
 NodeRule = Callable[[Call], Value | list[Value]]
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, Self
 
 from ..case.errors import CaseError
 from ..core.progress import checkpoint
-from ..readers.models.graph import DYNAMIC, Graph, Node, Operand, Shape
+from ..readers.models.graph import DYNAMIC, MOST_DIMENSIONS, Graph, Node, Operand, Shape
+from .placing import WINDOW_KINDS, window_of
 from .planes import Plane, Size, check_extent
 from .rules import MEASURING, RULES, data_operands, unfollowed_operands
 from .values import (
@@ -26,9 +27,8 @@ from .values import (
     Value,
     plane_size,
 )
-from .windows import WINDOW_KINDS, LayerWindow, window_of
+from .windows import LayerWindow
 
-_MOST_DIMENSIONS = 16
 _RANDOM = ("Random", "RANDOM", "Bernoulli", "Multinomial", "MULTINOMIAL")
 
 
@@ -61,7 +61,7 @@ class Walk:
     def starting(cls, graph: Graph, picture: Picture | None, size: Size) -> Self:
         values = {}
         for name in graph.inputs:
-            unknown = f"the input '{graph.titles.get(name, name)!s:.80}' has no fixed shape"
+            unknown = f"the input '{graph.title(name):.80}' has no fixed shape"
             values[name] = _with_batch_of_one(graph.declared[name], unknown)
         if picture is None:
             return cls(graph, values)
@@ -130,6 +130,13 @@ class Walk:
     def call(self, node: Node) -> Call:
         output = self.graph.declared.get(node.outputs[0], ABSENT) if node.outputs else ABSENT
         return Call(node, [self._operand(name) for name in node.inputs], output)
+
+    def follower(self, node: Node) -> Call | None:
+        """The only node that reads this one's output, if it takes that as its first operand."""
+        name = node.outputs[0]
+        readers = self.graph.readers[name]
+        alone = len(readers) == 1 and name not in self.graph.outputs
+        return self.call(readers[0]) if alone and readers[0].inputs[0] == name else None
 
     def _operand(self, name: str) -> Value:
         if name and name not in self.values:
@@ -218,7 +225,7 @@ def _with_batch_of_one(declared: Operand, unknown: str) -> Value:
 
 
 def _is_sound(shape: Sequence[int]) -> bool:
-    return len(shape) <= _MOST_DIMENSIONS and all(0 <= size < 2**31 for size in shape)
+    return len(shape) <= MOST_DIMENSIONS and all(0 <= size < 2**31 for size in shape)
 
 
 def _checked(value: Value, node: Node) -> Value:
@@ -226,7 +233,7 @@ def _checked(value: Value, node: Node) -> Value:
         return value
     if not _is_sound(value.sizes) or (value.plane and min(value.plane.size) < 1):
         kind = CannotRun if min(value.sizes, default=0) < 0 else NotUnderstood
-        raise kind(f"{node} gives the shape {list(value.sizes[:_MOST_DIMENSIONS])}")
+        raise kind(f"{node} gives the shape {list(value.sizes[:MOST_DIMENSIONS])}")
     return value
 
 

@@ -1,8 +1,5 @@
 """Where a ported model first departs from the original, and why. See docs/diff.md."""
 
-from collections.abc import Mapping
-from os import PathLike
-
 import numpy as np
 
 from ...case.errors import CaseError
@@ -13,22 +10,12 @@ from ..inputs import NeedsSize, chosen_size, find_picture, parse_size
 from ..opening import open_model, typed_sizes
 from ..planes import Size
 from ..walk import Picture
+from .dump_files import Dumps
 from .pair import diff_subjects
-from .result import DumpRow, LayerRow, ModelDiff, Remark
+from .result import ModelDiff, Remark
 from .tracing import Subject
 
-__all__ = [
-    "DumpRow",
-    "Dumps",
-    "LayerRow",
-    "ModelDiff",
-    "Remark",
-    "diff_dumps",
-    "diff_from_python",
-    "diff_models",
-]
-
-Dumps = str | PathLike[str] | Mapping[str, bytes]  # a folder, or files by their names
+__all__ = ["ModelDiff", "Remark", "diff_dumps", "diff_from_python", "diff_models"]
 
 
 @np.errstate(all="ignore")
@@ -73,7 +60,8 @@ def diff_dumps(
     input's dump gives it.
     """
     # A pair of models does not wait for the catalogue of faults.
-    from .dumps import dumped_size, judge_dumps
+    from .dumps import judge_dumps
+    from .port import dumped_size
 
     progress(0, "Reading the model")
     graph = _graph(model, "A")

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...case.schema import Array
-from ...readers.models.graph import Constant, Quantized
+from ...readers.models.graph import Quantized
 from ..rules import RULES
-from ..values import Call, NotUnderstood, Value
+from ..values import Call, NotUnderstood, known
 from ..walk import Walk
 from .approximate import FLOAT16_PRECISION, FLOAT16_STEP, Approximate
 
@@ -18,7 +18,7 @@ _CONVERSIONS = ("Cast", "CastLike", "Dequantize", "DequantizeLinear")
 
 def moved_by(call: Call, array: Array, output: int = 0) -> Array:
     """What a node that only moves values would make of those, in place of its first operand."""
-    given = Value(array.shape, array.dtype.name, Constant(lambda: array))
+    given = known(array)
     made = RULES[call.node.kind](replace(call, operands=[given, *call.operands[1:]]))
     if not (constant := (made[output] if isinstance(made, list) else made).constant):
         raise NotUnderstood("what it takes is known only when the model runs, or is too large")
@@ -26,19 +26,15 @@ def moved_by(call: Call, array: Array, output: int = 0) -> Array:
 
 
 def dequantized(stored: Array, given: Quantized) -> Approximate:
-    shape = [1] * stored.ndim
-    if given.scale.size > 1:
-        shape[min(given.axis, stored.ndim - 1)] = -1
-    scale = given.scale.astype(np.float32).reshape(shape)
-    if given.zero_point.any():
-        stored = stored.astype(np.int64) - given.zero_point.reshape(shape)
+    scale, zero_point = given.aligned(stored)
+    if zero_point.any():
+        stored = stored - zero_point
     return Approximate.of(np.multiply(stored, scale, dtype=np.float32), np.abs(scale))
 
 
 class Constants:
     def __init__(self, walk: Walk) -> None:
         self._walk = walk
-        self._makers = {name: node for node in walk.graph.nodes for name in node.outputs}
 
     def real(self, name: str) -> Approximate | None:
         """None unless the file fixes that tensor's values."""
@@ -55,7 +51,7 @@ class Constants:
 
     def _followed(self, name: str) -> Approximate | None:
         """The step survives the nodes that convert or move a constant."""
-        node = self._makers.get(name)
+        node = self._walk.graph.makers.get(name)
         if not node or not node.inputs or "float" not in self._walk.values[name].dtype:
             return None
         if node.kind in _CONVERSIONS:

@@ -1,6 +1,5 @@
 """Reading a port's dumps, each as a tensor of the model."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,7 +17,7 @@ from ...case.layouts import RANKS, layouts_at
 from ...case.observed import Observed
 from ...case.schema import Array, Json
 from ...readers.files import read_file
-from ...readers.models.graph import Node, Quantized, Shape
+from ...readers.models.graph import Quantized, Shape
 from ...readers.tensors import Ambiguous, read_observed
 from ...readers.tensors.formats import read_dump
 from ...readers.tensors.request import Request
@@ -26,15 +25,16 @@ from ..layer import quantization_json
 from ..rules.elementwise import quantization_at
 from ..values import NotUnderstood
 from .arrangement import to_channels_last
-from .operations import Wire
 from .tracing import Subject, Tracer
+from .wires import Wire
 
+Dumps = str | PathLike[str] | Mapping[str, bytes]  # a folder, or files by their names
 Files = Mapping[str, Callable[[], bytes]]
 
 _BYTES = ("int8", "uint8")
 
 
-def files_of(dumps: str | PathLike[str] | Mapping[str, bytes]) -> Files:
+def files_of(dumps: Dumps) -> Files:
     """A tensor's name may hold slashes, so a folder's own folders are searched too."""
     if isinstance(dumps, Mapping):
         files: dict[str, Callable[[], bytes]] = {
@@ -79,15 +79,11 @@ class Dumpable:
 
 def dumpables(tracer: Tracer) -> dict[str, Dumpable]:
     """In the order in which the model makes them."""
-    subject, readers = tracer.subject, defaultdict(list)
-    for node in subject.graph.nodes:
-        for name in node.inputs[:1]:
-            readers[name].append(node)
-    found = {}
+    subject, found = tracer.subject, {}
     for name, wire in tracer.wires.items():
         value = subject.value(name)
         if value.shape is not None and prod(value.shape) > 0 and not wire.unscaled:
-            integers = next(_quantizations(subject, readers, name, wire), None)
+            integers = next(_quantizations(subject, name, wire), None)
             first = len(value.shape) - 2 in RANKS and _has_channels_first(subject, wire)
             found[name] = Dumpable(name, value.shape, first, value.dtype, integers)
     return found
@@ -106,10 +102,8 @@ def _has_channels_first(subject: Subject, wire: Wire) -> bool:
     return not subject.graph.layout.endswith("C")
 
 
-def _quantizations(
-    subject: Subject, readers: Mapping[str, list[Node]], name: str, wire: Wire
-) -> Iterator[tuple[str, Quantized]]:
-    value = subject.value(name)
+def _quantizations(subject: Subject, name: str, wire: Wire) -> Iterator[tuple[str, Quantized]]:
+    value, readers = subject.value(name), subject.graph.readers
     held = value.stored or value
     if given := wire.encoding or held.quantization:
         yield held.dtype, given

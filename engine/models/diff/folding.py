@@ -11,8 +11,9 @@ from ...readers.models.graph import Node
 from .approximate import Approximate
 from .arrangement import Arrangement, inverse, squeezed
 from .curves import STRAIGHT, Curve, Cutoff, Linear
-from .operations import Arithmetic, Joining, Operation, Padding, Scaling, Wire
+from .operations import Arithmetic, Joining, Padding, Scaling
 from .sliding import AxisTaps, Sliding
+from .wires import Operation, Wire
 
 _MOST_PARTS = 64
 

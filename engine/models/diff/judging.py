@@ -13,8 +13,8 @@ from ...core.progress import checkpoint
 from ...readers.models.graph import Quantized
 from .curves import Cutoff
 from .dump_files import Dumped
-from .operations import FedInput, Operation, Wire, upstream_of
 from .sliding import Sliding
+from .wires import FedInput, Operation, Wire, upstream_of
 
 _FLOAT_NOISE = {"float16": 2**-7}
 _FLOAT32_NOISE = 2e-5  # of the largest value

@@ -10,7 +10,6 @@ import numpy as np
 from ... import runtimes
 from ...case import Case
 from ...case.errors import CaseError, Refused, Undefined
-from ...case.layouts import axis_letters
 from ...case.operators import OPERATORS
 from ...case.schema import Array
 from ...comparison.placement import placed_axes
@@ -19,16 +18,17 @@ from ...core.divisors import PADDED_TAPS, REAL_TAPS, Divisor
 from ...core.steps import ROOT_OF_MEAN
 from ...readers.models.graph import Quantized
 from ..layer import Layer
+from ..rules.reductions import reduced_dims
 from ..values import NotUnderstood
-from ..windows import weights_of
 from .approximate import Approximate
 from .arrangement import Arrangement, inverse, merged, to_channels_last
 from .constants import dequantized
 from .curves import Linear
 from .folding import in_file_order, own_order
-from .operations import Arithmetic, Reducing, Wire
+from .operations import Arithmetic, Reducing
 from .sliding import AxisTaps, Sliding
 from .tracing import Site
+from .wires import Wire
 
 _ZERO = Approximate.of(0)
 # Where an operator on ONNX's integers has its output's scale, and its bias.
@@ -139,17 +139,14 @@ def window(site: Site) -> list[Wire]:
 
 
 def _with_weights(site: Site, made: Sliding, layer: Layer) -> Sliding:
-    _, order = weights_of(layer.window.call)
-    weights, bias = _parameters(site, order.index("O"))
+    weights, bias = _parameters(site, layer.operands.output_axis)
     if not (weights and bias):
         return made
     kernel = list(layer.window.geometry.kernel_size)
     stated = made.channels[0], site.call.attribute("kernel_shape", kernel)
     if stated != (layer.window.channels, kernel):
         raise NotUnderstood("its weights have another shape than it needs")
-    weights = weights.transposed([order.index(one) for one in f"O{axis_letters(len(made.axes))}I"])
-    if order.startswith("IO") and made.groups > 1:  # it lists the outputs of one group
-        weights = weights.moved(lambda array: np.concatenate(np.split(array, made.groups, -1)))
+    weights = weights.moved(layer.window.in_case_order)
     return replace(made, weights=weights, bias=_per_channel(bias, made.shape[-1]))
 
 
@@ -199,16 +196,11 @@ def dense(site: Site) -> list[Wire]:
 
 def reduction(site: Site) -> list[Wire]:
     """A mean, a sum or a maximum over neighbouring dimensions is a pool with one window."""
-    call, title = site.call, site.node.kind.removeprefix("Reduce")
-    if title.startswith("Global"):
-        title, dims = title.removeprefix("Global").removesuffix("Pool"), list(call.spatial_dims)
-    else:
-        every = () if call.attribute("noop_with_empty_axes") else range(call[0].rank)
-        dims = [call[0].dim(axis) for axis in call.numbers("axes", 1)] or list(every)
+    title = site.node.kind.removeprefix("Reduce").removeprefix("Global").removesuffix("Pool")
     wire, function = site.folder.settled(_input(site)), _REDUCTIONS[title]
     order = own_order(wire)
     turned = wire.transposed(order)
-    own = sorted({order.index(dim) for dim in dims if wire.shape[dim] > 1})
+    own = sorted({order.index(dim) for dim in reduced_dims(site.call) if wire.shape[dim] > 1})
     shape = [1 if dim in own else size for dim, size in enumerate(turned.shape)]
     if not own:
         return [_output(site, wire)]

@@ -12,8 +12,9 @@ from ...case.words import number
 from ...core.progress import Progress, checkpoint
 from ..values import MALFORMED, NotUnderstood
 from .curves import parting, sampled
-from .operations import FedInput, Joining, Objection, Opaque, Operation, Wire, upstream_of
+from .operations import Joining, Opaque
 from .sliding import Sliding
+from .wires import FedInput, Objection, Operation, Wire, upstream_of
 
 _MOST_CANDIDATES = 64
 _WIDEST_RATIO = 16  # between two calibrations of one tensor

@@ -8,13 +8,15 @@ import numpy as np
 from ...case import limits
 from ...case.schema import Array
 from ...readers.models.graph import Quantized
-from ..rules.resampling import placing_of, rounding_of
+from ..rules.reshaping import transposed_order
+from ..rules.resizing import placing_of, resized_dims, rounding_of
 from ..values import ABSENT, NotUnderstood
 from .arrangement import Arrangement, inverse, to_channels_last
 from .constants import moved_by
 from .folding import in_file_order, own_order
-from .operations import Joining, Operation, Padding, Picking, Resizing, Wire
+from .operations import Joining, Padding, Picking, Resizing
 from .tracing import Site
+from .wires import Operation, Wire
 
 
 def stored(site: Site, index: int = 0) -> Wire:
@@ -41,9 +43,7 @@ def reshape(site: Site) -> list[Wire]:
 
 
 def transpose(site: Site) -> list[Wire]:
-    source = site.call[0]
-    order = site.call.numbers("perm", 1, range(source.rank)[::-1])
-    return [stored(site).transposed([source.dim(axis) for axis in order])]
+    return [stored(site).transposed(transposed_order(site.call))]
 
 
 def blocks(site: Site) -> list[Wire]:
@@ -152,22 +152,15 @@ def concat(site: Site) -> list[Wire]:
 def resize(site: Site) -> list[Wire]:
     call, wire = site.call, site.folder.settled(stored(site))
     mode = call.attribute("mode", "nearest").removeprefix("bi")
-    stretches = call.attribute("keep_aspect_ratio_policy", "stretch") == "stretch"
-    if call.attribute("antialias") or not stretches or mode not in ("nearest", "linear"):
+    if call.attribute("antialias") or mode not in ("nearest", "linear"):
         raise NotUnderstood("only plain nearest and linear resizes are followed")
-    scales = [after / before for before, after in zip(wire.shape, site.shape, strict=True)]
-    if not call.numbers("sizes", 3):
-        axes = call.attribute("axes", range(len(scales)))
-        for axis, scale in zip(axes, call.numbers("scales", 2), strict=True):
-            scales[axis] = scale
     if wire.shape == site.shape:
         return [wire]
-    positions = []
-    for before, after, scale in zip(wire.shape, site.shape, scales, strict=True):
-        at = np.arange(after, dtype=np.float32)
-        at = placing_of(call, before, after, scale)(at) if scale != 1 else at
+    positions = [np.arange(size, dtype=np.float32) for size in site.shape]
+    for dim, (size, scale) in resized_dims(call).items():
+        at = placing_of(call, wire.shape[dim], size, scale)(positions[dim])
         at = rounding_of(call, scale)(at) if mode == "nearest" else at
-        positions.append(np.clip(at, 0, before - 1))
+        positions[dim] = np.clip(at, 0, wire.shape[dim] - 1)
     rule = call.attribute("coordinate_transformation_mode", "half_pixel") + " coordinates"
     if mode == "nearest":
         rule += f" and {call.attribute('nearest_mode', 'round_prefer_floor')} rounding"

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from ...readers.tensors.request import roles_named
-from .operations import FedInput, Operation, Padding
+from .operations import Padding
 from .sliding import Sliding
 from .tracing import Tracer
+from .wires import FedInput, Operation
 
 Assignment = dict[str, str]  # from a tensor to its file
 
@@ -28,7 +29,7 @@ def _stem(file: str) -> str:
 def by_name(tracer: Tracer, tensors: Iterable[str], files: Iterable[str]) -> Assignment:
     """A file is named for a tensor, or else for the node that makes it."""
     subject, known = tracer.subject, dict.fromkeys(tensors)
-    titles = [(subject.title(name), name) for name in known]
+    titles = [(subject.graph.title(name), name) for name in known]
     nodes = [(one.name, name) for one in subject.graph.nodes for name in one.outputs[:1]]
     found: Assignment = {}
     free = list(files)

@@ -15,11 +15,12 @@ from ..values import NotUnderstood
 from .arrangement import squeezed, to_channels_last
 from .folding import Folder
 from .matching import Complaint, Matching, curve_complaints
-from .operations import Objection, Opaque, Operation, Wire
+from .operations import Opaque
 from .result import LayerRow, ModelDiff, Remark, layer_row
 from .rules import trace_node
 from .sliding import Sliding
 from .tracing import Subject, Tracer
+from .wires import Objection, Operation, Wire
 
 _RANGES_NOTE = (
     "Quantized weights count as the same within one step. Whether the ranges of quantized tensors "
@@ -52,8 +53,10 @@ def _start(
     """Inputs pair up by name if both models have the same names, and otherwise in their order."""
     a, b = ours.subject, theirs.subject
     names = list(b.graph.inputs)
-    if sorted(titles := list(map(a.title, a.graph.inputs))) == sorted(map(b.title, names)):
-        names.sort(key=lambda name: titles.index(b.title(name)))
+    if sorted(titles := list(map(a.graph.title, a.graph.inputs))) == sorted(
+        map(b.graph.title, names)
+    ):
+        names.sort(key=lambda name: titles.index(b.graph.title(name)))
     pairs: list[tuple[Operation, Operation]] = []
     remarks, notes = [], []
     for first in a.graph.inputs:
@@ -101,7 +104,7 @@ def _output_complaints(
     matching: Matching, a: Subject, b: Subject, ours: list[Wire], theirs: list[Wire]
 ) -> Iterator[Complaint]:
     """Converters reorder outputs, so each is compared with the one that has the same source."""
-    titles = [list(map(one.title, one.graph.outputs)) for one in (a, b)]
+    titles = [list(map(one.graph.title, one.graph.outputs)) for one in (a, b)]
     named = sorted(titles[0]) == sorted(titles[1]) and len(set(titles[0])) == len(ours)
     free = list(range(len(theirs)))
     for place, wire in enumerate(ours):

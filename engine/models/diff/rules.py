@@ -8,17 +8,19 @@ import numpy as np
 
 from ...case.schema import Array
 from ...readers.models.graph import Quantized
+from ..placing import WINDOW_KINDS
 from ..rules.elementwise import clamp_of
+from ..rules.reductions import softmax_dims
 from ..values import NotUnderstood
-from ..windows import WINDOW_KINDS
 from . import layers, moves
 from .approximate import Approximate
 from .constants import PICKS, RESHAPES, dequantized
 from .curves import Bend, Cutoff, forked
 from .folding import in_file_order, own_order
 from .functions import JOINS, fused_stages, log_softmax, plain_name, softmax, stages_of
-from .operations import Arithmetic, Reducing, Wire
+from .operations import Arithmetic, Reducing
 from .tracing import Site
+from .wires import Wire
 
 _ZERO, _ONE, _MINUS_ONE = map(Approximate.of, (0, 1, -1))
 _FLOATS = ("float32", "float64", "float16")
@@ -65,11 +67,7 @@ def _softmax(site: Site) -> list[Wire]:
     options, function = site.options, _SOFTMAXES[plain_name(site.node.op)]
 
     def change(wire: Wire) -> Wire:
-        wire, every = site.folder.settled(wire), range(len(wire.shape))
-        if site.call.attribute("to_last_axis"):
-            dims = list(every[options.get("axis", 1) :])
-        else:
-            dims = [every[options.get("axis", -1)]]
+        wire, dims = site.folder.settled(wire), softmax_dims(site.call)
         order = own_order(wire)
         turned, own = wire.transposed(order), tuple(sorted(map(order.index, dims)))
         least, beta = 0 if function is softmax else -np.inf, {"beta": options.get("Beta", 1)}

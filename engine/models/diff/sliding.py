@@ -21,8 +21,9 @@ from ..layer import Layer
 from ..values import NotUnderstood
 from .approximate import Approximate
 from .curves import UNBOUNDED, Bounds
-from .operations import OTHER_SIZES, Objection, Operation, fill_words, padded
+from .operations import fill_words, padded
 from .weights import bias_objections, weight_objections
+from .wires import OTHER_SIZES, Objection, Operation
 
 _NOTHING, _FILL = -1, -2  # in place of a pixel: a tap that adds nothing, and a pad node's value
 

@@ -14,9 +14,9 @@ from ...core.progress import checkpoint
 from ...readers.models.graph import Graph, Node, Quantized
 from ..inputs import chosen_size
 from ..layer import Layer
+from ..listing import find_layers
 from ..planes import Size
 from ..rules.elementwise import quantization_at
-from ..scan import find_layers
 from ..values import ABSENT, MALFORMED, Call, NotUnderstood, Value
 from ..walk import Picture, Walk
 from .approximate import Approximate
@@ -24,8 +24,9 @@ from .arrangement import inverse, to_channels_last
 from .constants import Constants
 from .curves import Linear, quantized_range
 from .folding import Folder
-from .operations import FedInput, Opaque, Wire
+from .operations import Opaque
 from .sliding import Sliding
+from .wires import FedInput, Wire
 
 # May replace the wire of a tensor, by its name, before anything reads it.
 Intercept = Callable[[str, Wire], Wire]
@@ -45,9 +46,6 @@ class Subject:
         self.layers = {one.window.call.node: one for one in find_layers(self.walk, visits)[0]}
         self.places = {node: place for place, node in enumerate(graph.nodes)}
         self.constants = Constants(self.walk)
-
-    def title(self, name: str) -> str:
-        return str(self.graph.titles.get(name, name))
 
     def value(self, name: str) -> Value:
         return self.walk.values.get(name, ABSENT)
@@ -75,7 +73,7 @@ class Tracer:
         value = self.subject.value(name)
         shape = value.shape or ()
         order = to_channels_last(len(shape)) if channels_first else list(range(len(shape)))
-        node = Node("Input", "input", self.subject.title(name), (), (name,))
+        node = Node("Input", "input", self.subject.graph.title(name), (), (name,))
         given = FedInput(node, (), tuple(shape[dim] for dim in order))
         wire = given.output.transposed(inverse(order))
         self.wires[name] = self.intercept(name, self._in_range(wire, value))
@@ -158,7 +156,7 @@ class Tracer:
     def outputs(self) -> list[Wire]:
         wires = []
         for name in self.subject.graph.outputs:
-            node = Node("Output", "output", self.subject.title(name), (), (name,))
+            node = Node("Output", "output", self.subject.graph.title(name), (), (name,))
             if (wire := self.wires.get(name)) and not wire.unscaled:
                 wires.append(self.folder.settled(wire))
                 continue
@@ -236,7 +234,7 @@ class Site:
         """The scale at that input of the file's, and the zero point after it."""
         operands = [self.tracer.subject.value(self.name(at)) for at in (index, index + 1)]
         given = quantization_at(replace(self.call, operands=operands), 0, axis)
-        if not given or self.options.get("block_size"):
+        if not given:
             raise NotUnderstood("its scale is not fixed, or varies by block")
         return given
 

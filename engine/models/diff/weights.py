@@ -10,7 +10,7 @@ from ...case.layouts import axis_letters, axis_names
 from ...case.schema import Array
 from ...case.words import number, with_and
 from .approximate import Approximate
-from .operations import Objection
+from .wires import Objection
 
 Move = Callable[[Array], Array]
 

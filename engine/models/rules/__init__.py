@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from ..values import Call, NodeRule, Value
-from . import elementwise, indexing, joins, reductions, resampling, reshaping
+from . import elementwise, indexing, joins, padding, reductions, reshaping, resizing
 
 RULES: dict[str, NodeRule] = {
     **elementwise.RULES,
     **indexing.RULES,
     **joins.RULES,
     **reductions.RULES,
-    **resampling.RULES,
+    **padding.RULES,
+    **resizing.RULES,
     **reshaping.RULES,
 }
 KEEPING_SIZE = {*elementwise.RULES, *joins.BROADCASTING}  # at any size, if at one

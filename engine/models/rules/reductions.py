@@ -9,7 +9,6 @@ import numpy as np
 from ...case.schema import Array
 from ..planes import AxisReach
 from ..values import Call, NodeRule, Value, folded
-from .resampling import resampled
 
 _REDUCTIONS: dict[str, Callable[..., Array]] = {
     "ReduceL1": lambda array, axis: np.abs(array).sum(axis),
@@ -30,7 +29,7 @@ def reduced(call: Call, dims: Iterable[int], keep: bool) -> Value:
     sizes = call[0].sizes
     reaches = {dim: AxisReach.whole(sizes[dim]) for dim in dims}
     if keep:
-        return resampled(call, reaches)
+        return call.resampled(reaches)
     kept = [dim for dim in range(len(sizes)) if dim not in reaches]
     moves = {dim: kept.index(dim) if dim in kept else None for dim in range(len(sizes))}
     return call.result([sizes[dim] for dim in kept], moves, reaches)
@@ -40,7 +39,7 @@ def mixed(call: Call, dims: Iterable[int]) -> Value:
     """The shape stays, and each output depends on everything along those dimensions."""
     source, along = call[0], sorted(set(dims))
     statistics = replace(call, operands=[reduced(call, along, keep=True)])
-    value = resampled(statistics, {dim: AxisReach.repeating(source.sizes[dim]) for dim in along})
+    value = statistics.resampled({dim: AxisReach.repeating(source.sizes[dim]) for dim in along})
     return replace(value, non_negative=False, unreshaped=_mixed_before_reshape(call, along))
 
 
@@ -55,9 +54,15 @@ def _mixed_before_reshape(call: Call, along: list[int]) -> Value | None:
     return mixed(replace(call, operands=[earlier]), range(first, earlier.rank))
 
 
-def _reduce(call: Call) -> Value:
+def reduced_dims(call: Call) -> list[int]:
+    if call.node.kind in GLOBAL_POOLS:
+        return list(call.spatial_dims)
     every = () if call.attribute("noop_with_empty_axes") else range(call[0].rank)
-    dims = [call[0].dim(axis) for axis in call.numbers("axes", 1)] or every
+    return [call[0].dim(axis) for axis in call.numbers("axes", 1)] or list(every)
+
+
+def _reduce(call: Call) -> Value:
+    dims = reduced_dims(call)
     value, fold = reduced(call, dims, call.attribute("keepdims", True)), _REDUCTIONS[call.node.kind]
     constant = folded(value.sizes, [call[0]], lambda x: fold(x, tuple(dims)).astype(x.dtype))
     non_negative = value.non_negative and call.node.kind != "ReduceLogSum"
@@ -73,11 +78,13 @@ def _from_axis_on(call: Call) -> Value:
     return mixed(call, range(call[0].dim(call.attribute("axis", -1)), call[0].rank))
 
 
+def softmax_dims(call: Call) -> range:
+    first = call[0].dim(call.attribute("axis", -1))
+    return range(first, call[0].rank if call.attribute("to_last_axis") else first + 1)
+
+
 def _along_axis(call: Call) -> Value:
-    if call.attribute("to_last_axis"):
-        value = _from_axis_on(call)
-    else:
-        value = mixed(call, [call[0].dim(call.attribute("axis", -1))])
+    value = mixed(call, softmax_dims(call))
     return replace(value, non_negative=call.node.kind in ("Softmax", "Hardmax"))
 
 

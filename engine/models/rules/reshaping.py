@@ -74,9 +74,12 @@ def _unsqueeze(call: Call) -> Value:
     return _reshaped(call, shape)
 
 
+def transposed_order(call: Call) -> list[int]:
+    return [call[0].dim(axis) for axis in call.numbers("perm", 1, range(call[0].rank)[::-1])]
+
+
 def _transpose(call: Call) -> Value:
-    source = call[0]
-    order = [source.dim(axis) for axis in call.numbers("perm", 1, range(source.rank)[::-1])]
+    source, order = call[0], transposed_order(call)
     moves = {dim: order.index(dim) for dim in range(source.rank)}
     shape = [source.sizes[dim] for dim in order]
     return _rearranged(call, shape, moves, lambda array: array.transpose(order))

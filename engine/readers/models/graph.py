@@ -1,7 +1,9 @@
 """A model as either reader hands it over. Operators go by their ONNX names where they have one."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from ...case.words import printable
 Shape = tuple[int, ...]
 
 DYNAMIC = -1
+MOST_DIMENSIONS = 16
 OUTSIDE = "lie in an outside file, which is never opened"
 _LONGEST_NAME = 200
 
@@ -30,15 +33,16 @@ class Quantized(NamedTuple):
     axis: int = 0  # along which there is one of each, unless they are single
 
     def dequantize(self, stored: Array) -> Array:
-        scale, zero_point = self._aligned(stored)
+        scale, zero_point = self.aligned(stored)
         return ((stored.astype(np.float64) - zero_point) * scale).astype(np.float32)
 
     def quantize(self, real: Array, dtype: str) -> Array:
-        scale, zero_point = self._aligned(real)
+        scale, zero_point = self.aligned(real)
         held = np.iinfo(dtype)
         return np.clip(np.rint(real / scale) + zero_point, held.min, held.max).astype(dtype)
 
-    def _aligned(self, array: Array) -> tuple[Array, Array]:
+    def aligned(self, array: Array) -> tuple[Array, Array]:
+        """The scale and the zero point, shaped to broadcast to that array."""
         shape = [1] * array.ndim
         if self.scale.size > 1:
             # Some converters name the weights' axis on a bias too.
@@ -90,6 +94,23 @@ class Graph:
     infer: Callable[[Node, Sequence[Operand]], Sequence[Operand]] = lambda node, operands: ()
     opset: int = 0  # the version of ONNX's operators
     titles: Mapping[str, str] = field(default_factory=dict)  # of tensors that go by a number here
+
+    def title(self, name: str) -> str:
+        """What the user calls that tensor."""
+        return str(self.titles.get(name, name))
+
+    @cached_property
+    def makers(self) -> Mapping[str, Node]:
+        return {name: node for node in self.nodes for name in node.outputs}
+
+    @cached_property
+    def readers(self) -> Mapping[str, Sequence[Node]]:
+        """The nodes that read each tensor's values, and not only its shape."""
+        readers = defaultdict(list)
+        for node in self.nodes:
+            for name in node.inputs if node.kind != "Shape" else ():
+                readers[name].append(node)
+        return readers
 
 
 def clean_name(name: str | bytes | None) -> str:

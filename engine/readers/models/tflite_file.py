@@ -13,15 +13,26 @@ from flatbuffers.number_types import Int32Flags
 from ...case import limits
 from ...case.errors import CaseError
 from ...case.schema import Array
-from .graph import DYNAMIC, OUTSIDE, Constant, Graph, Node, Operand, Quantized, clean_name, damaged
+from .graph import (
+    DYNAMIC,
+    MOST_DIMENSIONS,
+    OUTSIDE,
+    Constant,
+    Graph,
+    Node,
+    Operand,
+    Quantized,
+    clean_name,
+    damaged,
+)
 from .tflite_dilation import with_dilation_restored
 from .tflite_operators import doubt_about, translate
 
 _DTYPES = {code: name.lower() for name, code in vars(tflite.TensorType).items() if name.isupper()}
 _OPTION_TABLES = {code: name for name, code in vars(tflite.BuiltinOptions).items()}
 _READABLE = {"bool", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8"}
+_DAMAGE = (struct.error, AttributeError, LookupError, OverflowError, TypeError, ValueError)
 _MOST_OPERANDS = 1024
-_MOST_DIMENSIONS = 16
 # Where two fields lie in their tables. The tflite package hides the first, and lacks the second.
 _BUILTIN_CODE, _EXTERNAL_BUFFER = 10, 24
 
@@ -31,7 +42,7 @@ def read_tflite(data: bytes) -> Graph:
         return _graph(tflite.Model.GetRootAs(data), data)
     except CaseError:
         raise
-    except (struct.error, AttributeError, LookupError, OverflowError, TypeError, ValueError):
+    except _DAMAGE:
         raise damaged("TFLite") from None
 
 
@@ -124,19 +135,19 @@ def _options(operator: tflite.Operator) -> dict[str, Any] | None:
         if any("Subgraph" in name for name in names):
             return None
         return {name: np.asarray(getattr(options, name)()).tolist() for name in names}
-    except (struct.error, AttributeError, LookupError, OverflowError, TypeError, ValueError):
+    except _DAMAGE:
         return None
 
 
 def _declared(model: tflite.Model, tensor: tflite.Tensor, data: bytes) -> Operand:
-    shape = tuple(_vector(tensor.ShapeAsNumpy(), _MOST_DIMENSIONS))
+    shape = tuple(_vector(tensor.ShapeAsNumpy(), MOST_DIMENSIONS))
     dtype, quantization = _DTYPES.get(tensor.Type(), ""), _quantization(tensor)
     stored = _buffer(model.Buffers(range(model.BuffersLength())[tensor.Buffer()]), data)
     if _field(tensor, _EXTERNAL_BUFFER):
         return Operand(shape, dtype, quantization=quantization, withheld=OUTSIDE)
     if not stored.size:
         # A dynamic dimension is stored as 1, and marked in the signature.
-        signature = _vector(tensor.ShapeSignatureAsNumpy(), _MOST_DIMENSIONS) or shape
+        signature = _vector(tensor.ShapeSignatureAsNumpy(), MOST_DIMENSIONS) or shape
         sizes = zip(shape, signature, strict=True)
         shape = tuple(DYNAMIC if size <= 1 and mark < 1 else size for size, mark in sizes)
         return Operand(shape, dtype, quantization=quantization)

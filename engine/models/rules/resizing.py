@@ -1,6 +1,6 @@
-"""Operators besides the layers that change a plane's size: pads and resizes."""
+"""Resizes, and the operators that trade pixels for channels."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from math import ceil
@@ -8,29 +8,16 @@ from math import ceil
 import numpy as np
 
 from ...case import limits
-from ...case.case import PadMode
 from ...case.schema import Array
 from ...core.axis import Axis
 from ..planes import NOWHERE, AxisReach, Irregular
 from ..values import (
-    ABSENT,
     Call,
     CannotRun,
-    DependsOnData,
-    Gap,
     NodeRule,
-    NotUnderstood,
-    SeparatePad,
     Value,
 )
 
-_PAD_MODES: dict[str, PadMode] = {
-    "constant": "zeros",
-    "reflect": "reflect",
-    "edge": "replicate",
-    "wrap": "circular",
-    "symmetric": "symmetric",
-}
 _NEAREST: dict[str, Callable[[Array], Array]] = {
     "round_prefer_floor": lambda at: np.ceil(at - 0.5),
     "round_prefer_ceil": lambda at: np.floor(at + 0.5),
@@ -40,71 +27,6 @@ _NEAREST: dict[str, Callable[[Array], Array]] = {
 # How far an interpolation reaches to each side, in pixels.
 _RADII = {"nearest": 0, "linear": 1, "bilinear": 1, "cubic": 2}
 _LONGEST_PERIOD = 64
-
-
-def resampled(call: Call, reaches: Mapping[int, AxisReach], channels: int | None = None) -> Value:
-    shape = [
-        reaches[dim].output_size if dim in reaches else n for dim, n in enumerate(call[0].sizes)
-    ]
-    moves = {dim: dim for dim in range(len(shape))}
-    if channels is not None:
-        shape[moves.pop(call.channel_dim)] = channels
-    return call.result(shape, moves, reaches)
-
-
-def _pad(call: Call) -> Value:
-    source = call[0]
-    try:
-        pads = call.numbers("pads", 1, call.attribute("paddings", ()))
-    except DependsOnData as error:
-        if source.shape is None:
-            raise
-        raise NotUnderstood(str(error)) from None  # a layer's padding is what a scan is about
-    pairs = np.reshape(pads, (-1, 2)) if call.attribute("in_pairs") else np.reshape(pads, (2, -1)).T
-    if source.by_data and call[3] is ABSENT:  # the ring is known, whatever it lies around
-        widths = {dim: (int(b), int(a)) for dim, (b, a) in enumerate(pairs) if b or a}
-        return replace(source, pad=_ring(call, widths)) if widths else source
-    dims = [source.dim(axis) for axis in call.numbers("axes", 3, range(source.rank))]
-    widths = {dim: (int(b), int(a)) for dim, (b, a) in zip(dims, pairs, strict=True) if b or a}
-    if not widths:
-        return source
-    pad = _ring(call, widths)
-    own = pad.rings[-1]
-    axes = {dim: Axis(source.sizes[dim], 1).padded(*pair) for dim, pair in widths.items()}
-    value = resampled(call, {dim: AxisReach.of(axis, own.mode) for dim, axis in axes.items()})
-    if not (value.plane or source.constant):
-        value = replace(value, gap=Gap(str(source.gap or call.node), hides_padding=True))
-    keeps_sign = own.mode != "zeros" or (own.value is not None and own.value >= _real_zero(source))
-    return replace(value, pad=pad, non_negative=source.non_negative and keeps_sign, withheld="")
-
-
-def _real_zero(value: Value) -> float:
-    return float(value.quantization.zero_point[0]) if value.quantization else 0.0
-
-
-def _ring(call: Call, widths: Mapping[int, tuple[int, int]]) -> SeparatePad:
-    """This node's ring, together with that of any pad node right before it."""
-    source, mode = call[0], call.choice("mode", "constant", _PAD_MODES)
-    held = None
-    if call[2] is ABSENT or call[2].constant:
-        held = float(next(iter(call.numbers("value", 2)), _real_zero(source)))
-    grown = {dim: (max(before, 0), max(after, 0)) for dim, (before, after) in widths.items()}
-    own = SeparatePad(call.node.name, grown, mode, held, source.non_negative)
-    if not (inner := source.pad):
-        return own
-    total = {}
-    for dim in {**inner.widths, **widths}:
-        (before, after), (more_before, more_after) = (
-            one.get(dim, (0, 0)) for one in (inner.widths, widths)
-        )
-        total[dim] = max(before + more_before, 0), max(after + more_after, 0)
-    if not any(map(any, grown.values())):  # it only crops
-        return inner._replace(widths=total)
-    # Mirroring a mirrored border is not the same as mirroring once by the sum.
-    adds_up = mode in ("zeros", "replicate") or not inner.widths.keys() & widths.keys()
-    alike = adds_up and (inner.mode, inner.value) == (mode, held)
-    both = own if alike else own._replace(mode="zeros", value=None)
-    return both._replace(widths=total, parts=(*inner.rings, own))
 
 
 def placing_of(call: Call, size: int, output_size: int, scale: float) -> Callable[[Array], Array]:
@@ -141,11 +63,8 @@ def _step(call: Call, size: int, output_size: int, scale: float) -> Fraction | I
 
 
 def _interpolation(call: Call, size: int, output_size: int, scale: float) -> AxisReach:
-    place, radius = (
-        placing_of(call, size, output_size, scale),
-        call.choice("mode", "nearest", _RADII),
-    )
-    nearest = rounding_of(call, scale)
+    place, nearest = placing_of(call, size, output_size, scale), rounding_of(call, scale)
+    radius = call.choice("mode", "nearest", _RADII)
     squeeze = min(scale, 1) if call.attribute("antialias") else 1  # this widens the filter
     reach = ceil(radius / squeeze)
     limits.TAPS.check(2 * reach * output_size, "Outputs × filter size along one axis")
@@ -170,8 +89,8 @@ def _interpolation(call: Call, size: int, output_size: int, scale: float) -> Axi
     )
 
 
-@np.errstate(all="ignore")  # a damaged scale overflows
-def _resize(call: Call) -> Value:
+def resized_dims(call: Call) -> dict[int, tuple[int, float]]:
+    """The output's size and the scale, for each dimension that the node resamples."""
     source = call[0]
     dims = [source.dim(axis) for axis in call.attribute("axes", range(source.rank))]
     sizes = np.array([source.sizes[dim] for dim in dims])
@@ -184,13 +103,21 @@ def _resize(call: Call) -> Value:
     else:
         scales = np.array(call.numbers("scales", 2), np.float32)
         targets = [int(target) for target in scales * sizes.astype(np.float32)]
-    placing_of(call, 1, 1, 1)  # a mode that is not known may move pixels even at the same size
-    reaches = {
-        dim: _interpolation(call, source.sizes[dim], target, float(scale))
+    return {
+        dim: (target, float(scale))
         for dim, target, scale in zip(dims, targets, scales, strict=True)
         if scale != 1 and targets != sizes.tolist()  # ONNX Runtime copies a tensor of the same size
     }
-    value = resampled(call, reaches)
+
+
+@np.errstate(all="ignore")  # a damaged scale overflows
+def _resize(call: Call) -> Value:
+    reaches = {
+        dim: _interpolation(call, call[0].sizes[dim], target, scale)
+        for dim, (target, scale) in resized_dims(call).items()
+    }
+    placing_of(call, 1, 1, 1)  # a mode that is not known may move pixels even at the same size
+    value = call.resampled(reaches)
     # A cubic filter has negative weights.
     return replace(value, non_negative=value.non_negative and call.attribute("mode") != "cubic")
 
@@ -205,7 +132,7 @@ def _depth_to_space(call: Call) -> Value:
         dim: AxisReach(sizes[dim], sizes[dim] * block, aim, step=Fraction(1, block))
         for dim in call.spatial_dims
     }
-    return resampled(call, reaches, sizes[call.channel_dim] // block**2)
+    return call.resampled(reaches, sizes[call.channel_dim] // block**2)
 
 
 def _space_to_depth(call: Call) -> Value:
@@ -213,11 +140,10 @@ def _space_to_depth(call: Call) -> Value:
     if any(sizes[dim] % block for dim in call.spatial_dims):
         raise CannotRun(f"{call.node} cannot cut {list(sizes)} into blocks of {block}")
     reaches = {dim: AxisReach.of(Axis(sizes[dim], block, block)) for dim in call.spatial_dims}
-    return resampled(call, reaches, sizes[call.channel_dim] * block**2)
+    return call.resampled(reaches, sizes[call.channel_dim] * block**2)
 
 
 RULES: dict[str, NodeRule] = {
-    "Pad": _pad,
     "Resize": _resize,
     "Upsample": _resize,
     "DepthToSpace": _depth_to_space,
