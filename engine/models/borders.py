@@ -11,7 +11,7 @@ from .hazards import Hazard
 from .layer import Layer
 from .porting import runtime_hazards
 from .sweep import Sweep
-from .values import SeparatePad
+from .values import AS_MINUS_INFINITY, SeparatePad
 
 _ENDS = ("in front", "behind"), ("above", "below"), ("on the left", "on the right")
 
@@ -177,7 +177,7 @@ def _padding_values(layer: Layer, directions: Sequence[_Direction]) -> Iterator[
 
 
 def _pad_before_max(layer: Layer, pad: SeparatePad, zero: int) -> Iterator[Hazard]:
-    lowest = stored_range(layer.dtype)[0] if layer.dtype in ("int8", "uint8") else -6e4
+    lowest = stored_range(layer.dtype)[0] if layer.dtype in ("int8", "uint8") else AS_MINUS_INFINITY
     if pad.value is None or pad.value <= lowest:
         return
     held = "zeros" if pad.value == zero else f"{pad.value:g}"

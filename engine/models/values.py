@@ -18,6 +18,8 @@ Dims = tuple[int | None, ...]
 
 _Meaning = TypeVar("_Meaning")
 
+# Exporters pad a maximum with their type's lowest number, which in float16 is just below this.
+AS_MINUS_INFINITY = -6e4
 _SMALL = 1024  # shapes, pads and scalars are folded at once, weights on demand
 _MOST_STEPS = 32
 

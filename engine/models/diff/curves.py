@@ -15,6 +15,7 @@ import numpy as np
 from ...case.schema import Array
 from ...case.words import number
 from ..values import NotUnderstood
+from .approximate import FLOAT32_PRECISION
 
 Bounds = tuple[float, float]
 
@@ -107,6 +108,7 @@ CurveStage = Linear | Cutoff | Bend | Fork
 @dataclass(frozen=True)
 class Curve:
     stages: tuple[CurveStage, ...] = ()
+    precision: float = 0  # the relative error of its constants
 
     def of(self, x: Array, doubts: Array | None = None) -> Array:
         doubts = np.zeros(x.shape, int) if doubts is None else doubts
@@ -161,7 +163,7 @@ def forked(title: str, join: Callable[[Array, Array], Array], a: Curve, b: Curve
     pairs = enumerate(zip(a.stages, b.stages, strict=False))
     shared = next((n for n, (x, y) in pairs if x != y), min(len(a.stages), len(b.stages)))
     fork = Fork(title, join, Curve(a.stages[shared:]), Curve(b.stages[shared:]))
-    return Curve(a.stages[:shared]).then(fork)
+    return Curve(a.stages[:shared], max(a.precision, b.precision)).then(fork)
 
 
 def quantized_range(scale: float, zero_point: int, dtype: str, calibrated: bool) -> Cutoff:
@@ -187,16 +189,22 @@ def sampled(curve: Curve, bounds: Bounds) -> Samples:
     return Samples(x, curve.of(x, doubts), doubts)
 
 
+def rises(curve: Curve, bounds: Bounds) -> bool:
+    """Whether it keeps the order of any numbers within those bounds."""
+    y = sampled(curve, bounds).y
+    return bool((y[1:] >= y[:-1]).all())
+
+
 def bounds_after(curve: Curve, bounds: Bounds) -> Bounds:
     if not curve.stages:
         return bounds
     y = sampled(curve, bounds).y
-    # Between two samples a bend may go a little further than at either, but never cross 0.
-    exact = all(isinstance(stage, Linear | Cutoff) for stage in curve.stages)
+    # A curve that turns may go a little further between two samples, but not across 0.
+    turns = not (rises(curve, bounds) or (y[1:] <= y[:-1]).all())
     low, high = float(y.min()), float(y.max())
     if not low <= high:
         return UNBOUNDED
-    return (low, high) if exact else (0 if low >= 0 else -inf, inf)
+    return (0 if low >= 0 else -inf, inf) if turns else (low, high)
 
 
 class Parting(NamedTuple):
@@ -214,7 +222,9 @@ def parting(a: Curve, b: Curve, bounds: Bounds) -> Parting | None:
         return None
     (x, first, ours), (_, second, theirs) = sampled(a, bounds), sampled(b, bounds)
     # Nothing is rounded here, so a whole step apart would be a wrong zero point.
-    near = np.isclose(first, second, 2e-5, max(a.step / 2, b.step / 2, 2e-6), equal_nan=True)
+    relative = 2 * max(a.precision, b.precision, FLOAT32_PRECISION)
+    absolute = max(a.step / 2, b.step / 2, relative / 10)
+    near = np.isclose(first, second, relative, absolute, equal_nan=True)
     for doubt in (Doubt.NONE, Doubt.MAYBE_ACTIVATION):
         if len(places := np.flatnonzero(~near & (np.maximum(ours, theirs) == doubt))):
             # A small whole number makes the clearest example.

@@ -23,8 +23,6 @@ from ...readers.tensors.formats import read_dump
 from ...readers.tensors.request import Request
 from ..layer import quantization_json
 from ..rules.elementwise import quantization_at
-from ..values import NotUnderstood
-from .arrangement import to_channels_last
 from .tracing import Subject, Tracer
 from .wires import Wire
 
@@ -90,13 +88,8 @@ def dumpables(tracer: Tracer) -> dict[str, Dumpable]:
 
 
 def _has_channels_first(subject: Subject, wire: Wire) -> bool:
-    """Operations hold their channels last, so the arrangement on the wire tells the layout."""
-    try:
-        first = wire.transposed(to_channels_last(len(wire.shape))).arrangement.is_plain
-    except NotUnderstood:
-        first = False
-    if first != wire.arrangement.is_plain:
-        return first
+    if wire.has_channels_first is not None:
+        return wire.has_channels_first
     if len(wire.shape) == len(wire.source.shape) and wire.shape[1] != wire.shape[-1]:
         return wire.shape != wire.source.shape
     return not subject.graph.layout.endswith("C")

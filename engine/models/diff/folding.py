@@ -1,17 +1,17 @@
 """The rewrites that converters make, applied to both models so that they end up alike."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from math import prod
 
 import numpy as np
 
 from ...case.schema import Array
 from ...readers.models.graph import Node
-from .approximate import Approximate
+from .approximate import FLOAT16_PRECISION, FLOAT32_PRECISION, Approximate
 from .arrangement import Arrangement, inverse, squeezed
-from .curves import STRAIGHT, Curve, Cutoff, Linear
-from .operations import Arithmetic, Joining, Padding, Scaling
+from .curves import STRAIGHT, Curve, Linear, rises
+from .operations import Arithmetic, Joining, Padding, Picking, Resizing, Scaling
 from .sliding import AxisTaps, Sliding
 from .wires import Operation, Wire
 
@@ -39,6 +39,17 @@ def in_file_order(operation: Operation, order: Sequence[int]) -> Wire:
     return operation.output.transposed(inverse(order))
 
 
+def _times_scalar(wire: Wire, gain: Approximate, offset: Approximate) -> Wire:
+    """The curve remembers if a constant was stored as coarsely as in float16."""
+    errors = (
+        one.error.item() / abs(value) for one in (gain, offset) if (value := one.values.item())
+    )
+    error = max(errors, default=0)
+    curve = wire.curve.then(Linear(gain.values.item(), offset.values.item()))
+    is_coarse = error > FLOAT16_PRECISION / 2
+    return replace(wire, curve=replace(curve, precision=FLOAT16_PRECISION) if is_coarse else curve)
+
+
 def _is_foldable(operation: Operation) -> bool:
     if isinstance(operation, Sliding):
         return bool(operation.weights and operation.bias)
@@ -63,7 +74,7 @@ class Folder:
 
     def __init__(self, merging: bool) -> None:
         self.merging = merging
-        self._made: dict[tuple[Operation, Linear | Curve], Operation] = {}
+        self._made: dict[tuple[Operation, Curve], Operation] = {}
 
     def settled(self, wire: Wire) -> Wire:
         """Move what can be moved from a wire into its source, before an operation reads it."""
@@ -71,11 +82,13 @@ class Folder:
             return wire
         source, (linear, rest) = wire.source, wire.curve.split()
         if linear != Linear() and _is_foldable(source):
-            if (source, linear) not in self._made:
+            key = source, Curve((linear,), wire.curve.precision)
+            if key not in self._made:
                 ones = np.ones((1,) * len(source.shape))
-                gain, offset = (Approximate.of(ones * n) for n in (linear.gain, linear.offset))
-                self._made[source, linear] = _scaled(source, gain, offset)
-            return replace(wire, source=self._made[source, linear], curve=rest)
+                precision = max(wire.curve.precision, FLOAT32_PRECISION)
+                gain, offset = (Approximate.of(ones * n, 0, precision) for n in astuple(linear))
+                self._made[key] = _scaled(source, gain, offset)
+            return replace(wire, source=self._made[key], curve=rest)
         if self.merging and _commutes(source, wire.curve) and not wire.is_straight:
             if (source, wire.curve) not in self._made:
                 self._made[source, wire.curve] = self._behind(source, wire.curve)
@@ -92,7 +105,7 @@ class Folder:
         """`wire × gain + offset`, where both broadcast to the wire."""
         rank = len(wire.shape)
         if gain.values.size == offset.values.size == 1:
-            return wire.then(Linear(gain.values.item(), offset.values.item()))
+            return _times_scalar(wire, gain, offset)
         if (gain.values == 1).all() and not offset.values.any():
             return wire
         gain, offset = (
@@ -101,11 +114,8 @@ class Folder:
         )
         wire = self.settled(wire)
         source, order = wire.source, own_order(wire)
-        turned, gain, offset = (
-            wire.transposed(order),
-            gain.transposed(order),
-            offset.transposed(order),
-        )
+        turned = wire.transposed(order)
+        gain, offset = gain.transposed(order), offset.transposed(order)
         if _is_foldable(source) and wire.is_straight and turned.arrangement.is_plain:
             sizes = np.broadcast_shapes(gain.values.shape, offset.values.shape)
             if shape := _shape_within(source, turned.shape, sizes):
@@ -209,12 +219,11 @@ class Folder:
 
 def _commutes(source: Operation, curve: Curve) -> bool:
     """Whether the curve could as well come before that operation."""
-    if isinstance(source, Sliding) and source.operator.selects:
-        return all(
-            isinstance(stage, Cutoff) or (isinstance(stage, Linear) and stage.gain > 0)
-            for stage in curve.stages
-        )
-    return isinstance(source, Joining)
+    if isinstance(source, Sliding):
+        low, high = source.bounds
+        return source.operator.selects and rises(curve, (min(low, source.fill), high))
+    copies = isinstance(source, Resizing) and source.mode == "nearest"
+    return copies or isinstance(source, Joining | Picking)
 
 
 def _value_after(curve: Curve, value: float) -> float:
@@ -231,11 +240,13 @@ def _shape_within(
     source: Operation, shape: tuple[int, ...], sizes: tuple[int, ...]
 ) -> tuple[int, ...] | None:
     """Constants of those sizes on a tensor of that shape, at the source's rank, if they fold."""
+    long = [n for n, size in zip(sizes, shape, strict=True) if size > 1]
+    if isinstance(source, Sliding):  # a dense layer has all its pixels in one dimension
+        by_channel = prod(sizes) == long[-1] == source.shape[-1]
+        return (*[1] * (len(source.shape) - 1), long[-1]) if by_channel else None
     if squeezed(shape) != squeezed(source.shape):
         return None
-    kept = iter([n for n, size in zip(sizes, shape, strict=True) if size > 1])
-    within = tuple(next(kept) if size > 1 else 1 for size in source.shape)
-    return within if isinstance(source, Scaling) or prod(within) == within[-1] else None
+    return tuple(long.pop(0) if size > 1 else 1 for size in source.shape)
 
 
 def _dimensions_of(arrangement: Arrangement, shape: tuple[int, ...]) -> list[int | None] | None:

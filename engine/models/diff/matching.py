@@ -24,6 +24,11 @@ class Complaint(NamedTuple):
     a: Operation | None
     b: Operation | None
     objection: Objection
+    of_curve: bool = False  # it is about the activation that follows them
+
+    @property
+    def doubted(self) -> "Complaint":
+        return self._replace(objection=Objection(self.objection.why))
 
 
 class Matching:
@@ -35,12 +40,12 @@ class Matching:
         self.partners: dict[Operation, list[Operation]] = defaultdict(list)
         self.taken: dict[Operation, Operation] = {}
         self.complaints: list[Complaint] = []
-        self._readers: dict[Operation, list[Operation]] = defaultdict(list)
+        self.readers: dict[Operation, list[Operation]] = defaultdict(list)
         self._by_size: dict[tuple[type, int], list[Operation]] = defaultdict(list)
         self._own: dict[tuple[Operation, Operation], list[Objection]] = {}
         for operation in (*self.ours, *self.theirs):
             for source in dict.fromkeys(wire.source for wire in operation.wires):
-                self._readers[source].append(operation)
+                self.readers[source].append(operation)
         for operation in self.theirs:
             self._by_size[type(operation), operation.size].append(operation)
         for a, b in inputs:
@@ -59,7 +64,7 @@ class Matching:
 
     def _match(self, a: Operation) -> None:
         sources = (b for wire in a.wires for b in self.partners[wire.source])
-        readers = dict.fromkeys(reader for source in sources for reader in self._readers[source])
+        readers = dict.fromkeys(reader for source in sources for reader in self.readers[source])
         near = [b for b in readers if _resembles(a, b)]
         graded = {b: self._complaints(a, b) for b in near if not self._own_objections(a, b)}
         if exact := [b for b, complaints in graded.items() if not complaints]:
@@ -98,7 +103,7 @@ class Matching:
     def _is_spoken_for(self, b: Operation) -> bool:
         """Whether it is an exact copy of a sibling that is yet to be matched."""
         sources = (self.taken[wire.source] for wire in b.wires if wire.source in self.taken)
-        siblings = (a for source in sources for a in self._readers[source])
+        siblings = (a for source in sources for a in self.readers[source])
         return any(
             _resembles(a, b) and not self._own_objections(a, b) and not self._complaints(a, b)
             for a in siblings
@@ -115,7 +120,7 @@ class Matching:
     def are_paired(self, ours: Wire, theirs: Wire) -> bool:
         return theirs.source in self.partners[ours.source]
 
-    def _lined_up(self, a: Operation, b: Operation) -> list[tuple[Wire, Wire]]:
+    def lined_up(self, a: Operation, b: Operation) -> list[tuple[Wire, Wire]]:
         """Each of A's wires with B's that corresponds to it, in whatever order they come."""
         pairs = list(zip(a.wires, b.wires, strict=True))
         if not (a.commutes or isinstance(a, Joining) or len(pairs) == 2):
@@ -132,15 +137,15 @@ class Matching:
     def _is_same_wire(self, ours: Wire, theirs: Wire) -> bool:
         return (
             self.are_paired(ours, theirs)
-            and ours.arrangement.runs == theirs.arrangement.runs
+            and _lie_alike(ours, theirs)
             and not curve_complaints(ours, theirs)
         )
 
     def _strays(self, a: Operation, b: Operation) -> list[tuple[Wire, Wire]]:
-        return [pair for pair in self._lined_up(a, b) if not self.are_paired(*pair)]
+        return [pair for pair in self.lined_up(a, b) if not self.are_paired(*pair)]
 
     def _complaints(self, a: Operation, b: Operation) -> list[Complaint]:
-        own, pairs = self._own_objections(a, b), self._lined_up(a, b)
+        own, pairs = self._own_objections(a, b), self.lined_up(a, b)
         found = [Complaint(a, b, objection) for objection in own]
         if not a.commutes and any(x is not y for (_, x), y in zip(pairs, b.wires, strict=True)):
             why = "B takes the same operands in another order."
@@ -157,9 +162,9 @@ class Matching:
                 sure = not own and isinstance(a, Sliding)
                 found.append(Complaint(a, b, _OTHER_ORDER if sure else Objection(_OTHER_ORDER.why)))
         if own and len(found) > len(own) and not isinstance(a, Sliding):
-            return [_doubted(one) for one in found]  # a − b is a + (−b), for example
+            return [one.doubted for one in found]  # a − b is a + (−b), for example
         if any(one.objection.why == _OTHER_ORDER.why for one in found) and own:
-            return [_doubted(one) if one.a is a else one for one in found]
+            return [one.doubted if one.a is a else one for one in found]
         return found
 
     def _bypassed(self, ours: Wire, theirs: Wire) -> Complaint | None:
@@ -205,10 +210,6 @@ def _lie_alike(ours: Wire, theirs: Wire) -> bool:
     return ours.arrangement.runs == theirs.arrangement.runs
 
 
-def _doubted(complaint: Complaint) -> Complaint:
-    return complaint._replace(objection=Objection(complaint.objection.why))
-
-
 def _unless_opaque(operation: Operation, objection: Objection) -> Objection:
     """What is not understood may have no effect."""
     return Objection(objection.why) if isinstance(operation, Opaque) else objection
@@ -228,7 +229,7 @@ def curve_complaints(ours: Wire, theirs: Wire) -> list[Complaint]:
         why += f"so {x} becomes {y} in A and {z} in B."
         if found.sure:
             fix = f"Follow it with {first} in B." if str(ours.curve) else "Take that out of B."
-            return [Complaint(a, b, Objection(why, fix))]
+            return [Complaint(a, b, Objection(why, fix), of_curve=True)]
         return [Complaint(a, b, Objection(f"{why} That is harmless only if no such value occurs."))]
     if ours.curve.step and theirs.curve.step:
         samples = [sampled(wire.curve, bounds) for wire in (ours, theirs)]

@@ -8,9 +8,10 @@ import numpy as np
 from ...case import limits
 from ...case.schema import Array
 from ...readers.models.graph import Quantized
+from ..rules.padding import pad_widths
 from ..rules.reshaping import transposed_order
 from ..rules.resizing import placing_of, resized_dims, rounding_of
-from ..values import ABSENT, NotUnderstood
+from ..values import NotUnderstood, SeparatePad
 from .arrangement import Arrangement, inverse, to_channels_last
 from .constants import moved_by
 from .folding import in_file_order, own_order
@@ -66,12 +67,14 @@ def blocks(site: Site) -> list[Wire]:
 
 def pick(site: Site) -> list[Wire]:
     wire = site.folder.settled(stored(site))
+    indices, outputs = _indices(wire), range(len(site.node.outputs))
+    return [_picked(site, wire, moved_by(site.call, indices, output)) for output in outputs]
+
+
+def _indices(wire: Wire) -> Array:
     if prod(wire.shape) > limits.ELEMENTS.most:
         raise NotUnderstood("it is too large to follow")
-    indices = wire.arrangement.indices()
-    return [
-        _picked(site, wire, moved_by(site.call, indices, n)) for n in range(len(site.node.outputs))
-    ]
+    return wire.arrangement.indices()
 
 
 def _picked(site: Site, wire: Wire, picked: Array) -> Wire:
@@ -92,41 +95,42 @@ def _picked(site: Site, wire: Wire, picked: Array) -> Wire:
 
 
 def pad(site: Site) -> list[Wire]:
-    wire, ring = (
-        site.folder.settled(stored(site)),
-        site.tracer.subject.value(site.node.outputs[0]).pad,
-    )
-    if ring is site.call[0].pad:  # it pads nothing
+    wire, given = site.folder.settled(stored(site)), pad_widths(site.call)
+    pairs = np.array([given.get(dim, (0, 0)) for dim in range(len(wire.shape))])
+    if (pairs < 0).any():
+        kept = (slice(before, -after or None) for before, after in np.maximum(-pairs, 0))
+        wire = _picked(site, wire, _indices(wire)[tuple(kept)])
+    if not (pairs > 0).any():
         return [wire]
+    ring = site.tracer.subject.value(site.node.outputs[0]).pad
     assert ring
     ring = ring.rings[-1]
-    if (value := ring.value if ring.mode == "zeros" else 0) is None:
-        raise NotUnderstood("its value is known only when the model runs")
-    if wire.unscaled or (
-        site.call[2] is not ABSENT
-        and not _are_alike(
-            site.call[0].quantization, site.call[2].quantization or site.call[0].quantization
-        )
-    ):
-        raise NotUnderstood("its value has a scale of its own")
-    if ring.mode == "zeros" and (given := wire.encoding or site.call[0].quantization):
-        value = float(given.dequantize(np.array([value]))[0])
+    value = _pad_value(site, wire, ring) if ring.mode == "zeros" else 0
     order = own_order(wire)
     turned, widths = wire.transposed(order), [ring.widths.get(dim, (0, 0)) for dim in order]
     shape = tuple(site.shape[dim] for dim in order)
-    if shape != tuple(size + sum(pair) for size, pair in zip(turned.shape, widths, strict=True)):
-        raise NotUnderstood("it crops")
     inner = turned.source
     unchanged = turned.arrangement == inner.output.arrangement and turned.is_straight
     if isinstance(inner, Padding) and unchanged and inner.mode == ring.mode:
-        pairs = list(zip(inner.widths, widths, strict=True))
+        both = list(zip(inner.widths, widths, strict=True))
         # Mirroring a mirrored border is not the same as mirroring once by the sum.
-        adds_up = ring.mode == "zeros" or not any(any(a) and any(b) for a, b in pairs)
+        adds_up = ring.mode == "zeros" or not any(any(a) and any(b) for a, b in both)
         if adds_up and inner.value == value:
-            turned, widths = inner.wires[0], [(a + c, b + d) for (a, b), (c, d) in pairs]
+            turned, widths = inner.wires[0], [(a + c, b + d) for (a, b), (c, d) in both]
     return [
         _like(wire, Padding(site.node, (turned,), shape, tuple(widths), ring.mode, value), order)
     ]
+
+
+def _pad_value(site: Site, wire: Wire, ring: SeparatePad) -> float:
+    """As a real number."""
+    given = site.call[0].quantization
+    if ring.value is None:
+        raise NotUnderstood("its value is known only when the model runs")
+    if wire.unscaled or not _are_alike(given, site.call[2].quantization or given):
+        raise NotUnderstood("its value has a scale of its own")
+    given = wire.encoding or given
+    return float(given.dequantize(np.array([ring.value]))[0]) if given else ring.value
 
 
 def concat(site: Site) -> list[Wire]:

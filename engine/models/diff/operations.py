@@ -234,11 +234,11 @@ class Reducing(Operation):
     function: Callable[..., Array]
     dims: tuple[int, ...]
     options: Mapping[str, float] = field(default_factory=dict)
-    least: float = -np.inf
+    limits: Bounds = UNBOUNDED
 
     @cached_property
     def bounds(self) -> Bounds:
-        return self.least, np.inf
+        return self.limits
 
     def resembles(self, other: Self) -> bool:
         return self.function is other.function

@@ -13,6 +13,7 @@ from ...core.progress import Progress
 from ...readers.models.graph import Shape
 from ..values import NotUnderstood
 from .arrangement import squeezed, to_channels_last
+from .compensation import with_compensated_doubted
 from .folding import Folder
 from .matching import Complaint, Matching, curve_complaints
 from .operations import Opaque
@@ -37,10 +38,11 @@ def diff_subjects(a: Subject, b: Subject, progress: Progress) -> ModelDiff:
     outputs = ours.outputs(), theirs.outputs()
     matching = Matching(*outputs, inputs)
     matching.run(progress)
-    complaints = [*matching.complaints, *_output_complaints(matching, a, b, *outputs)]
+    ends, complaints = _paired_outputs(matching, a, b, *outputs)
+    complaints = [*matching.complaints, *complaints]
     complaints += _unmatched(matching, complaints)
     complaints.sort(key=lambda one: a.places.get(one.a.node, -1) if one.a else len(a.places))
-    found = (_remark(complaint) for complaint in complaints)
+    found = map(_remark, with_compensated_doubted(matching, ends, complaints))
     remarks += {(one.a, one.b, one.why): one for one in found}.values()
     wires = (wire for one in (*matching.ours, *matching.theirs) for wire in one.wires)
     notes += [_RANGES_NOTE] * any(wire.curve.step for wire in wires)
@@ -100,41 +102,38 @@ def _layouts(a: Subject, first: str, b: Subject, second: str) -> tuple[bool, boo
     return (False, False) if len(squeezed(ours)) != len(squeezed(theirs)) else None
 
 
-def _output_complaints(
+def _paired_outputs(
     matching: Matching, a: Subject, b: Subject, ours: list[Wire], theirs: list[Wire]
-) -> Iterator[Complaint]:
+) -> tuple[list[tuple[Wire, Wire]], list[Complaint]]:
     """Converters reorder outputs, so each is compared with the one that has the same source."""
     titles = [list(map(one.graph.title, one.graph.outputs)) for one in (a, b)]
     named = sorted(titles[0]) == sorted(titles[1]) and len(set(titles[0])) == len(ours)
-    free = list(range(len(theirs)))
+    free, pairs, found = list(range(len(theirs))), [], []
     for place, wire in enumerate(ours):
-        if named:
-            free.sort(key=lambda n: titles[1][n] != titles[0][place])
-        options = [
-            (list(_unlike(matching, wire, theirs[n])), n) for n in (free[:1] if named else free)
-        ]
-        if not options:
-            yield Complaint(wire.source, None, Objection("It is an output of A, but not of B."))
+        candidates = [titles[1].index(titles[0][place])] if named else free
+        if not candidates:
+            found.append(
+                Complaint(wire.source, None, Objection("It is an output of A, but not of B."))
+            )
             continue
-        complaints, chosen = min(
-            options, key=lambda one: (not matching.are_paired(wire, theirs[one[1]]), len(one[0]))
+        unlike = {n: list(_unlike(matching, wire, theirs[n])) for n in candidates}
+        chosen = min(
+            unlike, key=lambda n: (not matching.are_paired(wire, theirs[n]), len(unlike[n]))
         )
+        other = theirs[chosen]
         free.remove(chosen)
-        if len(ours) != len(theirs) and not matching.are_paired(wire, theirs[chosen]):
-            complaints = [
-                one._replace(objection=Objection(one.objection.why)) for one in complaints
-            ]
-        yield from complaints
-        if (
-            not named
-            and chosen != place < len(theirs)
-            and theirs[place].shape == theirs[chosen].shape
-        ):
+        pairs.append((_channels_last(wire), _channels_last(other)))
+        is_sure = len(ours) == len(theirs) or matching.are_paired(wire, other)
+        found += (one if is_sure else one.doubted for one in unlike[chosen])
+        if not named and chosen != place < len(theirs) and theirs[place].shape == other.shape:
             why = f"It is output {place + 1} of A but {chosen + 1} of B, and both have one shape."
-            yield Complaint(wire.source, theirs[chosen].source, Objection(why))
-    for left in free:
-        why = f"It is an output of B, but A has only {counted(len(ours), 'output')}."
-        yield Complaint(None, theirs[left].source, Objection(why))
+            found.append(Complaint(wire.source, other.source, Objection(why)))
+    why = f"It is an output of B, but A has only {counted(len(ours), 'output')}."
+    return pairs, [*found, *(Complaint(None, theirs[n].source, Objection(why)) for n in free)]
+
+
+def _channels_last(wire: Wire) -> Wire:
+    return wire.transposed(to_channels_last(len(wire.shape))) if wire.has_channels_first else wire
 
 
 def _unlike(matching: Matching, ours: Wire, theirs: Wire) -> Iterator[Complaint]:
@@ -152,16 +151,21 @@ def _unlike(matching: Matching, ours: Wire, theirs: Wire) -> Iterator[Complaint]
 
 
 def _is_layout_of(first: Wire, second: Wire) -> bool:
+    """Whether the second is the first as it is, reshaped, or with its channels moved to the end."""
     ours, theirs = first.arrangement, second.arrangement
-    if ours.runs == theirs.runs and len(squeezed(ours.shape)) != len(squeezed(theirs.shape)):
-        return True
+    if ours.runs == theirs.runs:
+        shapes = squeezed(ours.shape), squeezed(theirs.shape)
+        if shapes[0] == shapes[1] or len(shapes[0]) != len(shapes[1]):
+            return True
+    # The same transpose, done to a tensor in the wrong layout, scrambles it.
+    is_layer = isinstance(first.source, Sliding) and first.source.layer
+    if second.has_channels_first or (is_layer and first.has_channels_first is False):
+        return False
     try:
-        options = ours, ours.transposed(to_channels_last(len(ours.shape)))
+        moved = ours.transposed(to_channels_last(len(ours.shape)))
     except NotUnderstood:
-        options = ours, ours
-    return any(
-        (squeezed(one.shape), one.runs) == (squeezed(theirs.shape), theirs.runs) for one in options
-    )
+        return False
+    return (squeezed(moved.shape), moved.runs) == (squeezed(theirs.shape), theirs.runs)
 
 
 def _unmatched(matching: Matching, told: list[Complaint]) -> list[Complaint]:
@@ -186,7 +190,7 @@ def _is_news(operation: Operation, covered: set[Operation | None]) -> bool:
 
 
 def _remark(complaint: Complaint) -> Remark:
-    a, b, (why, fix) = complaint
+    a, b, (why, fix), _ = complaint
     first, second = (one if isinstance(one, Sliding) and one.layer else None for one in (a, b))
     sides = first.case if first else None, partial(_fed_alike, second, first) if second else None
     alike = partial(_alike, first, second) if first and second else None

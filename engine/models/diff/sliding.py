@@ -18,7 +18,7 @@ from ...core.axis import Axis
 from ...core.divisors import Divisor
 from ...core.taps import Taps
 from ..layer import Layer
-from ..values import NotUnderstood
+from ..values import AS_MINUS_INFINITY, NotUnderstood
 from .approximate import Approximate
 from .curves import UNBOUNDED, Bounds
 from .operations import fill_words, padded
@@ -57,6 +57,11 @@ class AxisTaps:
         start = axis.before + self.ring[0]
         past_end = last * axis.stride + axis.span - start - self.size
         return start - self.kept.start * axis.stride, max(past_end, 0)
+
+    def counts(self, divisor: Divisor | None) -> Array:
+        """This axis's share of what each output is divided by."""
+        outputs = np.array(self.kept)
+        return divisor.of(Taps.of((self.axis,), outputs)) if divisor else np.ones(len(outputs))
 
 
 @lru_cache(maxsize=8)
@@ -167,13 +172,12 @@ class Sliding(Operation):
         elif not _all_equal(*tables) or (
             any((table == _FILL).any() for table in tables[0]) and not self._fills_alike(other)
         ):
-            ours, theirs = self._fill_words, other._fill_words
-            yield Objection(f"A pads with {ours}, but B with {theirs}.", f"Pad B with {ours}.")
+            yield self._other_fill(other)
         elif not _all_equal(self._counts, other._counts):
             yield self._other_divisor(other)
 
     def _least(self, other: Self) -> float:
-        return max(self.wires[0].bounds[0], other.wires[0].bounds[0])
+        return max(self.wires[0].bounds[0], other.wires[0].bounds[0], AS_MINUS_INFINITY)
 
     def _fills_alike(self, other: Self) -> bool:
         step = max(one.wires[0].curve.step for one in (self, other))
@@ -201,12 +205,7 @@ class Sliding(Operation):
     def _counts(self) -> list[Array]:
         if not self.operator.sums_pixels:
             return []
-        return [
-            self.divisor.of(Taps.of((one.axis,), np.array(one.kept)))
-            if self.divisor
-            else np.ones(len(one.kept))
-            for _, one in self._windows
-        ]
+        return [one.counts(self.divisor) for _, one in self._windows]
 
     @property
     def _fill_words(self) -> str:
@@ -214,6 +213,10 @@ class Sliding(Operation):
         if modes:
             return fill_words(modes[0], self.fill)
         return "taps that the maximum ignores" if self.operator.selects else "zeros"
+
+    def _other_fill(self, other: Self) -> Objection:
+        ours, theirs = self._fill_words, other._fill_words
+        return Objection(f"A pads with {ours}, but B with {theirs}.", f"Pad B with {ours}.")
 
     def _other_windows(self, other: Self) -> Objection:
         sides = [self.axes, other.axes]
@@ -231,8 +234,7 @@ class Sliding(Operation):
             pads_text(tuple(one.pads[end] for end in (0, 1) for one in axes)) for axes in sides
         )
         if ours == theirs:
-            ours, theirs = self._fill_words, other._fill_words
-            return Objection(f"A pads with {ours}, but B with {theirs}.", f"Pad B with {ours}.")
+            return self._other_fill(other)
         outputs = [size_text(len(one.kept) for one in axes) for axes in sides]
         effect = "So B's windows are shifted."
         if outputs[0] != outputs[1]:
@@ -280,9 +282,7 @@ class Sliding(Operation):
                 read = read.take(table[position], dim)
             total = self.operator.combine(total, self._term(read, tap))
         for dim, one in enumerate(self.axes if self.divisor else (), 1):
-            assert self.divisor
-            counts = self.divisor.of(Taps.of((one.axis,), np.array(one.kept)))
-            total /= counts.reshape(-1, *[1] * (total.ndim - dim - 1))
+            total /= one.counts(self.divisor).reshape(-1, *[1] * (total.ndim - dim - 1))
         total += self.bias.values if self.bias else 0
         return np.sqrt(total) if self.operator.squares else total
 

@@ -62,10 +62,13 @@ def _misread(own: str, stored: str, read: str, weights: Array) -> Array:
 
 
 def _reordered(ours: Approximate, theirs: Approximate, dense: bool) -> Objection | None:
-    def in_order(one: Approximate) -> Approximate:
-        return Approximate.of(np.sort(one.values), one.error.max(axis=1, keepdims=True))
+    def match(move: Move) -> bool:
+        a, b = (
+            Approximate.of(move(one.values), one.error.max(1)[:, None]) for one in (ours, theirs)
+        )
+        return a.matches(b)
 
-    if ours.values.shape[1] < 3 or not in_order(ours).matches(in_order(theirs)):
+    if ours.values.shape[1] < 3 or match(np.asarray) or not match(np.sort):
         return None
     if dense:
         return Objection(

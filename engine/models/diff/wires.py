@@ -13,7 +13,7 @@ from typing import ClassVar, NamedTuple, Self
 from ...case.schema import Array
 from ...readers.models.graph import Node, Quantized, Shape
 from ..values import NotUnderstood
-from .arrangement import Arrangement
+from .arrangement import Arrangement, to_channels_last
 from .curves import STRAIGHT, UNBOUNDED, Bounds, Curve, CurveStage, bounds_after, parting
 
 
@@ -44,6 +44,15 @@ class Wire:
     def is_straight(self) -> bool:
         """Whether it changes the values by no more than quantization does."""
         return parting(self.curve, STRAIGHT, self.source.bounds) is None
+
+    @property
+    def has_channels_first(self) -> bool | None:
+        """Operations hold their channels last, so the arrangement tells the layout, or nothing."""
+        try:
+            first = self.arrangement.transposed(to_channels_last(len(self.shape))).is_plain
+        except NotUnderstood:
+            first = False
+        return None if first == self.arrangement.is_plain else first
 
     def then(self, *stages: CurveStage) -> Self:
         return replace(self, curve=self.curve.then(*stages))
