@@ -116,8 +116,7 @@ class Report:
                 "hazards": failures,
                 "layers": list(map(self._layer_json, self.findings)),
                 "not_analysed": skipped,
-                **self.tiling.to_json(),
-                "tiled_outputs": self.tiling.outputs_json(),
+                **self.tiling.whole_json(),
                 "uneven_layers": self.uneven,
                 "suggested_input_sizes": [one._asdict() for one in self.suggestions],
             }

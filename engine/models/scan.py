@@ -10,6 +10,7 @@ from ..case.schema import Array
 from ..core.progress import Progress, checkpoint, silent
 from ..readers.models.graph import Graph
 from .borders import hazards_of
+from .fixed_sizes import with_halo_if_exported_again
 from .hazards import in_order
 from .inputs import chosen_size, find_picture
 from .layer import Layer
@@ -50,7 +51,8 @@ def scan(
         hazards = [*hazards_of(layer), *(target_hazards(layer, target) if target else ())]
         findings.append(Finding(layer, in_order(hazards), _share(layer, touched[layer.plane])))
         tilings[layer] = tiler.up_to(layer.window.call.node.outputs[:1])
-    failures, whole = list(failures_of(walk, layers)), tiler.up_to(graph.outputs)
+    failures = list(failures_of(walk, layers))
+    whole = with_halo_if_exported_again(tiler.up_to(graph.outputs), walk, visits)
     progress(1, "Every layer is checked")
     sizes = SizeSearch(walk, [layer for layer in layers if not layer.unsized])
     opened = [graph.title(name) for name in graph.inputs if walk.values[name].unknown]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..case.layouts import Pads
+from ..case.layouts import Pads, side_names
 from ..case.schema import Json
 from .halos import AxisNeeds
 from .planes import Size
@@ -22,6 +22,8 @@ class Tiling:
     halo: Pads | None = None
     outputs: tuple[TiledOutput, ...] = ()
     reason: str = ""
+    # Where sizes that the file fixes stand in the way: the tiling of the network behind it.
+    exported_again: "Tiling | None" = None
 
     @property
     def cut_axes(self) -> list[int]:
@@ -49,6 +51,16 @@ class Tiling:
             afters.append(after // pitch + surplus)
         return *befores, *afters
 
+    def sides_text(self, pads: Pads) -> str:
+        """A halo or a crop, in words."""
+        rank = len(pads) // 2
+        if self.stream:
+            (axis,) = self.cut_axes
+            return f"{pads[axis]} at the start and {pads[rank + axis]} at the end"
+        if len(set(pads)) == 1:
+            return f"{pads[0]} on each side"
+        return f"{','.join(map(str, pads))} ({','.join(side_names(rank))})"
+
     def to_json(self) -> Json:
         crops = [self.crop(output) for output in self.outputs]
         history, lookahead = self.stream or (None, None)
@@ -61,8 +73,9 @@ class Tiling:
             "no_halo_reason": self.reason or None,
         }
 
-    def outputs_json(self) -> list[Json]:
-        return [
+    def whole_json(self) -> Json:
+        """For a whole model, which may have several outputs."""
+        outputs = [
             {
                 "name": output.name,
                 "output_multiple": [
@@ -72,3 +85,5 @@ class Tiling:
             }
             for output in self.outputs
         ]
+        again = self.exported_again and self.exported_again.whole_json()
+        return self.to_json() | {"tiled_outputs": outputs, "if_exported_at_tile_size": again}

@@ -41,29 +41,20 @@ def not_checked(report: Report) -> list[str]:
 def tiling_advice(tiling: Tiling) -> str:
     if not (tiling.multiple and tiling.halo):
         return tiling.reason
-    axes, rank = tiling.cut_axes, len(tiling.multiple)
-
-    def sides(pads: Pads) -> str:
-        if tiling.stream:
-            return f"{pads[axes[0]]} at the start and {pads[rank + axes[0]]} at the end"
-        if len(set(pads)) == 1:
-            return f"{pads[0]} on each side"
-        return f"{','.join(map(str, pads))} ({','.join(side_names(rank))})"
-
     several = len(tiling.outputs) > 1
     crops = ", ".join(
-        sides(tiling.crop(output)) + f" of '{shortened(output.name, 32)}'" * several
+        tiling.sides_text(tiling.crop(output)) + f" of '{shortened(output.name, 32)}'" * several
         for output in tiling.outputs
     )
     if stream := tiling.stream:
         return (
-            f"To stream it, cut the input at multiples of {tiling.multiple[axes[0]]}, "
+            f"To stream it, cut the input at multiples of {tiling.multiple[tiling.cut_axes[0]]}, "
             f"with a history of {stream[0]} and a lookahead of {stream[1]}. "
             f"Of a chunk's output, drop {crops}."
         )
     return (
         f"To tile it, cut the input at multiples of {size_text(tiling.multiple)}, with a halo of "
-        f"{sides(tiling.halo)}. Of a tile's output, drop {crops}."
+        f"{tiling.sides_text(tiling.halo)}. Of a tile's output, drop {crops}."
     )
 
 

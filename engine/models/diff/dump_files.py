@@ -23,6 +23,7 @@ from ...readers.tensors.formats import read_dump
 from ...readers.tensors.request import Request
 from ..layer import quantization_json
 from ..rules.elementwise import quantization_at
+from ..values import Value
 from .tracing import Subject, Tracer
 from .wires import Wire
 
@@ -82,17 +83,16 @@ def dumpables(tracer: Tracer) -> dict[str, Dumpable]:
         value = subject.value(name)
         if value.shape is not None and prod(value.shape) > 0 and not wire.unscaled:
             integers = next(_quantizations(subject, name, wire), None)
-            first = len(value.shape) - 2 in RANKS and _has_channels_first(subject, wire)
+            first = len(value.shape) - 2 in RANKS and _has_channels_first(subject, value, wire)
             found[name] = Dumpable(name, value.shape, first, value.dtype, integers)
     return found
 
 
-def _has_channels_first(subject: Subject, wire: Wire) -> bool:
-    if wire.has_channels_first is not None:
-        return wire.has_channels_first
-    if len(wire.shape) == len(wire.source.shape) and wire.shape[1] != wire.shape[-1]:
-        return wire.shape != wire.source.shape
-    return not subject.graph.layout.endswith("C")
+def _has_channels_first(subject: Subject, value: Value, wire: Wire) -> bool:
+    dims = [dim for dim in value.dims if dim is not None]
+    if len(dims) == value.rank - 2:
+        return 1 not in dims
+    return wire.has_channels_first or not subject.graph.layout.endswith("C")
 
 
 def _quantizations(subject: Subject, name: str, wire: Wire) -> Iterator[tuple[str, Quantized]]:

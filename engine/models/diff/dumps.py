@@ -34,9 +34,9 @@ def judge_dumps(subject: Subject, dumps: Dumps, progress: Progress) -> ModelDiff
         agreeing |= set() if remarks else {one.node for one in steps_to(cut.wire)}
         for remark in remarks:
             verdicts[remark.a or cut.node].append(remark)
-    for remark in left:
-        if remark.a and remark.a not in agreeing and remark.a not in verdicts:
-            verdicts[remark.a].append(remark)
+    for node in left:
+        if node not in agreeing and node not in verdicts:
+            verdicts[node].append(Remark(node, None, "No dump shows its output."))
     for node in agreeing:  # one dump has shown it to be right, though another could not
         verdicts[node] = [remark for remark in verdicts[node] if remark.wrong]
     in_order = sorted(verdicts, key=lambda node: subject.places.get(node, -1))
@@ -46,11 +46,10 @@ def judge_dumps(subject: Subject, dumps: Dumps, progress: Progress) -> ModelDiff
         for node, layer in subject.layers.items()
         if node in verdicts
     ]
-    notes = [
-        "Files without a telling shape were read with the channels {}.".format(
-            "first" if orders[1] else "last"
-        )
-    ] * (orders[1] is not None)
+    notes = []
+    if orders[1] is not None:
+        place = "first" if orders[1] else "last"
+        notes.append(f"Files without a telling shape were read with the channels {place}.")
     if port.rounding:
         notes.append(f"The port rounds as {RUNTIMES[port.rounding].title} does, which is no fault.")
     return ModelDiff(remarks, rows, notes, list(port.rows(assignment, orders)))
@@ -98,8 +97,9 @@ def _diagnosis(port: Port, cut: Cut, case: Case) -> Diagnosis:
     if cut.dumped.real is None:
         return diagnose(case, hurry=True)
     near = closeness(cut.wire, cut.dumped, cut.dtype)
-    if case.tolerance is None and ((layer.folded and not near.wrong) or _has_round_weights(case)):
-        case = case.replace(tolerance=near.allowed)
+    is_inexact = (layer.folded and not near.wrong) or _has_round_weights(case)
+    if (is_inexact and case.tolerance is None) or _has_rounded_input(layer):
+        case = case.replace(tolerance=max(near.allowed, case.tolerance or 0))
     if near.wrong:
         return diagnose(case, hurry=True)
     if port.rounding and case.input.quantized:
@@ -112,6 +112,10 @@ def _diagnosis(port: Port, cut: Cut, case: Case) -> Diagnosis:
             port.rounding = cause.removeprefix(RUNTIME_PREFIX)
             return diagnose(case.replace(runtime=port.rounding), hurry=True)
     return diagnosis
+
+
+def _has_rounded_input(layer: Sliding) -> bool:
+    return any(isinstance(one, FedInput) and one.step for one in upstream_of(*layer.wires))
 
 
 def _has_round_weights(case: Case) -> bool:

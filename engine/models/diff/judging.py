@@ -28,9 +28,10 @@ def computed(
     values: dict[Operation, Array] = {}
 
     def carried(one: Wire) -> Array:
-        error = one.source.error if isinstance(one.source, FedInput) else 0
+        source = one.source
+        error = source.error + source.step / 2 if isinstance(source, FedInput) else 0
         steps = [stage.step for stage in one.curve.stages[:1] if isinstance(stage, Cutoff)]
-        return blur(one.carry(blur(values[one.source], error + sum(steps) / 2)), one.curve.step / 2)
+        return blur(one.carry(blur(values[source], error + sum(steps) / 2)), one.curve.step / 2)
 
     for operation in upstream_of(wire):
         checkpoint()

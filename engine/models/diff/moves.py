@@ -165,9 +165,11 @@ def resize(site: Site) -> list[Wire]:
         at = placing_of(call, wire.shape[dim], size, scale)(positions[dim])
         at = rounding_of(call, scale)(at) if mode == "nearest" else at
         positions[dim] = np.clip(at, 0, wire.shape[dim] - 1)
-    rule = call.attribute("coordinate_transformation_mode", "half_pixel") + " coordinates"
-    if mode == "nearest":
-        rule += f" and {call.attribute('nearest_mode', 'round_prefer_floor')} rounding"
+    placing = call.attribute("coordinate_transformation_mode", "half_pixel")
+    rounding = call.attribute("nearest_mode", "round_prefer_floor")
+    if (mode, placing, rounding) == ("nearest", "tf_half_pixel_for_nn", "floor"):
+        placing, rounding = "half_pixel", "round_prefer_ceil"  # the same, in today's words
+    rule = f"{placing} coordinates" + f" and {rounding} rounding" * (mode == "nearest")
     order = own_order(wire)
     shape, own = tuple(site.shape[dim] for dim in order), tuple(positions[dim] for dim in order)
     return [

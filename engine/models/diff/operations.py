@@ -132,11 +132,20 @@ class Resizing(Moving):
             sizes = (size_text(squeezed(one.shape)) for one in (self, other))
             yield Objection("B resizes to {1}, and A to {0}.".format(*sizes))
         elif not all(np.allclose(a, b, 1e-6, 1e-4) for a, b in zip(ours, theirs, strict=True)):
-            yield Objection(
-                f"The resize reads other pixels: it is {self.mode} with {self.rule} in A, "
-                f"but {other.mode} with {other.rule} in B.",
-                f"Make B's {self.mode}, with {self.rule}.",
+            yield self._other_pixels(other)
+
+    def _other_pixels(self, other: Self) -> Objection:
+        if (self.mode, self.rule) == (other.mode, other.rule):
+            return Objection(
+                f"The resize reads other pixels, though both are {self.mode} with {self.rule}: "
+                "their scales differ, if only by rounding.",
+                "Resize by a whole factor in both.",
             )
+        return Objection(
+            f"The resize reads other pixels: it is {self.mode} with {self.rule} in A, "
+            f"but {other.mode} with {other.rule} in B.",
+            f"Make B's {self.mode}, with {self.rule}.",
+        )
 
     def compute(self, *operands: Array) -> Array:
         (values,) = operands
@@ -160,9 +169,10 @@ class Arithmetic(Operation):
 
     @cached_property
     def bounds(self) -> Bounds:
-        if self.constant or not self.commutes:
+        if not self.commutes:
             return UNBOUNDED
         ends = [np.array(wire.bounds) for wire in self.wires]
+        ends += [_ends(self.constant.values)] if self.constant else []
         corners = reduce(lambda a, b: _ends(self.function(a[:, None], b)), ends)
         return float(corners[0]), float(corners[1])
 

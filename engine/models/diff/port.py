@@ -21,7 +21,7 @@ from .folding import Folder
 from .judging import closeness
 from .naming import Assignment, by_name, by_order, first_numbered
 from .operations import Padding
-from .result import DumpRow, Remark
+from .result import DumpRow
 from .rules import trace_node
 from .sliding import Sliding
 from .tracing import Subject, Tracer
@@ -125,8 +125,8 @@ class Port:
             )
         return best
 
-    def cut(self, assignment: Assignment, orders: Orders) -> tuple[list[Cut], list[Remark]]:
-        """The dumps to judge, and what lies behind the last of them."""
+    def cut(self, assignment: Assignment, orders: Orders) -> tuple[list[Cut], list[Node]]:
+        """The dumps to judge, and the nodes behind the last of them."""
         cuts, folder = [], Folder(merging=False)
 
         def intercept(name: str, wire: Wire) -> Wire:
@@ -140,22 +140,18 @@ class Port:
                 if not is_bare(made) or _is_known(made):
                     made = _as_dumped(made, dumped)
                     cuts.append(Cut(node, assignment[name], made, dumped, self.tensors[name].dtype))
+            # A port may compute in floats, and round to integers only for the dump.
+            step = 0 if self.tensors[name].integers else dumped.step
             given = FedInput(
-                node or wire.source.node, (), wire.shape, dumped.real, dumped.printing_error
+                node or wire.source.node, (), wire.shape, dumped.real, dumped.printing_error, step
             )
             return replace(given.output, encoding=wire.encoding)
 
         outputs = self._traced(Tracer(self.subject, folder, intercept)).outputs()
-        left = [Remark(one.node, None, "No dump shows its output.") for one in steps_to(*outputs)]
+        left = [one.node for one in steps_to(*outputs)]
         for name, wire in zip(self.subject.graph.outputs, outputs, strict=True):
             if not (steps_to(wire) or (wire.is_straight and _is_known(wire))):
-                left.append(
-                    Remark(
-                        self.subject.graph.makers.get(name, wire.source.node),
-                        None,
-                        "No dump shows its output.",
-                    )
-                )
+                left.append(self.subject.graph.makers.get(name, wire.source.node))
         return cuts, left
 
     def rows(self, assignment: Assignment, orders: Orders) -> Iterator[DumpRow]:

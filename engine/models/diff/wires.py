@@ -106,6 +106,7 @@ class FedInput(Operation):
 
     values: Array | None = None
     error: float = 0  # how far printing may have moved them
+    step: float = 0  # that of the dump's integers, where the model has floats
 
     def compute(self, *operands: Array) -> Array:
         if self.values is None:

@@ -18,15 +18,11 @@ from ..values import (
     Value,
 )
 
-_NEAREST: dict[str, Callable[[Array], Array]] = {
-    "round_prefer_floor": lambda at: np.ceil(at - 0.5),
-    "round_prefer_ceil": lambda at: np.floor(at + 0.5),
-    "floor": np.floor,
-    "ceil": np.ceil,
-}
 # How far an interpolation reaches to each side, in pixels.
 _RADII = {"nearest": 0, "linear": 1, "bilinear": 1, "cubic": 2}
 _LONGEST_PERIOD = 64
+_TIE = 1e-6  # ONNX Runtime takes a sample this near the middle of two pixels for a tie
+_NEARLY = 1e-4  # of a pixel: more than rounding moves a sample near the start of an axis
 
 
 def placing_of(call: Call, size: int, output_size: int, scale: float) -> Callable[[Array], Array]:
@@ -41,12 +37,25 @@ def placing_of(call: Call, size: int, output_size: int, scale: float) -> Callabl
         "tf_half_pixel_for_nn": lambda at: (at + half) / factor,
         "align_corners": lambda at: at * (size - 1) / max(output_size - 1, 1),
     }
+    if call.attribute("multiplies_by_step"):  # LiteRT does, and so may round to another pixel
+        step, corner_step = np.float32([1 / scale, (size - 1) / max(output_size - 1, 1)])
+        placings |= {
+            "asymmetric": lambda at: at * step,
+            "tf_half_pixel_for_nn": lambda at: (at + half) * step,
+            "align_corners": lambda at: at * corner_step,
+        }
     return call.choice("coordinate_transformation_mode", "half_pixel", placings)
 
 
 def rounding_of(call: Call, scale: float) -> Callable[[Array], Array]:
-    # Opset 10 names no rounding, so that is ONNX Runtime's.
-    roundings = _NEAREST | {"simple": np.ceil if scale < 1 else np.floor}
+    tie = 0 if call.attribute("multiplies_by_step") else _TIE
+    roundings: dict[str, Callable[[Array], Array]] = {
+        "round_prefer_floor": lambda at: np.ceil(at.astype(float) - 0.5 - tie),
+        "round_prefer_ceil": lambda at: np.floor(at.astype(float) + 0.5 + tie),
+        "floor": np.floor,
+        "ceil": np.ceil,
+        "simple": np.ceil if scale < 1 else np.floor,  # ONNX Runtime's, as opset 10 names none
+    }
     return call.choice("nearest_mode", "round_prefer_floor", roundings)
 
 
@@ -55,11 +64,32 @@ def _step(call: Call, size: int, output_size: int, scale: float) -> Fraction | I
     if placing == "align_corners":
         return Irregular("has align_corners, so where it samples depends on the input's size")
     exact = Fraction(scale).limit_denominator(_LONGEST_PERIOD)
-    if exact != scale:
+    is_exact = exact == scale and not call.attribute("multiplies_by_step")
+    if not (is_exact or _acts_as(exact, call, size, scale)):
         return Irregular(f"scales by {scale:g}, whose rounding may never repeat", certain=False)
     if placing == "half_pixel_symmetric" and size * exact != output_size:
         return Irregular("centres its samples, so at this size they lie otherwise than in a tile")
     return 1 / exact
+
+
+def _acts_as(exact: Fraction, call: Call, size: int, scale: float) -> bool:
+    """Whether float32 arithmetic with a scale such as 0.6 does what that fraction would do."""
+    if np.float32(exact) != np.float32(scale):
+        return False
+    outputs, pixels = exact.as_integer_ratio()
+    lengths = np.arange(size + 2 * pixels)
+    limits.TAPS.check(len(lengths) * ceil(scale), "A resized axis")
+    sizes = (np.float32(scale) * lengths.astype(np.float32)).astype(int)
+    if not call.numbers("sizes", 3) and (sizes != lengths * outputs // pixels).any():
+        return False
+    if call.attribute("mode", "nearest") != "nearest":
+        return True  # a weight moves only in its last bits
+    if call.attribute("coordinate_transformation_mode") == "half_pixel_symmetric":
+        return False  # each tile's size moves its samples by a rounding error
+    # Where a sample lies on the boundary of two pixels, those bits decide which one is read.
+    at = placing_of(call, pixels, outputs, scale)(np.arange(sizes[-1], dtype=np.float32))
+    read = rounding_of(call, scale)(at)
+    return bool((read[outputs:] - read[:-outputs] == pixels).all())
 
 
 def _interpolation(call: Call, size: int, output_size: int, scale: float) -> AxisReach:
@@ -71,6 +101,8 @@ def _interpolation(call: Call, size: int, output_size: int, scale: float) -> Axi
 
     def aim(outputs: Array) -> Array:
         at = place(outputs.astype(np.float32))
+        if radius:  # a weight that only rounding leaves is none
+            at = np.where(np.abs(at - np.rint(at)) < _NEARLY, np.rint(at), at)
         taps = (
             np.floor(at) + np.arange(1 - reach, reach + 1)[:, None] if reach else nearest(at)[None]
         )

@@ -145,7 +145,7 @@ def _declared(model: tflite.Model, tensor: tflite.Tensor, data: bytes) -> Operan
     stored = _buffer(model.Buffers(range(model.BuffersLength())[tensor.Buffer()]), data)
     if _field(tensor, _EXTERNAL_BUFFER):
         return Operand(shape, dtype, quantization=quantization, withheld=OUTSIDE)
-    if not stored.size:
+    if not stored.size and shape != (0,):
         # A dynamic dimension is stored as 1, and marked in the signature.
         signature = _vector(tensor.ShapeSignatureAsNumpy(), MOST_DIMENSIONS) or shape
         sizes = zip(shape, signature, strict=True)

@@ -56,6 +56,8 @@ def doubt_about(builtin: str, operator: tflite.Operator) -> str:
     for name, known in _CHOICES.items():
         if hasattr(options, name) and (value := getattr(options, name)()) not in known:
             return f"has {value} for its {name}, which Padscope does not know"
+    if spelling.kind == "Resize" and options.AlignCorners() and options.HalfPixelCenters():
+        return "has both align_corners and half_pixel_centers, which TensorFlow forbids"
     return ""
 
 
@@ -123,6 +125,7 @@ def _resize(mode: str) -> Callable[[Any], Json]:
         return {
             "mode": mode,
             "axes": [1, 2],
+            "multiplies_by_step": 1,
             "coordinate_transformation_mode": "align_corners" if options.AlignCorners() else plain,
             "nearest_mode": "round_prefer_ceil" if options.AlignCorners() else "floor",
         }
@@ -145,8 +148,8 @@ def _axis(options: Any) -> Json:
     return {"axis": options.Axis()}
 
 
-def _keepdims(options: Any) -> Json:
-    return {"keepdims": options.KeepDims()}
+def _reduction(options: Any) -> Json:
+    return {"keepdims": options.KeepDims(), "noop_with_empty_axes": 1}
 
 
 def _block(options: Any) -> Json:
@@ -202,7 +205,7 @@ _RENAMED = {
 _SPELLINGS = {
     **{op: _Spelling(kind) for kind, ops in _RENAMED.items() for op in ops.split()},
     **{
-        op: _Spelling(f"Reduce{op.removeprefix('REDUCE_').title()}", "ReducerOptions", _keepdims)
+        op: _Spelling(f"Reduce{op.removeprefix('REDUCE_').title()}", "ReducerOptions", _reduction)
         for op in ("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD")
     },
     "CONV_2D": _Spelling("Conv", "Conv2DOptions", _convolution("OHWI")),

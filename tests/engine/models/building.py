@@ -139,18 +139,24 @@ def window(table, stride=1, same=True, activation="NONE", **fields):
     }
 
 
-def litert_tensors(data, shape=None):
-    """Run LiteRT's reference kernels on noise. The result gives any tensor by its name here."""
+def litert_interpreter(data, shape=None):
+    """It has LiteRT's reference kernels, and keeps every tensor."""
     interpreter = Interpreter(
         model_content=data,
         experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
         experimental_preserve_all_tensors=True,
     )
     (given,) = interpreter.get_input_details()
-    shape = shape or given["shape"]
-    interpreter.resize_tensor_input(given["index"], shape)
+    interpreter.resize_tensor_input(given["index"], shape or given["shape"])
     interpreter.allocate_tensors()
-    noise = signed(*shape) * (1 if given["dtype"] == np.float32 else 40)
+    return interpreter
+
+
+def litert_tensors(data, shape=None):
+    """Run LiteRT on noise. The result gives any tensor by its name here."""
+    interpreter = litert_interpreter(data, shape)
+    (given,) = interpreter.get_input_details()
+    noise = signed(*given["shape"]) * (1 if given["dtype"] == np.float32 else 40)
     interpreter.set_tensor(given["index"], noise.clip(-128, 127).astype(given["dtype"]))
     interpreter.invoke()
     return lambda name: interpreter.get_tensor(int(name))

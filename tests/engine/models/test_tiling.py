@@ -1,6 +1,7 @@
-"""Halos, against networks that are really tiled in ONNX Runtime."""
+"""Halos, against networks that are really tiled in ONNX Runtime and LiteRT."""
 
 import random
+from functools import cache
 from itertools import pairwise, product
 
 import numpy as np
@@ -10,7 +11,15 @@ from onnx import TensorProto, helper
 import engine
 from engine.case.errors import CaseError
 from engine.models.two_tiles import two_tiles
-from tests.engine.models.building import MODELS, Onnx, scanned, signed
+from tests.engine.models.building import (
+    MODELS,
+    Lite,
+    Onnx,
+    litert_interpreter,
+    scanned,
+    signed,
+    window,
+)
 
 NETWORKS = 40
 
@@ -133,8 +142,8 @@ def is_whole(joined, whole):
     return joined is not None and np.allclose(joined, whole, rtol=0, atol=4e-6 * abs(whole).max())
 
 
-def check_tiling(net, size, told):
-    run, x, rank = runner(net), signed(1, 1, *size), len(size)
+def check_tiling(run, size, told):
+    x, rank = signed(1, 1, *size), len(size)
     whole, halo = run(x), np.reshape(told["halo"], (2, -1))[:, -rank:]
     # The shortest pieces that the model runs on, along each axis in turn and then along all.
     for axis in range(rank):
@@ -154,17 +163,94 @@ def check_tiling(net, size, told):
 @pytest.mark.parametrize("seed", range(NETWORKS))
 def test_the_halo_is_enough_and_one_step_less_is_not(seed):
     made = Generated(seed)
-    first = engine.scan(made.net.file(), 1728)  # a multiple of every stride
+    run, first = runner(made.net), engine.scan(made.net.file(), 1728)  # a multiple of every stride
     if "is tied to" in (first["no_halo_reason"] or "") and b"pytorch_half" in made.net.file():
         return  # that mode treats an output of one pixel in its own way
     halo = np.reshape(first["halo"], (2, -1)).sum(axis=0)
     even = (2 * halo + 10 * np.array(first["tile_multiple"]))[-made.rank :].tolist()
-    check_tiling(made.net, even, engine.scan(made.net.file(), even))
+    check_tiling(run, even, engine.scan(made.net.file(), even))
 
     # A size that is no multiple may have no halo, but must not get a false one.
     odd = [size + more for size, more in zip(even, made.each(1, 3), strict=True)]
     if (told := engine.scan(made.net.file(), odd))["halo"]:
-        check_tiling(made.net, odd, told)
+        check_tiling(run, odd, told)
+
+
+def generated_for_litert(seed, size):
+    """The same network at any size. TFLite states the sizes of resizes and transposed layers."""
+    draw, net, x, size = random.Random(seed), Lite(1, *size, 1), 0, np.array(size)
+
+    def weights(*kernel):
+        return np.abs(signed(1, *kernel, 1, seed=seed)) + np.float32(0.5)
+
+    def conv(x, side, stride=1, same=True, **fields):
+        options = window("Conv2DOptions", stride, same, **fields)
+        return net.add("CONV_2D", [x, weights(side, side), floats(0.5)], options)
+
+    for block in ["conv", *draw.sample(["pool", "mirror", "residual", "resize", "up"], 2)]:
+        side, stride, same = draw.randint(2, 4), draw.randint(1, 2), draw.random() < 0.7
+        if block == "conv":
+            x = conv(x, side, stride, same)
+        elif block == "pool":
+            options = window("Pool2DOptions", stride, same, filterHeight=side, filterWidth=side)
+            x = net.add("AVERAGE_POOL_2D", [x], options)
+        elif block == "mirror":
+            options = "MirrorPadOptions", {"mode": draw.randint(0, 1)}
+            x = net.add("MIRROR_PAD", [x, [[0, 0], [2, 0], [1, 1], [0, 0]]], options)
+            x = conv(x, 3, same=False)
+        elif block == "residual":
+            x = net.add("ADD", [x, conv(x, side, dilationHFactor=2)], ("AddOptions", {}))
+        elif block == "resize":
+            kind, size = draw.choice(["Bilinear", "Nearest_Neighbor"]), size * draw.randint(2, 3)
+            options = f"Resize{kind.replace('_', '')}Options", {"halfPixelCenters": same}
+            x = net.add(f"RESIZE_{kind.upper()}", [x, size.tolist()], options)
+        else:
+            size = 2 * size + (0 if same else side - 2)
+            inputs = [[1, *size, 1], weights(side, side), x]
+            x = net.add("TRANSPOSE_CONV", inputs, window("TransposeConvOptions", 2, same))
+        if block in ("conv", "pool"):
+            size = -(-(size - (0 if same else side - 1)) // stride)
+        if size.min() < (3 if block != "conv" else 1):
+            return None
+    return net.file()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_tiles_in_litert(seed):
+    @cache
+    def interpreter(size):
+        data = generated_for_litert(seed, size)
+        return data and litert_interpreter(data)
+
+    def run(x):
+        if not (one := interpreter(x.shape[2:])):
+            return None
+        one.set_tensor(0, np.moveaxis(x, 1, -1).copy())
+        one.invoke()
+        return np.moveaxis(one.get_tensor(one.get_output_details()[0]["index"]), -1, 1)
+
+    told = engine.scan(generated_for_litert(seed, (48, 40)))
+    check_tiling(run, (48, 40), told["if_exported_at_tile_size"] or told)
+
+
+def test_a_fixed_size_has_no_halo_but_the_network_behind_it_has():
+    net = Onnx(1, 1, 12, 12)
+    net.summing(net.Resize("x", "", "", [1, 1, 24, 24], mode="linear"), 3, 3, pads=[1] * 4)
+    told = engine.scan(net.file())
+    assert (told["halo"], told["if_exported_at_tile_size"]["halo"]) == (None, [1] * 4)
+    assert told["no_halo_reason"].endswith("multiples of 1×1, with a halo of 1 on each side.")
+
+
+@pytest.mark.parametrize(
+    ("scale", "mode", "multiple"), [(0.6, "linear", 5), (1 / 3, "nearest", 3), (4 / 3, "cubic", 3)]
+)
+def test_a_scale_that_no_float_holds(scale, mode, multiple):
+    net = Onnx(1, 1, "h", "w")
+    x = net.Resize(net.summing("x", 3, 3, pads=[1] * 4), "", floats(1, 1, 1, scale), mode=mode)
+    net.summing(x, 3, 3, pads=[1] * 4)
+    told = engine.scan(net.file(), (6, 30))
+    assert told["tile_multiple"] == [1, multiple]
+    check_tiling(runner(net), (6, 30), told)
 
 
 def test_the_u_net():
@@ -199,7 +285,7 @@ def test_constants_joined_in_front_are_padding():
     net.summing(net.Concat(signed(1, 1, 2), "x", axis=2), 3)
     told = engine.scan(net.file(), 20)
     assert (told["history"], told["layers"][0]["touched_by_padding"]) == (2, pytest.approx(0.1))
-    check_tiling(net, [20], told)
+    check_tiling(runner(net), [20], told)
 
 
 def floats(*values):
@@ -232,7 +318,11 @@ def padded_to_a_multiple(net):
         (lambda net: net.Slice("x", [-1], [-99], [3], [-1]), True, "reverses"),
         (lambda net: net.summing("x", 5, 5, strides=[5, 5], auto_pad="SAME_UPPER"), True, "15×15"),
         (lambda net: net.Resize("x", "", "", [1, 1, 24, 24]), False, "tied to"),
-        (lambda net: net.Resize("x", "", floats(1, 1, 0.6, 0.6)), False, "0.6"),
+        (
+            lambda net: net.Resize("x", "", floats(1, 1, 0.6, 0.6), nearest_mode="floor"),
+            False,
+            "0.6",
+        ),
         (lambda net: net.Slice("x", [0], [8], [3]), False, "tied to"),
         (lambda net: net.Slice("x", [-8], [99], [3]), False, "tied to"),
         (lambda net: net.Add("x", signed(12, 12)), False, "cannot join"),

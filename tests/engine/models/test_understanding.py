@@ -239,6 +239,15 @@ def custom(net):
             lambda net: net.add("SPACE_TO_BATCH_ND", [0, [2, 2], [[0, 0]] * 2], shape=(4, 4, 4, 1)),
             "the batch",
         ),
+        (
+            lambda net: net.add(
+                "RESIZE_NEAREST_NEIGHBOR",
+                [0, [8, 8]],
+                ("ResizeNearestNeighborOptions", {"alignCorners": True, "halfPixelCenters": True}),
+                (1, 8, 8, 1),
+            ),
+            "both",
+        ),
     ],
 )
 def test_what_is_not_understood_in_tflite_is_said(build, words):
@@ -247,6 +256,12 @@ def test_what_is_not_understood_in_tflite_is_said(build, words):
     told = engine.scan(net.file(), fail_on="error")
     assert told["verdict"] == "incomplete" and words in told["not_analysed"][0]["reason"]
     assert told["layers"][0]["touched_by_padding"] is None
+
+
+def test_a_tflite_reduction_without_axes_reduces_nothing():
+    net = Lite(1, 8, 8, 1)
+    lite_pool(net, net.add("SUM", [0, []], ("ReducerOptions", {"keepDims": True})))
+    assert engine.scan(net.file())["layers"][0]["input_size"] == [8, 8]
 
 
 def test_an_option_from_a_newer_schema_is_said():

@@ -168,6 +168,30 @@ def test_a_qdq_model_with_the_tensors_that_onnxruntime_computes(tmp_path, dtype)
     )
 
 
+def test_a_float_port_whose_dumps_were_rounded_to_integers():
+    model = Onnx(1, 3, 8, 6)
+    first = model.Sigmoid(model.Conv("x", 4 * W, pads=[1] * 4))
+    model.MaxPool(model.Relu(model.Conv(first, W2 - 0.05, pads=[1] * 4)), kernel_shape=[3, 3])
+    names = [node.name for node in model.nodes]
+    arrays = {"x": X, **dict(zip(names, model.run(X, *names), strict=True))}
+    assert judged(files(arrays, *FORMS["quantized"]), model.file())["verdict"] == "same"
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        lambda n, x: n.InstanceNormalization(x, signed(3), signed(3)),
+        lambda n, x: n.DepthToSpace(n.Concat(x, x, x, x, axis=1), blocksize=2),
+    ],
+)
+def test_the_other_layout_is_no_wrong_shape_behind_any_operator(end):
+    model = Onnx(1, 3, 8, 6)
+    end(model, model.Conv("x", W, pads=[1] * 4))
+    names = [node.name for node in model.nodes]
+    arrays = {"x": X, **dict(zip(names, model.run(X, *names), strict=True))}
+    assert judged(files(arrays, *FORMS["channels last"]), model.file())["differences"] == []
+
+
 def test_an_open_size_is_taken_from_the_inputs_dump():
     model = net()
     model.inputs = Onnx("n", 3, "h", "w").inputs

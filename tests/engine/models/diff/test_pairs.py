@@ -6,7 +6,7 @@ import pytest
 
 import engine
 from engine.models.diff import diff_models
-from tests.engine.models.building import Lite, Onnx, signed, window
+from tests.engine.models.building import Lite, Onnx, litert_tensors, signed, window
 
 W, W2, DENSE = signed(4, 4, 3, 3), signed(4, 4, 3, 3, seed=1), signed(3, 144, seed=2)
 BY_CHANNEL = signed(4, 1, 1, seed=3)
@@ -77,6 +77,33 @@ SAME = {
         lambda n: bare(n, n.Pad(n.Relu("x"), RING)),
     ),
     "minus infinity": (lambda n: pool(n, "x"), lambda n: bare(n, n.Pad("x", RING, f32(-np.inf)))),
+    "the lowest float": (
+        lambda n: pool(n, "x"),
+        lambda n: bare(n, n.Pad("x", RING, np.finfo(f32).min)),
+    ),
+    "a negative pad": (
+        lambda n: n.ConvTranspose("x", W, pads=[1] * 4),
+        lambda n: n.Pad(n.ConvTranspose("x", W), np.negative(RING)),
+    ),
+    "a product for a 1×1 layer": (
+        lambda n: n.Conv("x", W[:, :, :1, :1].copy(), GAIN),
+        lambda n: n.Transpose(
+            n.Add(n.MatMul(n.Transpose("x", perm=LAST), W[:, :, 0, 0].T.copy()), GAIN), perm=FIRST
+        ),
+    ),
+    "sigmoid and pool": (lambda n: pool(n, n.Sigmoid("x")), lambda n: n.Sigmoid(pool(n, "x"))),
+    "ReLU and slice": (
+        lambda n: n.Slice(n.Relu(conv(n)), [0], [2], [1]),
+        lambda n: n.Relu(n.Slice(conv(n), [0], [2], [1])),
+    ),
+    "ReLU and nearest resize": (
+        lambda n: n.Relu(resized(n)),
+        lambda n: n.Resize(n.Relu(conv(n)), "", f32([1, 1, 2, 2])),
+    ),
+    "a clamp behind a softmax": (
+        lambda n: n.Softmax(conv(n)),
+        lambda n: n.Clip(n.Softmax(conv(n)), f32(0), f32(6)),
+    ),
     "ceil mode": (
         lambda n: pool(n, "x", pads=[0] * 4, strides=[2, 2], ceil_mode=1),
         lambda n: pool(n, "x", pads=[0, 0, 1, 1], strides=[2, 2]),
@@ -176,6 +203,26 @@ DIFFERENT = {
         lambda n: n.Transpose(conv(n), perm=[0, 1, 3, 2]),
         "no change of layout",
     ),
+    "output transposed the wrong way": (
+        conv,
+        lambda n: n.Transpose(conv(n), perm=FIRST),
+        "no change of layout",
+    ),
+    "a factor that is not undone": (
+        lambda n: conv(n, n.Relu(conv(n)), W2),
+        lambda n: conv(n, n.Relu(conv(n, weights=2 * W)), W2 / 4),
+        "times 2",
+    ),
+    "a factor across ReLU6": (
+        lambda n: conv(n, n.Clip(conv(n), f32(0), f32(6)), W2),
+        lambda n: conv(n, n.Clip(conv(n, weights=W / 2), f32(0), f32(6)), 2 * W2),
+        "times 0.5",
+    ),
+    "a curve that turns, and a pool": (
+        lambda n: pool(n, n.Abs("x")),
+        lambda n: n.Abs(pool(n, "x")),
+        "Abs",
+    ),
     "reshape for a transpose": (
         conv,
         lambda n: n.Reshape(conv(n), [1, 6, 6, 4]),
@@ -219,6 +266,30 @@ DIFFERENT = {
         lambda n: pool(n, n.DepthToSpace(n.Concat("x", conv(n), axis=1), blocksize=2)),
         lambda n: pool(n, n.DepthToSpace(n.Concat("x", conv(n), axis=1), blocksize=2, mode="CRD")),
         "another order",
+    ),
+}
+
+ORDER = [2, 0, 3, 1]
+MADE_UP_FOR = {
+    "a factor moved to the next layer": (
+        lambda n: conv(n, n.Relu(conv(n)), W2),
+        lambda n: conv(n, n.Relu(conv(n, weights=2 * W)), W2 / 2),
+    ),
+    "channels in another order": (
+        lambda n: conv(n, n.Relu(conv(n)), W2),
+        lambda n: conv(n, n.Relu(conv(n, weights=W[ORDER])), W2[:, ORDER]),
+    ),
+    "the input's scale in the weights": (
+        lambda n: conv(n, n.Div("x", f32(4))),
+        lambda n: conv(n, weights=W / 4),
+    ),
+    "a kernel in a ring of zeros": (
+        conv,
+        lambda n: conv(n, weights=np.pad(W, [(0, 0), (0, 0), (1, 1), (1, 1)]), pads=[2] * 4),
+    ),
+    "two small pools": (
+        lambda n: pool(n, "x", kernel_shape=[5, 5], pads=[2] * 4),
+        lambda n: pool(n, pool(n, "x")),
     ),
 }
 
@@ -269,6 +340,29 @@ def test_what_is_not_compared_is_named(first, second, node):
     for found in (engine.diff(a.file(), b.file()), engine.diff(b.file(), a.file())):
         assert found["verdict"] == "incomplete"
         assert any(node in f"{one['a']} {one['b']}" for one in found["not_checked"])
+
+
+@pytest.mark.parametrize("writers", MADE_UP_FOR.values(), ids=MADE_UP_FOR)
+def test_a_difference_that_is_made_up_for_is_no_finding(writers):
+    a, b = map(built, writers)
+    assert not really_differ(a, b)
+    for found in (engine.diff(a.file(), b.file()), engine.diff(b.file(), a.file())):
+        assert found["verdict"] == "incomplete"
+        assert any("harmless rewrite" in one["why"] for one in found["not_checked"])
+
+
+def test_a_fault_behind_a_rewrite_is_the_first_difference():
+    plain, rewritten = MADE_UP_FOR["channels in another order"]
+    a = built(lambda n: conv(n, plain(n), name="last"))
+    b = built(lambda n: conv(n, rewritten(n), pads=[0, 0, 2, 2]))
+    assert [one["a"] for one in engine.diff(a.file(), b.file())["differences"]] == ["last"]
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(0.3, "same"), (0.301, "differs")])
+def test_a_scalar_in_float16(factor, verdict):
+    a = built(lambda n: n.Mul(n.Clip(conv(n), f32(0), f32(6)), f32(0.3)))
+    b = built(lambda n: n.Mul(n.Clip(conv(n), f32(0), f32(6)), n.Cast(np.float16(factor), to=1)))
+    assert engine.diff(a.file(), b.file())["verdict"] == verdict
 
 
 def test_a_custom_operator_is_never_the_same():
@@ -340,6 +434,20 @@ def test_an_activation_fused_into_any_operator(activation, verdict):
         engine.diff(built(lambda n: n.Tanh(n.Mul("x", conv(n)))).file(), lite.file())["verdict"]
         == verdict
     )
+
+
+@pytest.mark.parametrize(("width", "verdict"), [(4, "differs"), (5, "same"), (28, "same")])
+def test_the_runtimes_may_round_a_nearest_resize_to_other_pixels(width, verdict):
+    net, lite = Onnx(1, 1, 1, 14), Lite(1, 1, 14, 1)
+    rule = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+    net.Resize("x", "", "", [1, 1, 1, width], **rule)
+    output = lite.add(
+        "RESIZE_NEAREST_NEIGHBOR", [0, [1, width]], ("ResizeNearestNeighborOptions", {})
+    )
+    tensor = litert_tensors(lite.file())
+    (ours,) = net.run(tensor(0).reshape(1, 1, 1, 14))
+    assert np.array_equal(ours.ravel(), tensor(output).ravel()) == (verdict == "same")
+    assert engine.diff(net.file(), lite.file())["verdict"] == verdict
 
 
 def test_a_volume_in_both_formats():
