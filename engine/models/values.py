@@ -18,6 +18,8 @@ Dims = tuple[int | None, ...]
 
 _Meaning = TypeVar("_Meaning")
 
+# Exporters pad a maximum with their type's lowest number, which in float16 is just below this.
+AS_MINUS_INFINITY = -6e4
 _SMALL = 1024  # shapes, pads and scalars are folded at once, weights on demand
 _MOST_STEPS = 32
 
@@ -197,6 +199,15 @@ class Call:
         if any(along):
             plane = Plane.reading(plane_size(shape, dims), [Feed(plane, along)], str(self.node))
         return replace(value, plane=plane, dims=dims)
+
+    def resampled(self, reaches: Mapping[int, AxisReach], channels: int | None = None) -> Value:
+        """An output whose dimensions keep their places, and whose sizes follow from `reaches`."""
+        sizes = enumerate(self[0].sizes)
+        shape = [reaches[dim].output_size if dim in reaches else size for dim, size in sizes]
+        moves = {dim: dim for dim in range(len(shape))}
+        if channels is not None:
+            shape[moves.pop(self.channel_dim)] = channels
+        return self.result(shape, moves, reaches)
 
 
 NodeRule = Callable[[Call], Value | list[Value]]

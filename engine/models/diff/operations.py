@@ -1,119 +1,21 @@
-"""What a model computes, in a form that harmless rewrites leave unchanged.
-
-An operation holds its values in an order of its own, which does not depend on the file's layout.
-A wire carries them to the next operation, and holds the reshapes and activations on the way.
-"""
+"""The operations besides layers: how two of a kind are compared, and what one computes."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from math import prod
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from ...case.case import PadMode
 from ...case.schema import Array
 from ...case.words import number, size_text
-from ...readers.models.graph import Node, Quantized, Shape
-from ..values import NotUnderstood
+from ...core.pad import NUMPY_PAD_MODES
 from .approximate import Approximate
 from .arrangement import Arrangement, Runs, merged, squeezed
-from .curves import STRAIGHT, UNBOUNDED, Bounds, Curve, CurveStage, bounds_after, parting
-
-_NUMPY_PAD_MODES: dict[PadMode, Any] = {
-    "reflect": "reflect",
-    "replicate": "edge",
-    "circular": "wrap",
-    "symmetric": "symmetric",
-}
-
-
-class Objection(NamedTuple):
-    """Why two things are not shown to be the same. Without a fix, they may still be."""
-
-    why: str
-    fix: str = ""
-
-
-@dataclass(frozen=True, eq=False)
-class Wire:
-    source: "Operation"
-    arrangement: Arrangement
-    curve: Curve = STRAIGHT
-    encoding: Quantized | None = None  # where ONNX holds integers that stand for its values
-    unscaled: str = ""  # a scale, known only when the model runs, that is yet to be applied
-
-    @property
-    def shape(self) -> Shape:
-        return self.arrangement.shape
-
-    @property
-    def bounds(self) -> Bounds:
-        return bounds_after(self.curve, self.source.bounds)
-
-    @property
-    def is_straight(self) -> bool:
-        """Whether it changes the values by no more than quantization does."""
-        return parting(self.curve, STRAIGHT, self.source.bounds) is None
-
-    def then(self, *stages: CurveStage) -> Self:
-        return replace(self, curve=self.curve.then(*stages))
-
-    def reshaped(self, shape: Sequence[int]) -> Self:
-        return replace(self, arrangement=self.arrangement.reshaped(shape))
-
-    def transposed(self, order: Sequence[int]) -> Self:
-        return replace(self, arrangement=self.arrangement.transposed(order))
-
-    def carry(self, values: Array) -> Array:
-        return self.curve.of(self.arrangement.of(values))
-
-
-@dataclass(frozen=True, eq=False)
-class Operation:
-    node: Node
-    wires: tuple[Wire, ...]
-    shape: Shape
-
-    commutes: ClassVar[bool] = False
-
-    @property
-    def size(self) -> int:
-        return prod(self.shape)
-
-    @cached_property
-    def bounds(self) -> Bounds:
-        """No value lies outside these. That tells where an activation would have no effect."""
-        return UNBOUNDED
-
-    @property
-    def output(self) -> Wire:
-        return Wire(self, Arrangement.plain(self.shape))
-
-    def resembles(self, other: Self) -> bool:
-        """Whether one may be a faulty copy of the other, rather than something else."""
-        return True
-
-    def objections(self, other: Self) -> Iterator[Objection]:
-        """How B's operation departs from this one, which is A's. Their wires are not looked at."""
-        raise NotImplementedError
-
-    def compute(self, *operands: Array) -> Array:
-        raise NotUnderstood(f"Padscope does not compute {self.node}")
-
-
-@dataclass(frozen=True, eq=False)
-class FedInput(Operation):
-    """An input of the model, or a tensor that was dumped."""
-
-    values: Array | None = None
-    error: float = 0  # how far printing may have moved them
-
-    def compute(self, *operands: Array) -> Array:
-        if self.values is None:
-            raise NotUnderstood(f"there is no dump of the input '{self.node.name}'")
-        return self.values
+from .curves import UNBOUNDED, Bounds
+from .wires import OTHER_SIZES, Objection, Operation
 
 
 @dataclass(frozen=True, eq=False)
@@ -230,11 +132,20 @@ class Resizing(Moving):
             sizes = (size_text(squeezed(one.shape)) for one in (self, other))
             yield Objection("B resizes to {1}, and A to {0}.".format(*sizes))
         elif not all(np.allclose(a, b, 1e-6, 1e-4) for a, b in zip(ours, theirs, strict=True)):
-            yield Objection(
-                f"The resize reads other pixels: it is {self.mode} with {self.rule} in A, "
-                f"but {other.mode} with {other.rule} in B.",
-                f"Make B's {self.mode}, with {self.rule}.",
+            yield self._other_pixels(other)
+
+    def _other_pixels(self, other: Self) -> Objection:
+        if (self.mode, self.rule) == (other.mode, other.rule):
+            return Objection(
+                f"The resize reads other pixels, though both are {self.mode} with {self.rule}: "
+                "their scales differ, if only by rounding.",
+                "Resize by a whole factor in both.",
             )
+        return Objection(
+            f"The resize reads other pixels: it is {self.mode} with {self.rule} in A, "
+            f"but {other.mode} with {other.rule} in B.",
+            f"Make B's {self.mode}, with {self.rule}.",
+        )
 
     def compute(self, *operands: Array) -> Array:
         (values,) = operands
@@ -258,9 +169,10 @@ class Arithmetic(Operation):
 
     @cached_property
     def bounds(self) -> Bounds:
-        if self.constant or not self.commutes:
+        if not self.commutes:
             return UNBOUNDED
         ends = [np.array(wire.bounds) for wire in self.wires]
+        ends += [_ends(self.constant.values)] if self.constant else []
         corners = reduce(lambda a, b: _ends(self.function(a[:, None], b)), ends)
         return float(corners[0]), float(corners[1])
 
@@ -332,11 +244,11 @@ class Reducing(Operation):
     function: Callable[..., Array]
     dims: tuple[int, ...]
     options: Mapping[str, float] = field(default_factory=dict)
-    least: float = -np.inf
+    limits: Bounds = UNBOUNDED
 
     @cached_property
     def bounds(self) -> Bounds:
-        return self.least, np.inf
+        return self.limits
 
     def resembles(self, other: Self) -> bool:
         return self.function is other.function
@@ -363,30 +275,11 @@ class Reducing(Operation):
         return self.function(operands[0], self.dims, **self.options)
 
 
-OTHER_SIZES = Objection("It was not compared, because its input has another shape in B.")
-
-
 def padded(values: Array, widths: Sequence[tuple[int, int]], mode: PadMode, value: float) -> Array:
     if mode == "zeros":
         return np.pad(values, widths, constant_values=value)
-    return np.pad(values, widths, _NUMPY_PAD_MODES[mode])
+    return np.pad(values, widths, NUMPY_PAD_MODES.get(mode, mode))  # type: ignore[call-overload]
 
 
 def fill_words(mode: PadMode, value: float) -> str:
     return f"the value {number(value, 4)}" if mode == "zeros" else f"{mode} padding"
-
-
-def upstream_of(*wires: Wire) -> list[Operation]:
-    """Every operation that those wires depend on, each after its own sources."""
-    found: dict[Operation, None] = {}
-    waiting = [(wire.source, False) for wire in wires[::-1]]
-    while waiting:
-        operation, ready = waiting.pop()
-        if ready:
-            found[operation] = None
-        elif operation not in found:
-            waiting += [
-                (operation, True),
-                *((wire.source, False) for wire in operation.wires[::-1]),
-            ]
-    return list(found)
