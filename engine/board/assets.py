@@ -1,10 +1,11 @@
 """The files that a browser needs to draw a board. Nothing here knows Streamlit."""
 
 import json
-from base64 import b64encode
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+
+from ..case.schema import Json
 
 _BROWSER = Path(__file__).parent / "browser"
 
@@ -18,13 +19,15 @@ def modules(*folders: Path) -> dict[str, str]:
     return sources
 
 
-def importer_js() -> str:
-    return Path(__file__).with_name("importer.js").read_text(encoding="utf-8")
+def script_safe(source: str) -> str:
+    """Escapes JSON, so that no text in it can end the `<script>` element that holds it."""
+    return source.replace("<", "\\u003c")
 
 
 def packed_js(*folders: Path) -> str:
     """A script that carries those modules, and defines `load(name)` to import one."""
-    return f"{importer_js()}\nconst load = importerOf({json.dumps(modules(*folders))});\n"
+    importer = Path(__file__).with_name("importer.js").read_text(encoding="utf-8")
+    return f"{importer}\nconst load = importerOf({script_safe(json.dumps(modules(*folders)))});\n"
 
 
 @cache
@@ -43,14 +46,9 @@ def style() -> str:
     return "".join(path.read_text(encoding="utf-8") for path in sorted(_BROWSER.glob("*.css")))
 
 
-def standalone_page() -> str:
-    """A page that needs no other file. Exporting a board fills in its data."""
-    script = b64encode(board_js().encode()).decode()
-    imports = {"padscope/board.js": f"data:text/javascript;base64,{script}"}
-    return (
-        (_BROWSER / "page.html")
-        .read_text(encoding="utf-8")
-        .replace("/* style */", style())
-        .replace("/* import map */", json.dumps({"imports": imports}))
-        .replace("/* plotly.js */", plotly_js())
-    )
+def standalone_page(exported: Json | None = None) -> str:
+    """A page that needs no other file. Without `exported`, the browser fills in its own board."""
+    page = (_BROWSER / "page.html").read_text(encoding="utf-8")
+    page = page.replace("/* style */", style()).replace("/* script */", board_js())
+    slot = 'id="exported">'
+    return page.replace(slot, slot + script_safe(json.dumps(exported)), 1) if exported else page

@@ -3,7 +3,7 @@
 import { ABSENT, drawCells } from "./cells.js";
 import { clamp, html, svg } from "./dom.js";
 import { Hands } from "./hands.js";
-import { drawHeatmaps } from "./heatmaps.js";
+import { paintHeatmaps, plotHeatmaps } from "./heatmaps.js";
 import { drawHighlights } from "./highlights.js";
 import { DEPTH_KEYS, EDIT_KEYS, KEYS, press } from "./keys.js";
 import { layOut } from "./layout.js";
@@ -28,7 +28,8 @@ export class Board {
   // `onView(moves)` hears where the user went, and may answer by calling `show` with that view's
   // board. `animate(frames)` gives a GIF, and `standalonePage()` gives the page to export into.
   // `onEdit(edit)` hears what the user changed; without it there are no handles. `plotly` is the
-  // address of plotly.js, if the page has not loaded it.
+  // address of plotly.js; without it the board paints its own colours. `height` is the room for
+  // the panels, in a page where the window's height says nothing about it.
   //
   // The root sends a "board-tap" event, which bubbles, when the output or the tap in focus changes.
   // Its detail holds their positions, such as `{output: [2, 0], tap: [0, 1]}`; `tap` may be null.
@@ -42,6 +43,7 @@ export class Board {
     this.observer = new ResizeObserver(() => requestAnimationFrame(this.redraw));
     this.observer.observe(root);
     addEventListener("resize", this.redraw);
+    root.addEventListener("transitionend", this.redraw); // The theme has changed; see board.css.
     // Text is measured to fit, so it is set again once the page's font has arrived.
     if (document.fonts.status === "loading")
       document.fonts.addEventListener("loadingdone", this.redraw);
@@ -95,6 +97,7 @@ export class Board {
     clearTimeout(this.reporting);
     this.observer.disconnect();
     removeEventListener("resize", this.redraw);
+    this.root.removeEventListener("transitionend", this.redraw);
     document.fonts.removeEventListener("loadingdone", this.redraw);
   }
 
@@ -116,7 +119,7 @@ export class Board {
     this.navigator.element.hidden = !data.overview;
     root.dataset.rank = this.lead.axes.length;
     const theme = themeOf(root);
-    const [width, height] = [this.scroller.clientWidth, this.heightInView()];
+    const [width, height] = [this.scroller.clientWidth, this.host.height ?? this.heightInView()];
     const looks = [
       width,
       height,
@@ -128,7 +131,7 @@ export class Board {
     if (!force && looks === this.looks) return;
     [this.looks, this.theme] = [looks, theme];
     this.layout = layOut(data, Math.max(width, 200), height, theme.font);
-    this.drawColours(); // first: it measures, and nothing has moved yet
+    this.drawColours(); // Plotly measures the page, which is cheapest before anything has moved.
     root.style.setProperty("--board-pointer", theme.pointer);
     root.style.setProperty("--board-accent", theme.read);
     this.stage.style.height = `${this.layout.height}px`;
@@ -153,13 +156,14 @@ export class Board {
 
   // Only the colours wait for plotly.js. Exports wait for `coloured`.
   drawColours() {
+    const { plotly } = this.host;
     const draw = () => {
       if (!this.root.isConnected) return;
-      drawHeatmaps(this.plot, this.layout, this.theme);
+      (plotly ? plotHeatmaps : paintHeatmaps)(this.plot, this.layout, this.theme);
       this.root.dataset.coloured = "";
     };
-    if (globalThis.Plotly) return draw();
-    this.coloured ??= loadPlotly(this.host.plotly).then(draw, ({ message }) => {
+    if (!plotly || globalThis.Plotly) return draw();
+    this.coloured ??= loadPlotly(plotly).then(draw, ({ message }) => {
       this.coloured = undefined;
       this.say(message);
     });

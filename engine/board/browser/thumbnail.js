@@ -2,8 +2,8 @@
 // drag pans it. It stretches the sample that it has, until the page answers with a finer one.
 
 import { clamp, html } from "./dom.js";
+import { paintShades } from "./heatmaps.js";
 import { ARROWS } from "./keys.js";
-import { colourOf } from "./theme.js";
 
 const FEWEST_CELLS = 8;
 const SLACK = 4; // A press that moves less far is a click.
@@ -59,13 +59,7 @@ export class Thumbnail {
       shown.at(-1) - shown[0] + 1,
     ]);
     Object.assign(this, { size, sampled, inView });
-    const canvas = Object.assign(this.canvas, { width: shades[0].length, height: shades.length });
-    const pen = canvas.getContext("2d");
-    for (const [shade, cells] of Map.groupBy(shades.flat().entries(), ([, shade]) => shade)) {
-      pen.fillStyle = shade === null ? theme.empty : colourOf(shade, theme.scales[scale]);
-      for (const [cell] of cells)
-        pen.fillRect(cell % canvas.width, Math.floor(cell / canvas.width), 1, 1);
-    }
+    paintShades(this.canvas, shades, scale, theme);
     this.element.style.setProperty("--board-aspect", clamp(size[1] / size[0], 0.7, 5));
     this.place();
   }

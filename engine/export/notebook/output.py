@@ -36,7 +36,7 @@ def cell_output(
         from .link import kernel_link
 
         data |= kernel_link().offer(answer)
-    words = "".join(f"<p>{escape(remark)}</p>" for remark in remarks if remark)
+    words = "".join(f"<p>{escape(remark)}</p>" for remark in remarks)
     words = re.sub("`([^`<]+)`", r"<code>\1</code>", words)
     return (
         f'<div class="{_CLASSES}"><p><b>{escape(board.title)}</b></p>{words}'

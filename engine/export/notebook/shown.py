@@ -1,6 +1,5 @@
 """What `show` returns."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import index
@@ -36,9 +35,8 @@ class Shown:
                 f"save writes HTML, so {Path(path).name!r} must end in .html. For a picture, use "
                 "the board's PNG and SVG buttons, or figure()."
             )
-        exported = json.dumps(_message(self._board, self._view)).replace("<", "\\u003c")
-        slot = 'id="exported">'
-        Path(path).write_text(standalone_page().replace(slot, slot + exported, 1), encoding="utf-8")
+        exported = _message(self._board, self._view) | {"remarks": self._subject.remarks}
+        Path(path).write_text(standalone_page(exported), encoding="utf-8")
 
     def figure(self) -> "Figure":
         """The panels in view, as the heatmaps of an ordinary Plotly figure."""
@@ -47,7 +45,7 @@ class Shown:
         return figure_of(self._board)
 
     def __repr__(self) -> str:
-        lines = map(printable, filter(None, (self._board.title, *self._subject.remarks)))
+        lines = map(printable, (self._board.title, *self._subject.remarks))
         return "\n".join(
             [*lines, "A notebook draws this board. Elsewhere, use .save('board.html')."]
         )

@@ -69,7 +69,8 @@ def _diagnosis(diagnosis: Diagnosis, view: View, number: int) -> Drawable:
     chosen = explanations[number]
     others = [f"Also fits: {one.title}." for one in explanations if one is not chosen]
     caveats = " ".join(filter(None, [*others, diagnosis.doubt, *diagnosis.findings]))
-    remarks = f"{diagnosis.summary} {chosen.details}", f"Fix: {chosen.fix}", caveats
+    remarks = f"{diagnosis.summary} {chosen.details}", f"Fix: {chosen.fix}"
+    remarks += (caveats,) if caveats else ()
     return Drawable(partial(evidence_board, diagnosis, chosen), chosen.title, remarks)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...board.assets import packed_js, plotly_js, style
+from ...board.assets import packed_js, style
 from ...learn.assets import STEP_MODULES, step_style
 from ...learn.lessons.lesson import Lesson
 from .gallery import gallery_pages
@@ -21,5 +21,4 @@ def site_files(own: Mapping[str, Lesson]) -> dict[str, str]:
         "assets/site.css": style() + step_style() + site_style,
         # A page opened from disk may load only a classic script.
         "assets/site.js": packed_js(STEP_MODULES, _HERE) + 'load("site.js");\n',
-        "assets/plotly.js": plotly_js(),
     }

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
+from ...board.assets import script_safe
 from ...learn.lessons.prose import paragraphs
 
 
@@ -35,8 +36,7 @@ def cards(items: Iterable[Markup]) -> Markup:
 
 def drawn(kind: str, source: str, **attributes: str) -> Markup:
     """The place where site.js draws a step or a board, from JSON that the engine has encoded."""
-    data = Markup(source.replace("<", "\\u003c"))
-    held = tag("script", data, type="application/json")
+    held = tag("script", Markup(script_safe(source)), type="application/json")
     return tag(
         "div", held, tag("noscript", "This picture needs JavaScript."), id=kind, **attributes
     )
@@ -52,7 +52,7 @@ def page(path: str, title: str, *content: str) -> dict[str, str]:
         tag("title", f"{title} · Padscope"),
         tag("link", rel="icon", href="data:,"),
         tag("link", rel="stylesheet", href=f"{top}assets/site.css"),
-        tag("script", src=f"{top}assets/site.js", defer="", data_plotly=f"{top}assets/plotly.js"),
+        tag("script", src=f"{top}assets/site.js", defer=""),
     )
     banner = tag(
         "header",

@@ -3,14 +3,18 @@
 import { Board } from "../../board/browser/board.js";
 import { Step } from "../../learn/browser/step.js";
 
-const { plotly } = document.querySelector("[data-plotly]").dataset;
-
 function draw(Drawing, holder, host) {
   const root = holder.appendChild(document.createElement("div"));
-  const drawing = new Drawing(root, { plotly, ...host });
-  const show = () => drawing.show(holder.querySelector("script").text, null);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", show);
-  show();
+  new Drawing(root, host).show(holder.querySelector("script").text, null);
+}
+
+// The history's entry keeps the prediction, so that Back and a reload return to it.
+function drawStep(holder) {
+  draw(Step, holder, {
+    prediction: history.state?.prediction,
+    onPrediction: (prediction) => history.replaceState({ prediction }, ""),
+    onNext: () => location.assign(holder.dataset.onward),
+  });
 }
 
 // As in the app, every word of the query must begin one of the words that the engine lists.
@@ -37,6 +41,6 @@ function offerSearch(field) {
 }
 
 const [step, board, field] = ["step", "board", "search"].map((id) => document.getElementById(id));
-if (step) draw(Step, step, { onNext: () => location.assign(step.dataset.onward) });
+if (step) drawStep(step);
 if (board) draw(Board, board);
 if (field) offerSearch(field);

@@ -25,7 +25,7 @@ class Links(HTMLParser):
         self.feed(page.read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attributes):
-        leading = ("href", "src", "data-onward", "data-plotly")
+        leading = ("href", "src", "data-onward")
         self.found += [value for name, value in attributes if name in leading]
 
 

@@ -2,25 +2,12 @@
 
 import { Board } from "../../../board/browser/board.js";
 import { html } from "../../../board/browser/dom.js";
-import { paintColours } from "./colours.js";
 
 const PANELS_HEIGHT = 440;
 const PATIENCE_MILLISECONDS = 3000;
 const WITHOUT_KERNEL =
   "Scrolling and other channels need the kernel that ran this cell, and it is busy or gone. " +
   "show() also takes pin=, channel= and batch=.";
-
-class NotebookBoard extends Board {
-  drawColours() {
-    paintColours(this.plot, this.layout, this.theme);
-    this.root.dataset.coloured = "";
-  }
-
-  // A notebook scrolls, so the board's place in the page says nothing about the room it has.
-  heightInView() {
-    return PANELS_HEIGHT;
-  }
-}
 
 // In JupyterLab, Enter in a field does not send the event that it does in other pages.
 function commitOnEnter({ key, target }) {
@@ -38,7 +25,7 @@ export function boardElement(unpacked) {
       this.note = html("p", { class: "padscope-note" }, WITHOUT_KERNEL);
       this.replaceChildren(root, this.note);
       this.dataset.lmSuppressShortcuts = true; // Otherwise JupyterLab takes the arrow keys.
-      this.board = new NotebookBoard(root);
+      this.board = new Board(root, { height: PANELS_HEIGHT });
       this.board.show(this.data.source, this.data.pin);
       this.setLive(false);
       this.asker = String(Math.random());
