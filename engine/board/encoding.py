@@ -6,13 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..case.schema import Array, Json
-from ..case.words import number
-from .model import Board, Chooser, ColourScale, Link, Overview, Panel
-
-# Runtimes return the lowest float for an empty window; it must not wash out every other colour.
-_SENTINEL = 1e30
-# The faintest error is still plain to see.
-_LEAST_ERROR_SHADE = 0.35
+from .appearance import shades_of
+from .model import Board, Chooser, Link, Overview, Panel
 
 
 def encode(board: Board) -> str:
@@ -37,21 +32,6 @@ def encode(board: Board) -> str:
     return json.dumps(described, ensure_ascii=False, separators=(",", ":"), default=_listed)
 
 
-def cell_text(values: Array) -> list[str]:
-    return [number(value, 2 if abs(value) < 1 else 3) for value in values.ravel().tolist()]
-
-
-def texts_where(values: Array, shown: Array) -> list[str]:
-    return [
-        text * held for text, held in zip(cell_text(values), shown.ravel().tolist(), strict=True)
-    ]
-
-
-def reach_of(values: Array, centre: float = 0) -> float:
-    distances = np.abs(values.astype(np.float64) - centre)
-    return float(distances[distances < _SENTINEL].max(initial=0))
-
-
 def _plane_names(planes: Sequence[Chooser]) -> str:
     """Such as "Image 0, channel 2", for an export."""
     named = (plane for plane in planes if plane.total > 1 or plane.key != "input_channel")
@@ -60,20 +40,19 @@ def _plane_names(planes: Sequence[Chooser]) -> str:
 
 def _panel(panel: Panel) -> Json:
     """The browser takes a strip for a grid of one row, and stacks a volume's slices in `shades`."""
-    axes, rank = panel.coordinates, panel.values.ndim
-    labels = panel.labels or [[number(int(at)) for at in axis] for axis in axes]
+    axes, (slices, *labels) = panel.coordinates, panel.stacked_labels
     return {
         "key": panel.key,
         "title": panel.title,
         "subtitle": panel.subtitle,
         "axes": axes,
-        "rows": axes[-2] if rank > 1 else [0],
+        "rows": axes[-2] if axes[1:] else [0],
         "columns": axes[-1],
-        "labels": labels[-2:] if rank > 1 else [[""], *labels],
-        "slices": labels[0] if rank > 2 else [""],
-        "shades": _shades(panel.values, panel.scale, panel.centre, panel.reach),
+        "labels": labels,
+        "slices": slices,
+        "shades": panel.shades,
         "scale": panel.scale,
-        "text": cell_text(panel.values) if panel.text is None else panel.text,
+        "text": panel.texts,
         "tags": panel.tags,
         "captions": panel.captions,
         "kinds": _codes(panel.kinds),
@@ -102,26 +81,12 @@ def _link(link: Link) -> Json:
 
 def _overview(overview: Overview) -> Json:
     return {
-        "shades": _shades(overview.values, overview.scale, overview.centre),
+        "shades": shades_of(overview.values, overview.scale, overview.centre),
         "scale": overview.scale,
         "size": overview.size,
         "region": overview.region and [(part.start, len(part)) for part in overview.region],
         "jumps": dict(overview.jumps),
     }
-
-
-def _shades(
-    values: Array, scale: ColourScale, centre: float, reach: float | None = None
-) -> list[list[int | None]]:
-    """Each cell's place on its colour scale, from -100 to 100."""
-    with np.errstate(over="ignore"):
-        offsets = values.astype(np.float64) - centre
-        shades = np.clip(offsets / (reach or reach_of(values, centre) or 1), -1, 1)
-    if scale == "error":
-        shades = np.where(offsets == 0, 0, np.maximum(np.abs(shades), _LEAST_ERROR_SHADE))
-    percent = np.nan_to_num(shades * 100).round().astype(int).astype(object)
-    percent[np.isnan(shades)] = None
-    return percent.reshape(-1, values.shape[-1]).tolist()
 
 
 def _codes(codes: Array | None) -> Array | None:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
-from ..case.schema import Array, Json
+import numpy as np
 
-# "values" runs both ways from a panel's centre, "error" leaves only 0 blank, "amount" runs up from
-# the centre, and "plain" is one tint.
-ColourScale = Literal["values", "error", "amount", "plain"]
+from ..case.schema import Array, Json
+from ..case.words import number
+from .appearance import ColourScale, cell_text, shades_of
 
 
 class Kind(IntEnum):
@@ -80,10 +80,8 @@ class Panel:
     tags: Sequence[str] | None = None  # small print in each cell's corner
     kinds: Array | None = None
     flags: Array | None = None
-    rows: Sequence[int] | None = None  # coordinates in the whole tensor; by default 0, 1, …
-    columns: Sequence[int] | None = None
-    slices: Sequence[int] | None = None
-    labels: Sequence[Sequence[str]] | None = None  # for each axis, in place of its coordinates
+    positions: Sequence[Sequence[int] | Array] | None = None  # in the whole tensor, for each axis
+    labels: Sequence[Sequence[str]] | None = None  # for each axis, in place of its positions
     scale: ColourScale = "values"
     centre: float = 0
     reach: float | None = None  # the distance from `centre` that gets the full colour
@@ -98,11 +96,29 @@ class Panel:
     typing: Typing | None = None
 
     @property
-    def coordinates(self) -> tuple[Sequence[int], ...]:
-        """Along each axis of `values`."""
-        given = (self.slices, self.rows, self.columns)[-self.values.ndim :]
-        along = zip(given, self.values.shape, strict=True)
-        return tuple(range(size) if shown is None else shown for shown, size in along)
+    def coordinates(self) -> list[list[int]]:
+        """The `positions`, which by default count from 0."""
+        return [list(map(int, shown)) for shown in self.positions or map(range, self.values.shape)]
+
+    @property
+    def stacked_labels(self) -> Sequence[Sequence[str]]:
+        """Those of the slices, rows and columns. An axis that the panel lacks has one blank."""
+        labels = self.labels or [list(map(number, shown)) for shown in self.coordinates]
+        return [[""], [""], *labels][-3:]
+
+    @property
+    def texts(self) -> Sequence[str]:
+        return cell_text(self.values) if self.text is None else self.text
+
+    @property
+    def cell_kinds(self) -> Array:
+        """The `kinds`, in the shape of `values`. By default every cell is a pixel."""
+        shape = self.values.shape
+        return np.full(shape, Kind.PIXEL) if self.kinds is None else np.reshape(self.kinds, shape)
+
+    @property
+    def shades(self) -> Array:
+        return shades_of(self.values, self.scale, self.centre, self.reach)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from typing import Self
 from .model import Pin
 from .scenes.viewport import Viewport, shown_range
 
+_PLANES = "batch", "channel", "input_channel"
 # What a board reports when the user moves. A link's parameters have the same names.
-MOVES = ("pin", "origin", "batch", "channel", "input_channel", "zoom")
+MOVES = ("pin", "origin", *_PLANES, "zoom")
 
 _POSITION = re.compile(r"-?[0-9]{1,12}(,-?[0-9]{1,12}){0,2}")
 
@@ -30,7 +31,7 @@ class View:
         """Read texts such as `pin="output,2,0"`. One that makes no sense is left at its default."""
         panel, _, place = texts.get("pin", "").partition(",")
         position = _position(place) if panel.isidentifier() else None
-        batch, channel, input_channel = (_index(texts.get(key, "")) for key in MOVES[2:5])
+        batch, channel, input_channel = (_index(texts.get(key, "")) for key in _PLANES)
         pin = Pin(panel, position) if position else None
         origin, zoom = (_position(texts.get(key, "")) for key in ("origin", "zoom"))
         return cls(pin, origin, batch, channel, input_channel, zoom=zoom)

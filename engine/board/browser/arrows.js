@@ -1,9 +1,9 @@
 // One output's slots, each with an arrow to the pixel or the zero buffer that it points at.
 
 import { clamp, svg } from "./dom.js";
-import { SUBTITLE_FONT, TITLE_FONT } from "./layout.js";
 import { cornerOf, positionOf, positionText } from "./places.js";
 import { slotBox } from "./rail.js";
+import { SUBTITLE_FONT, TITLE_FONT } from "./theme.js";
 
 export const ZERO_BUFFER = -1;
 

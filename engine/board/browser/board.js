@@ -1,6 +1,6 @@
 // The board: it draws when its data, size or theme changes, and otherwise only moves highlights.
 
-import { ABSENT, drawCells } from "./cells.js";
+import { drawCells } from "./cells.js";
 import { clamp, html, svg } from "./dom.js";
 import { Hands } from "./hands.js";
 import { paintHeatmaps, plotHeatmaps } from "./heatmaps.js";
@@ -9,6 +9,7 @@ import { DEPTH_KEYS, EDIT_KEYS, KEYS, press } from "./keys.js";
 import { layOut } from "./layout.js";
 import { copyLettering } from "./lettering.js";
 import { loadPlotly } from "./library.js";
+import { ABSENT } from "./marks.js";
 import { Navigator } from "./navigator.js";
 import { cellAt, cellOf, cornerOf, positionOf } from "./places.js";
 import { Player } from "./player.js";
@@ -101,7 +102,7 @@ export class Board {
     document.fonts.removeEventListener("loadingdone", this.redraw);
   }
 
-  // `pin` is the address bar's. It lags while the user moves, and must not pull them back.
+  // `pin` is the last one that the host heard of. If the user has moved on since, it is ignored.
   show(source, pin) {
     const changed = source !== this.source;
     if (changed) [this.source, this.data] = [source, JSON.parse(source)];
@@ -215,7 +216,7 @@ export class Board {
     this.pin = spot;
     this.pinAddress = [panel.key, ...positionOf(panel, spot.cell)];
     this.root.dataset.pin = this.pinAddress;
-    // A pin on a cell that many outputs share leaves the last output in charge.
+    // A cell that many outputs share does not choose among them, so the previous output stays.
     const last = Math.max(cellOf(this.lead, this.outputPosition ?? []), 0);
     this.output = outputOf(this.data, spot) ?? last;
     this.outputPosition = positionOf(this.lead, this.output);

@@ -67,8 +67,8 @@ function framesOf(board, layout, theme, rows) {
 export function drawHighlights({ data: board, layout, theme }, { focus, pin, output, tap }) {
   const all = rowsOf(board, focus.place.panel, focus.cell);
   const rows = tap?.rows ?? all;
-  const window = tap ? framesOf(board, layout, theme, all) : [];
-  window.forEach((frame) => frame.removeAttribute("data-lit"));
+  const faded = tap ? framesOf(board, layout, theme, all) : [];
+  faded.forEach((frame) => frame.removeAttribute("data-lit"));
   const [x, y] = cornerOf(pin.place, pin.cell);
   const pinhead = {
     cx: x,
@@ -81,7 +81,7 @@ export function drawHighlights({ data: board, layout, theme }, { focus, pin, out
   const cursor = { fill: "none", stroke: theme.ink, "stroke-width": 3, "stroke-linejoin": "round" };
   return [
     ...drawLitFans(board, layout, theme, rows),
-    svg("g", { opacity: 0.3 }, window),
+    svg("g", { opacity: 0.3 }, faded),
     ...framesOf(board, layout, theme, rows),
     svg("path", { d: area(focus.place, [focus.cell]), ...cursor }),
     svg("circle", pinhead),

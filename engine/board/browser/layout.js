@@ -5,9 +5,7 @@ import { clamp, textWidth } from "./dom.js";
 import { SLICE_GAP, placed } from "./places.js";
 import { railBottom, withRail, withRoomForRail } from "./rail.js";
 import { layOutStrips } from "./strips.js";
-
-export const TITLE_FONT = "600 15px";
-export const SUBTITLE_FONT = "12.5px";
+import { SUBTITLE_FONT, TITLE_FONT } from "./theme.js";
 
 const STACK_BELOW_WIDTH = 520;
 const LARGEST_CELL = 60;
@@ -23,7 +21,7 @@ const GAP = 26;
 const MARGIN = 4;
 
 // Panels with longer numbers get larger cells; panels of one shape get the same.
-function appetite(panel, _, panels) {
+function relativeCell(panel, panels) {
   const shape = ({ rows, columns }) => `${rows.length},${columns.length}`;
   const texts = panels.filter((other) => shape(other) === shape(panel)).flatMap(({ text }) => text);
   const longest = texts.reduce((most, text) => Math.max(most, text.length), 0);
@@ -59,11 +57,11 @@ function fitted(panel, largest, width, height, across = panel.slices.length) {
 function shelf(panels, width, top, height, font, heading = HEADING) {
   const oneLine = heading === TIGHT_HEADING;
   const headings = panels.map((panel) => headingWidth(panel, font, oneLine));
-  const appetites = panels.map(appetite);
+  const ratios = panels.map((panel) => relativeCell(panel, panels));
   let cells, spans, spare;
   for (let base = LARGEST_CELL; base >= 1; base -= 0.5) {
     cells = panels.map((panel, i) =>
-      fitted(panel, Math.min(base * appetites[i], LARGEST_CELL), width, height),
+      fitted(panel, Math.min(base * ratios[i], LARGEST_CELL), width, height),
     );
     const fairShare = (0.7 * width) / panels.length;
     spans = panels.map((panel, i) => {

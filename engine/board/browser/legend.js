@@ -1,9 +1,9 @@
 // A key to the patterns, glyphs and frames that this board really uses.
 
 import { bracketMark } from "./brackets.js";
-import { FLAGS, KINDS, flagMark, kindMark, outlineLabels, outlineMark } from "./cells.js";
 import { rectangle, svg } from "./dom.js";
 import { frameMark } from "./highlights.js";
+import { FLAGS, KINDS, flagMark, kindMark, outlineLabels, outlineMark } from "./marks.js";
 
 export const SWATCH = 18;
 

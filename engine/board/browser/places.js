@@ -2,7 +2,7 @@
 
 export const SLICE_GAP = 16;
 
-export function cellsPerSlice(panel) {
+function cellsPerSlice(panel) {
   return panel.rows.length * panel.columns.length;
 }
 

@@ -1,5 +1,8 @@
-// Colours. Scales run blue to orange, which colour-blind readers can tell apart, and stay
+// Colours and type. Scales run blue to orange, which colour-blind readers can tell apart, and stay
 // quiet enough for one ink to be legible on all of them.
+
+export const TITLE_FONT = "600 15px";
+export const SUBTITLE_FONT = "12.5px";
 
 const LIGHT = {
   muted: "#5d6778",

@@ -32,7 +32,8 @@ function working({ walk, taps, terms, totals }, step) {
   const sum = terms[tap]
     ? `${head}${before}${middle}${terms[tap]}${tail} = ${after}`
     : `skipped; it stays ${after}`;
-  return `at ${positionText(walk.taps[tap])}:  ${sum}${!step && walk.start ? `,  starting from ${walk.start}` : ""}`;
+  const start = step === 0 && walk.start ? `,  starting from ${walk.start}` : "";
+  return `at ${positionText(walk.taps[tap])}:  ${sum}${start}`;
 }
 
 export class Walker {

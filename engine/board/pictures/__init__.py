@@ -14,9 +14,9 @@ from ..scenes.pairing import Side
 from ..view import View
 from .access.board import access_board
 from .evidence import evidence_board
+from .framing import pinned_scene
 from .im2col import im2col_board
 from .pair import bounds_board, pair_board
-from .parts import pinned_scene
 from .pointers import indirection_board, zero_pointer_board
 from .windows import convolution_board, pooling_board, window_board
 

@@ -6,13 +6,14 @@ import numpy as np
 
 from ...case.words import number
 from ...core.plan import Plan
-from ..encoding import texts_where
+from ..appearance import texts_where
 from ..model import Board, Link, Panel
 from ..scenes.viewport import MOST_CELLS, cells_at, elided, outputs_that_fit
 from ..scenes.working import tap_name
 from ..view import View
+from .framing import board_of, scene_of
 from .links import input_links, output_links
-from .parts import board_of, input_panel, kinds_of, output_panel, scene_of
+from .panels import input_panel, kinds_of, output_panel
 
 # Every output in view takes a row of the matrix.
 _MOST_OUTPUTS_AT = {1: (8,), 2: (4, 4), 3: (1, 2, 3)}
@@ -37,8 +38,7 @@ def im2col_board(plan: Plan, view: View) -> Board:
         subtitle="a row per output, a column per tap",
         text=texts_where(values, held),
         kinds=kinds_of(scene.tap_kinds[taps].T),
-        rows=scene.taps.outputs.tolist(),
-        columns=taps.tolist(),
+        positions=(scene.taps.outputs, taps),
         centre=source.centre,
         reach=source.reach,
         joint="→",

@@ -13,16 +13,16 @@ from ...core.plan import Plan
 from ..model import Arrows, Board, Flag, Kind, Link, Panel
 from ..scenes.addresses import comparisons
 from ..scenes.memory import Memory, buffer_of, pixel_bytes, window_grid
-from ..scenes.pairing import Side
 from ..scenes.scene import Scene
-from ..scenes.tampering import untampered
+from ..scenes.tampering import beside_untampered
 from ..scenes.viewport import elided, outputs_that_fit
 from ..scenes.working import censuses, tap_name
 from ..view import View
+from .framing import board_of, scene_of
 from .handles import typing_of
 from .links import input_links, joined, output_links
-from .pair import compared
-from .parts import board_of, input_panel, kinds_of, output_panel, scene_of
+from .pair import difference_panel
+from .panels import input_panel, kinds_of, output_panel
 
 _POINTERS_ACROSS = 15
 _MOST_ARROWS = 50
@@ -85,9 +85,9 @@ def zero_pointer_board(plan: Plan, view: View) -> Board:
     zero, zero_links = _zero_buffer(scene, source)
     panels = [source, *zero, pointers, output_panel(scene)]
     links = [*input_links(scene), pointer_link, *zero_links, *output_links(scene, "output")]
-    if intended := untampered(plan):
-        sides = Side("Intended", intended), Side("Now", plan)
-        error = compared(*sides, scene.image, scene.channel, scene.viewport)
+    if pair := beside_untampered(plan):
+        patches = pair.sample(scene.image, scene.channel, scene.viewport.positions)
+        error = difference_panel(pair, patches, scene.viewport)
         captions = [
             f"{ours}\n{theirs}"
             for ours, theirs in zip(error.captions, panels[-1].captions, strict=True)
@@ -165,9 +165,8 @@ def _by_output(
         panel,
         subtitle="a block of slots per output",
         captions=[caption(tap, output) for tap, output in places],
-        rows=grid.rows.tolist(),
-        columns=grid.columns.tolist(),
-        labels=(labels[0], labels[1]),
+        positions=(grid.rows, grid.columns),
+        labels=labels,
         blocks=grid.block,
     )
     cells = np.full(scene.pointers.shape, -1)
@@ -195,10 +194,9 @@ def _memory_panel(memory: Memory, source: Panel) -> Panel:
         panel,
         subtitle=f"{counted(buffer.slot_count, 'slot')}, {memory.pitch} to a line",
         captions=captions,
-        kinds=np.where(absent, Kind.ABSENT, np.asarray(panel.kinds)),
+        kinds=np.where(absent, Kind.ABSENT, panel.cell_kinds),
         flags=np.where(absent, Flag.NONE, flags),
-        rows=memory.rows.tolist(),
-        columns=memory.columns.tolist(),
+        positions=(memory.rows, memory.columns),
         labels=(
             [str(row * memory.pitch) for row in memory.rows],
             [f"+{at}" for at in memory.columns],

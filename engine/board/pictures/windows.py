@@ -14,9 +14,10 @@ from ..scenes.scene import Scene
 from ..scenes.viewport import MOST_CELLS_AT, cells_at, elided, outputs_that_fit
 from ..scenes.working import censuses
 from ..view import View
+from .framing import board_of, scene_of
 from .handles import typing_of
 from .links import input_links, output_links
-from .parts import board_of, extent_text, input_panel, output_panel, per_output, placed_at, scene_of
+from .panels import extent_text, input_panel, output_panel, per_output
 
 _MOST_WEIGHTS = 16  # along one axis
 _POOL_CELLS = 13  # across the input, which shares the width with three more panels
@@ -96,7 +97,7 @@ def _weights(scene: Scene) -> tuple[Panel, list[Link]]:
         values,
         captions,
         subtitle=extent_text(plan.kernel_size),
-        **placed_at(shown),
+        positions=shown,
         labels=labels,
         centre=plan.scales.weight_zero_point,
         joint="×",

@@ -1,5 +1,6 @@
 """Two outputs of one call, and where they part."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
@@ -58,6 +59,56 @@ class Side:
         return Patch(np.where(known, values, np.nan), present, known)
 
 
+class Patches(NamedTuple):
+    """The same positions on both sides."""
+
+    first: Patch
+    second: Patch
+    differs: Array
+
+    @property
+    def gaps(self) -> Array:
+        """second − first; 0 where they agree, and infinite where they differ without a number."""
+        with np.errstate(invalid="ignore"):
+            gaps = self.second.values - self.first.values
+        agreed = np.where(self.first.known & self.second.known, 0.0, np.nan)
+        return np.where(self.differs, np.where(np.isnan(gaps), np.inf, gaps), agreed)
+
+
+class Pair(NamedTuple):
+    first: Side
+    second: Side
+    wrong: Array | None = None  # the mismatches, channels last, if a diagnosis has judged them
+
+    @property
+    def plan(self) -> Plan:
+        plan = self.first.plan or self.second.plan
+        assert plan, "one side must have a plan"
+        return plan
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Large enough for both outputs."""
+        return tuple(map(max, self.first.shape, self.second.shape))
+
+    def sample(self, image: int, channel: int, positions: Sequence[Array]) -> Patches:
+        ours, theirs = (one.sample(image, channel, *positions) for one in (self.first, self.second))
+        if self.wrong is None:
+            return Patches(ours, theirs, mismatches(ours, theirs))
+        marked = Side("", None, self.wrong).sample(image, channel, *positions).values == 1
+        return Patches(ours, theirs, marked | (ours.present != theirs.present))
+
+    def first_mismatch(
+        self, image: int, channel: int, positions: Sequence[Array]
+    ) -> tuple[int, ...] | None:
+        """Where the sides first differ, among those positions."""
+        differs = self.sample(image, channel, positions).differs
+        if not differs.any():
+            return None
+        found = np.unravel_index(differs.argmax(), differs.shape)
+        return tuple(int(along[at]) for along, at in zip(positions, found, strict=True))
+
+
 def mismatches(first: Patch, second: Patch) -> Array:
     """Cells that only one side has, or that are not equal. One side must have been computed."""
     own, other = (first, second) if first.plan else (second, first)
@@ -69,11 +120,3 @@ def mismatches(first: Patch, second: Patch) -> Array:
         unequal = Equality(own.plan).unequal_to(outputs, expected, values, together=False)
         differs[both] = unequal[0, :, 0]
     return differs
-
-
-def difference(first: Patch, second: Patch, wrong: Array) -> Array:
-    """second − first; 0 where they agree, and infinite where they differ without a number."""
-    with np.errstate(invalid="ignore"):
-        gap = second.values - first.values
-    agreed = np.where(first.known & second.known, 0.0, np.nan)
-    return np.where(wrong, np.where(np.isnan(gap), np.inf, gap), agreed)

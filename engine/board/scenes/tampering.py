@@ -6,7 +6,7 @@ import numpy as np
 
 from ... import runtimes
 from ...core.plan import Plan
-from .pairing import Side, difference, mismatches
+from .pairing import Pair, Side
 
 
 class Damage(NamedTuple):
@@ -15,18 +15,17 @@ class Damage(NamedTuple):
     largest_error: float
 
 
-def untampered(plan: Plan) -> Plan | None:
-    """The call without those changes, if it has any."""
+def beside_untampered(plan: Plan) -> Pair | None:
+    """The call without those changes beside the call with them, if it has any."""
     if plan.case.zero_buffer is None and not plan.case.redirects:
         return None
-    return runtimes.plan(plan.case.replace(zero_buffer=None, redirects=None))
+    intended = runtimes.plan(plan.case.replace(zero_buffer=None, redirects=None))
+    return Pair(Side("Intended", intended), Side("Now", plan))
 
 
 def damage(plan: Plan, image: int, channel: int) -> Damage | None:
-    if not (intended := untampered(plan)):
+    if not (pair := beside_untampered(plan)):
         return None
-    whole = [np.arange(size) for size in plan.output_size]
-    right, now = (Side("", one).sample(image, channel, *whole) for one in (intended, plan))
-    wrong = mismatches(right, now)
-    errors = np.abs(difference(right, now, wrong)[wrong])
-    return Damage(len(errors), wrong.size, float(errors.max(initial=0)))
+    patches = pair.sample(image, channel, [np.arange(size) for size in plan.output_size])
+    errors = np.abs(patches.gaps[patches.differs])
+    return Damage(len(errors), patches.differs.size, float(errors.max(initial=0)))

@@ -1,14 +1,11 @@
 """A board that does not give a question's answer away."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
-from ...board.encoding import cell_text
 from ...board.model import Board, Kind, Panel, Pin
-from ...case.schema import Array
 from ...case.words import position_text
 from .facts.fact import Secret
 
@@ -46,18 +43,18 @@ def _without_results(board: Board) -> Board:
 
 def _bare(panel: Panel) -> Panel:
     """Cells that say only what they hold."""
-    kinds = _kinds(panel).ravel()
+    kinds = panel.cell_kinds.ravel()
     places = (position_text(at).replace("-", "−") for at in product(*panel.coordinates))
     captions = [
         f"{panel.title if kind == Kind.PIXEL else Kind(kind).name.capitalize()} {place}"
         + f" = {text}" * bool(text)
-        for place, text, kind in zip(places, _texts(panel), kinds, strict=True)
+        for place, text, kind in zip(places, panel.texts, kinds, strict=True)
     ]
     return replace(panel, captions=captions, subtitle="", flags=None, outlines=(), brackets=())
 
 
 def _unknown(panel: Panel) -> Panel:
-    present = _kinds(panel) != Kind.ABSENT
+    present = panel.cell_kinds != Kind.ABSENT
     blank = replace(
         panel,
         values=np.full(panel.values.shape, np.nan),
@@ -70,36 +67,22 @@ def _unknown(panel: Panel) -> Panel:
 
 def _cropped(panel: Panel, shown: tuple[Kind, ...]) -> Panel:
     """Cut the panel down to such cells. Padding is blanked, as its values tell what is read."""
-    kept = np.isin(_kinds(panel), shown)
+    kept = np.isin(panel.cell_kinds, shown)
     if not kept.any():
         return _unknown(panel)
-    positions = [np.unique(along) for along in kept.nonzero()]
-    along_axes = zip(panel.coordinates, positions, strict=True)
-    coordinates = [np.take(every, at).tolist() for every, at in along_axes]
-    slices, rows, columns = [None] * (3 - kept.ndim) + coordinates
-    cut = np.ix_(*positions)
-    kinds = _kinds(panel)[cut]
+    indices = [np.unique(along) for along in kept.nonzero()]
+    cut = np.ix_(*indices)
+    kinds = panel.cell_kinds[cut]
     values = np.where(kinds == Kind.PIXEL, panel.values[cut], np.nan)
-    texts = np.reshape(_texts(panel), kept.shape)[cut]
+    texts = np.reshape(panel.texts, kept.shape)[cut]
     cropped = replace(
         panel,
         values=values,
         text=np.where(kinds == Kind.PIXEL, texts, "").ravel().tolist(),
         tags=panel.tags and np.reshape(panel.tags, kept.shape)[cut].ravel().tolist(),
         kinds=kinds,
-        slices=slices,
-        rows=rows,
-        columns=columns,
+        positions=list(map(np.take, panel.coordinates, indices)),
         labels=None,
         blocks=None,
     )
     return _bare(cropped)
-
-
-def _texts(panel: Panel) -> Sequence[str]:
-    return cell_text(panel.values) if panel.text is None else panel.text
-
-
-def _kinds(panel: Panel) -> Array:
-    shape = panel.values.shape
-    return np.full(shape, Kind.PIXEL) if panel.kinds is None else np.reshape(panel.kinds, shape)

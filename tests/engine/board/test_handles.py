@@ -12,6 +12,7 @@ from engine.board.pictures import Side, board_for, pair_board
 from engine.board.view import View
 from engine.case import Case
 from engine.diagnosis.faults.adaptive import FlooredEnds
+from tests.engine.board.reading import panel
 
 
 def pool(*size, **more):
@@ -21,10 +22,6 @@ def pool(*size, **more):
 def convolution(op="conv", **more):
     tensors = {"input": [2, 4, 4, 4], "weights": [4, 2, 3, 4 // more.get("groups", 1)]}
     return Case.parse({"op": op} | {k: {"shape": v, "seed": 1} for k, v in tensors.items()} | more)
-
-
-def panel(board, key):
-    return next(one for one in board.panels if one.key == key)
 
 
 def boxes(board):

@@ -69,7 +69,7 @@ def test_every_picture_of_recorded_cases_shows_the_engines_output(runtime):
             shown, boards = panel(board, "output"), boards + 1
             if output is not None:
                 plane = channels_last(output, plan.case.layout)[-1, :, :, -1]
-                expected = plane[np.ix_(shown.rows, shown.columns)]
+                expected = plane[np.ix_(*shown.coordinates)]
                 np.testing.assert_allclose(shown.values, expected, rtol=1e-4, atol=1e-4)
     assert boards
 
@@ -114,7 +114,7 @@ def test_a_pixel_lights_every_slot_that_points_at_it():
 
 def test_the_four_kinds_of_cell():
     ceil = panel(drawn(pool(6, stride=2, padding=1, ceil_mode=True), "pooling"), "input")
-    assert list(ceil.columns) == list(range(-1, 8))
+    assert ceil.coordinates[1] == list(range(-1, 8))
     assert ceil.kinds[3].tolist() == [Kind.PADDING, *[Kind.PIXEL] * 6, Kind.PADDING, Kind.OVERHANG]
     floor = panel(drawn(pool(6, stride=2), "pooling"), "input")
     assert floor.flags[0].tolist() == [Flag.NONE] * 5 + [Flag.UNREAD]
@@ -122,7 +122,7 @@ def test_the_four_kinds_of_cell():
 
 def test_a_separate_pad_is_drawn_as_padding_that_holds_its_value():
     shown = panel(drawn(pool(2, padding=1, pad_value=7), "pooling"), "input")
-    assert list(shown.rows) == [-1, 0, 1, 2]
+    assert shown.coordinates[0] == [-1, 0, 1, 2]
     assert shown.values[1].tolist() == [7, 1, 2, 7]
     assert shown.kinds[1].tolist() == [Kind.PADDING, Kind.PIXEL, Kind.PIXEL, Kind.PADDING]
 

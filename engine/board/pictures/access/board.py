@@ -13,7 +13,7 @@ from ....access.stages import Rectangles, Stage
 from ....access.study import Study
 from ....case.access_case import AccessCase
 from ....case.schema import Array
-from ...encoding import reach_of
+from ...appearance import reach_of
 from ...model import Board, Link, Overview, Panel
 from ...scenes.viewport import thumbnail_positions
 from ...view import View
@@ -128,7 +128,7 @@ def _link(key: str, frame: Frame, rectangles: Rectangles, present: Array, **more
 
 
 def _stacked(*relations: list[Link]) -> tuple[Link, ...]:
-    """Give each relation rows of its own, and leave out the links that light nothing."""
+    """Give each relation rows and columns of its own. Links that light nothing are left out."""
     heights = [len(relation[0].cells) for relation in relations]
     links = []
     for index, relation in enumerate(relations):

@@ -9,7 +9,7 @@ from ....access.box_filter import Filtered, Outcome, Source
 from ....access.stages import PaddedTensor, Stage
 from ....case.schema import Array
 from ....case.words import counted, number
-from ...encoding import texts_where
+from ...appearance import texts_where
 from ...model import Flag, Kind, Outline, Panel
 from . import words
 from .frames import Frame
@@ -22,7 +22,7 @@ def iterations_panel(
 ) -> Panel:
     """Without adjustments, a position that does not run was never part of the window."""
     runs = stage.runs(*shown)
-    positions = stage.y.positions[shown.rows].tolist(), stage.x.positions[shown.columns].tolist()
+    starts = stage.y.positions[shown.rows], stage.x.positions[shown.columns]
     return Panel(
         key,
         title,
@@ -32,9 +32,8 @@ def iterations_panel(
         text=texts_where(stage.ordinals(*shown), runs),
         kinds=np.where(runs, Kind.PIXEL, Kind.HOLE if adjustments else Kind.ABSENT),
         flags=np.where(stage.overrunning(*shown), Flag.WRONG, Flag.NONE),
-        rows=shown.rows.tolist(),
-        columns=shown.columns.tolist(),
-        labels=(list(map(number, positions[0])), list(map(number, positions[1]))),
+        positions=shown,
+        labels=[list(map(number, along.tolist())) for along in starts],
         scale="plain",
     )
 
@@ -64,8 +63,7 @@ def memory_panel(key: str, title: str, stage: Stage, tensor: PaddedTensor, frame
         subtitle="{}×{}, ".format(*given.size) + padding,
         text=[""] * len(kinds),
         kinds=kinds,
-        rows=frame.rows.tolist(),
-        columns=frame.columns.tolist(),
+        positions=frame,
         outlines=_valid_region(tensor, frame),
         joint="→" if tensor is stage.tensors[-1] else "",
     )
@@ -73,7 +71,8 @@ def memory_panel(key: str, title: str, stage: Stage, tensor: PaddedTensor, frame
 
 def with_input(panel: Panel, source: Source, frame: Frame) -> Panel:
     values, defined = source.load(*frame.cells)
-    allocated = np.isin(_kinds(panel), (Kind.PIXEL, Kind.PADDING))
+    kinds = panel.cell_kinds.ravel()
+    allocated = np.isin(kinds, (Kind.PIXEL, Kind.PADDING))
     held = [
         "" if not there else f" = {number(value)}" if known else " is undefined"
         for value, known, there in zip(values.tolist(), defined, allocated, strict=True)
@@ -82,15 +81,15 @@ def with_input(panel: Panel, source: Source, frame: Frame) -> Panel:
         caption.replace("\n", f"{value}\n")
         for caption, value in zip(panel.captions, held, strict=True)
     ]
-    kinds = np.where((_kinds(panel) == Kind.PIXEL) & ~defined, Kind.UNDEFINED, _kinds(panel))
+    kinds = np.where((kinds == Kind.PIXEL) & ~defined, Kind.UNDEFINED, kinds)
     shown = _showing(panel, values, defined & allocated, allocated & ~defined)
     return replace(shown, captions=captions, kinds=kinds)
 
 
 def with_output(panel: Panel, stage: Stage, filtered: Filtered, frame: Frame) -> Panel:
-    (pixels,) = np.nonzero(_kinds(panel) == Kind.PIXEL)
+    kinds, captions = panel.cell_kinds.flatten(), np.array(panel.captions, object)
+    (pixels,) = np.nonzero(kinds == Kind.PIXEL)
     y, x = (coordinates[pixels] for coordinates in frame.cells)
-    kinds, captions = _kinds(panel).copy(), np.array(panel.captions, object)
     values, flags = np.full(len(kinds), np.nan), np.full(len(kinds), Flag.NONE)
     values[pixels] = filtered.values[y, x]
     kinds[pixels] = _OUTCOME_KINDS[filtered.outcomes[y, x]]
@@ -114,10 +113,6 @@ def _showing(panel: Panel, values: Array, known: Array, undefined: Array) -> Pan
     values = np.where(known, values, np.nan)
     text = np.where(undefined, "?", texts_where(values, known)).tolist()
     return replace(panel, values=values.reshape(panel.values.shape), text=text)
-
-
-def _kinds(panel: Panel) -> Array:
-    return np.asarray(panel.kinds)
 
 
 def _valid_region(tensor: PaddedTensor, frame: Frame) -> tuple[Outline, ...]:

@@ -96,8 +96,7 @@ def _coordinates(rows: Blocks, columns: Blocks) -> Json:
     """Blocks are numbered without gaps, and labelled with their first pixel."""
     y, x = (axis.starts.tolist() for axis in (rows, columns))
     return {
-        "rows": range(y[0], y[0] + len(y)),
-        "columns": range(x[0], x[0] + len(x)),
+        "positions": (range(y[0], y[0] + len(y)), range(x[0], x[0] + len(x))),
         "labels": ([*map(number, y)], [*map(number, x)]),
     }
 
@@ -149,8 +148,7 @@ def _output_panel(layer: Layer, outputs: list[range], fields: Fields) -> Panel:
         captions,
         subtitle=f"{which}{size_text(layer.plane.size)}, % padding in each field",
         text=[_percent(value) for value in share.flat],
-        rows=rows,
-        columns=columns,
+        positions=(rows, columns),
         scale="amount",
         reach=1,
         zoom=3,

@@ -1,16 +1,15 @@
 """The board for a place at which a port departs from its model."""
 
 from dataclasses import replace
+from math import prod
 from typing import NamedTuple
-
-import numpy as np
 
 from .... import runtimes
 from ....case import Case
 from ....core.progress import checkpoint
 from ....models.diff import Remark
 from ...model import Board, Pin
-from ...scenes.pairing import Side, mismatches
+from ...scenes.pairing import Pair, Side
 from ...scenes.viewport import thumbnail_positions
 from ...view import View
 from ..evidence import evidence_board
@@ -48,7 +47,7 @@ def ported_layer(remark: Remark) -> PortedLayer:
         ours, theirs = remark.alike()
         if (ours.input_size, ours.channels) == (theirs.input_size, theirs.channels):
             sides = _side("Model A", ours), _side("Model B", theirs)
-            opening = _at_a_mismatch(*sides)
+            opening = _at_a_mismatch(Pair(*sides))
             note = "Both are drawn in float32 on one made-up input, without their activations."
             hidden = " No output that was tried differs on that input." * (not opening)
             return PortedLayer(remark, sides, opening, note + hidden)
@@ -63,17 +62,13 @@ def _side(title: str, case: Case) -> Side:
     return Side(title, runtimes.plan(case))
 
 
-def _at_a_mismatch(first: Side, second: Side) -> View | None:
+def _at_a_mismatch(pair: Pair) -> View | None:
     """A wrong pad value or weight may show in only some channels, so several are tried."""
-    assert first.plan
-    _, *size, channels = map(max, first.shape, second.shape)
+    _, *size, channels = pair.shape
     positions = thumbnail_positions(size)
-    terms = first.plan.terms * int(np.prod([len(along) for along in positions]))
+    terms = pair.plan.terms * prod(map(len, positions))
     for channel in range(min(channels, 1 + _SEARCHED_TERMS // max(terms, 1))):
         checkpoint()
-        differs = mismatches(*(side.sample(0, channel, *positions) for side in (first, second)))
-        if differs.any():
-            found = zip(positions, np.argwhere(differs)[0], strict=True)
-            pin = Pin("difference", tuple(int(along[at]) for along, at in found))
-            return View(pin, channel=channel)
+        if found := pair.first_mismatch(0, channel, positions):
+            return View(Pin("difference", found), channel=channel)
     return None

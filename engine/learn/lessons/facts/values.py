@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ....board.scenes.working import PAD_CLOSE, PAD_OPEN, workings
+from ....board.scenes.terms import PAD_CLOSE, PAD_OPEN
+from ....board.scenes.working import workings
 from ....case.errors import CaseError, Undefined
 from ....case.words import position_text
 from ....comparison.sample import Sample

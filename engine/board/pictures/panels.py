@@ -1,4 +1,4 @@
-"""The panels and links that most pictures share."""
+"""The input's panel and the output's, which most pictures share."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,21 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ...case.errors import Refused
 from ...case.schema import Array
 from ...case.words import counted, number, size_text
 from ...core.axis import NoPixel
 from ...core.plan import Plan
-from ..encoding import reach_of, texts_where
-from ..model import Board, Bracket, Chooser, Flag, Kind, Link, Overview, Panel
+from ..appearance import reach_of, texts_where
+from ..model import Bracket, Flag, Kind, Panel
 from ..scenes.scene import Scene
-from ..scenes.viewport import Viewport, outputs_that_fit
-from ..scenes.working import censuses, output_names, walk_of, workings
-from ..view import View
-from .handles import handles_of, input_typing
-from .links import distinct, is_short
+from ..scenes.viewport import Viewport
+from ..scenes.working import censuses, output_names, workings
+from .handles import input_typing
 
-_PER_OUTPUT_PANELS = ("total", "divisor", "count", "other_output", "difference")
 _KINDS = {
     NoPixel.PADDING: Kind.PADDING,
     NoPixel.OVERHANG: Kind.OVERHANG,
@@ -34,82 +30,6 @@ _CELL_NAMES = {
     Kind.OVERHANG: "Overhang past the padding at",
     Kind.HOLE: "Hole between pixels at",
 }
-
-
-def scene_of(plan: Plan, view: View, most: Sequence[int] | None = None) -> Scene:
-    if 0 in plan.output_size:
-        raise Refused(" ".join(["The output is empty, so there is nothing to draw.", *plan.notes]))
-    viewport = view.viewport("output", plan.output_size, most or outputs_that_fit(plan))
-    return scene_within(plan, view, viewport)
-
-
-def scene_within(plan: Plan, view: View, viewport: Viewport) -> Scene:
-    return Scene(
-        plan,
-        viewport.within(plan.output_size),
-        min(view.batch, plan.batch - 1),
-        min(view.channel, plan.output_channels - 1),
-        min(view.input_channel, plan.group_inputs - 1),
-    )
-
-
-def pinned_scene(plan: Plan, view: View) -> Scene:
-    """The pinned output alone; if the pin is on another panel, the first output in view."""
-    if view.pin and view.pin.panel in _PER_OUTPUT_PANELS:
-        view = replace(view, pin=view.pin._replace(panel="output"))
-    return scene_of(plan, view, (1,) * plan.rank)
-
-
-def planes_of(scene: Scene) -> tuple[Chooser, ...]:
-    batch, channels = scene.whole.batch, scene.whole.output_channels
-    inputs = scene.whole.group_inputs
-    return (
-        Chooser("batch", "Image", scene.image, batch),
-        Chooser("input_channel", "Input channel", scene.input_channel, inputs),
-        Chooser("channel", "Output channel" if inputs > 1 else "Channel", scene.channel, channels),
-    )
-
-
-def title_of(plan: Plan) -> str:
-    case = plan.case
-    kernel, size = size_text(case.kernel_size), size_text(case.input_size)
-    if plan.adaptive:
-        sizes = f"{size} to {size_text(plan.output_size)}"
-        return case.name or f"Adaptive {plan.operator.title.lower()}, {sizes}"
-    return case.name or f"{plan.operator.title}, {kernel} over {size}"
-
-
-def board_of(
-    scene: Scene, view: View, panels: Sequence[Panel], links: Sequence[Link], **more: Any
-) -> Board:
-    """The first of the panels is the input."""
-    plan, overview = scene.whole, None
-    if scene.viewport.needs_overview(plan.output_size):
-        region, zero = view.overview_region(plan.output_size), plan.case.output_zero
-        overview = Overview(scene.thumbnail(region), plan.output_size, centre=zero, region=region)
-    if plan.rank == 3:  # The input's slices take a shelf to themselves.
-        panels = [panels[0], *(replace(panel, below=True) for panel in panels[1:])]
-    return Board(
-        title_of(plan),
-        tuple(panels),
-        distinct(links),
-        overview=overview,
-        depth=depth_of(plan.output_size),
-        planes=planes_of(scene),
-        handles=handles_of(scene),
-        walks=(walk_of(scene, range(len(scene.taps.outputs))),) if is_short(links) else (),
-        **more,
-    )
-
-
-def depth_of(size: Sequence[int]) -> int:
-    return size[0] if len(size) == 3 else 1
-
-
-def placed_at(coordinates: Sequence[Array]) -> dict[str, Any]:
-    """A panel's `slices`, `rows` and `columns`, as many as there are axes."""
-    names = ("slices", "rows", "columns")[-len(coordinates) :]
-    return {name: shown.tolist() for name, shown in zip(names, coordinates, strict=True)}
 
 
 def extent_text(size: Sequence[int]) -> str:
@@ -164,7 +84,7 @@ def input_panel(scene: Scene, key: str = "input") -> Panel:
         text=texts_where(values, held),
         kinds=kinds,
         flags=np.where(unread, Flag.UNREAD, Flag.NONE),
-        **placed_at(list(map(np.subtract, scene.coordinates, scene.ring))),
+        positions=list(map(np.subtract, scene.coordinates, scene.ring)),
         labels=labels,
         brackets=_brackets(scene) if scene.plan.adaptive else (),
         centre=zero,
@@ -200,12 +120,11 @@ def _brackets(scene: Scene) -> tuple[Bracket, ...]:
     return tuple(dict.fromkeys(brackets))
 
 
-def placed_like(viewport: Viewport) -> dict[str, Any]:
-    """Places a panel that has a cell for each output in view."""
+def output_labels(viewport: Viewport) -> list[list[str]]:
     labels = [list(map(str, shown)) for shown in viewport]
     if len(viewport) == 3:
         labels[0] = [f"z = {depth}" for depth in labels[0]]
-    return placed_at(viewport.positions) | {"labels": labels}
+    return labels
 
 
 def output_panel(scene: Scene, remarks: Sequence[str] | None = None) -> Panel:
@@ -221,7 +140,8 @@ def output_panel(scene: Scene, remarks: Sequence[str] | None = None) -> Panel:
         subtitle=extent_text(scene.plan.output_size),
         text=texts_where(values, ~undefined),
         kinds=np.where(undefined, Kind.UNDEFINED, Kind.PIXEL),
-        **placed_like(scene.viewport),
+        positions=scene.viewport,
+        labels=output_labels(scene.viewport),
         indent=indent_of(scene),
         centre=scene.plan.case.output_zero,
         joint="→",
