@@ -12,6 +12,8 @@ _PLANES = "batch", "channel", "input_channel"
 # What a board reports when the user moves. A link's parameters have the same names.
 MOVES = ("pin", "origin", *_PLANES, "zoom")
 
+# These have a cell for each output, and so they scroll together.
+_PER_OUTPUT_PANELS = "output", "total", "divisor", "count", "other_output", "difference"
 _POSITION = re.compile(r"-?[0-9]{1,12}(,-?[0-9]{1,12}){0,2}")
 
 
@@ -37,8 +39,9 @@ class View:
         return cls(pin, origin, batch, channel, input_channel, zoom=zoom)
 
     def viewport(self, lead: str, size: Sequence[int], most: Sequence[int]) -> Viewport:
-        """The part of the lead panel to show. It scrolls to keep a pin on that panel in sight."""
-        pinned = self.pin.position if self.pin and self.pin.panel == lead else None
+        """The part of the lead panel to show. It scrolls to keep a pinned output in sight."""
+        together = _PER_OUTPUT_PANELS if lead in _PER_OUTPUT_PANELS else (lead,)
+        pinned = self.pin.position if self.pin and self.pin.panel in together else None
         # A position may be left over from a case of another rank.
         focus, origin = (
             given if given and len(given) == len(size) else (None,) * len(size)

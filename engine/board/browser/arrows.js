@@ -1,6 +1,6 @@
 // One output's slots, each with an arrow to the pixel or the zero buffer that it points at.
 
-import { clamp, svg } from "./dom.js";
+import { clamp, svg, textWidth } from "./dom.js";
 import { cornerOf, positionOf, positionText } from "./places.js";
 import { slotBox } from "./rail.js";
 import { SUBTITLE_FONT, TITLE_FONT } from "./theme.js";
@@ -90,7 +90,8 @@ export function pointerName(pointer) {
 function slotMark({ index, slot, pointer }, colour, rail, theme) {
   const box = slotBox(rail, index);
   const [name, baseline] = [pointerName(pointer), box.y + box.height / 2];
-  const size = Math.min(13, box.height - 0.5, (2 * (box.width - 12)) / `${slot}${name} `.length);
+  const ems = textWidth(`${slot} ${name}`, `700 100px ${theme.font}`) / 100;
+  const size = Math.min(13, box.height - 0.5, (box.width - 12) / ems);
   const words = (x, text, more) =>
     svg("text", { x, y: baseline + 0.35 * size, "font-size": size, ...more }, text);
   return [

@@ -18,6 +18,7 @@ import { SLICE_GAP, cornerOf } from "./places.js";
 import { SUBTITLE_FONT, TITLE_FONT } from "./theme.js";
 
 const SMALLEST_TEXT = 7.5;
+const TEXT_SHARE = 0.88; // of a cell's width, so that neighbouring numbers do not run together
 
 function cornersWith(place, codes, wanted) {
   return (codes ?? []).flatMap((code, cell) => (code === wanted ? [cornerOf(place, cell)] : []));
@@ -67,8 +68,9 @@ function numbers(place, theme) {
   const tagged = panel.tags && cell >= 30;
   const texts = panel.text.map((text, index) => (panel.kinds?.[index] === ABSENT ? "" : text));
   const digitsIn = (text) => Math.max(text.length - (text.includes(".") ? 0.5 : 0), 2);
-  const sizes = texts.map((text) => Math.min(largest, (cell - 2) / (digit * digitsIn(text))));
-  const legible = sizes.every((size) => size >= SMALLEST_TEXT);
+  const filling = texts.map((text) => (cell - 2) / (digit * digitsIn(text)));
+  const legible = filling.every((size) => size >= SMALLEST_TEXT);
+  const sizes = filling.map((size) => clamp(TEXT_SHARE * size, SMALLEST_TEXT, largest));
   const marks = (legible ? texts : []).map((text, index) => {
     const [[x, y], size] = [cornerOf(place, index), sizes[index]];
     const position = { x: x + cell / 2, y: y + cell / 2 + size * 0.35 + (tagged ? 3 : 0) };

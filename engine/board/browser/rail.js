@@ -9,7 +9,7 @@ const WIDE_BOARD = 900;
 const WIDE = { before: 50, width: 60, after: 104, zero: 42 };
 const NARROW = { before: 28, width: 54, after: 32, zero: 34, under: true };
 const ZERO_ARROWS = 42;
-const ZERO_HEADING = 84;
+const ZERO_HEADING = 102;
 const [SMALLEST_PITCH, LARGEST_PITCH] = [21, 34];
 const TALLEST = 300;
 

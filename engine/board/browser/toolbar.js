@@ -1,4 +1,4 @@
-// The row under the arithmetic: play, the slice, image and channel, the legend and the exports.
+// The row of controls: play, the slice, image and channel, the legend and the exports.
 
 import { clamp, html, svg } from "./dom.js";
 import { saveGif, saveHtml, savePng, saveSvg } from "./exports.js";

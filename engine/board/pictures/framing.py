@@ -15,8 +15,6 @@ from ..view import View
 from .handles import handles_of
 from .links import distinct, is_short
 
-_PER_OUTPUT_PANELS = ("total", "divisor", "count", "other_output", "difference")
-
 
 def scene_of(plan: Plan, view: View, most: Sequence[int] | None = None) -> Scene:
     if 0 in plan.output_size:
@@ -37,8 +35,6 @@ def scene_within(plan: Plan, view: View, viewport: Viewport) -> Scene:
 
 def pinned_scene(plan: Plan, view: View) -> Scene:
     """The pinned output alone; if the pin is on another panel, the first output in view."""
-    if view.pin and view.pin.panel in _PER_OUTPUT_PANELS:
-        view = replace(view, pin=view.pin._replace(panel="output"))
     return scene_of(plan, view, (1,) * plan.rank)
 
 

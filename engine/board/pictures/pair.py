@@ -62,8 +62,8 @@ def pair_board(
     jump = next(iter(jumps.values()), None)
     opening = jump and Pin("difference", jump.position)
     if jump and view.pin is None and not (view.batch or view.channel):
-        planes = jump.planes.get("batch", 0), jump.planes.get("channel", 0)
-        view = View(opening, None, *planes, zoom=view.zoom)
+        image, channel = jump.planes.get("batch", 0), jump.planes.get("channel", 0)
+        view = replace(view, pin=opening, origin=None, batch=image, channel=channel)
     viewport = view.viewport("difference", size, _outputs_in_view(plan))
 
     patches = pair.sample(view.batch, view.channel, viewport.positions)

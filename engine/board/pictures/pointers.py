@@ -189,10 +189,11 @@ def _memory_panel(memory: Memory, source: Panel) -> Panel:
         captions.append(f"Slot {slot} → {_target(scene, pointer)}\n{use}")
     flags = np.where(memory.repeated, Flag.REPEATED, np.where(memory.readers > 1, Flag.SHARED, 0))
     absent = memory.slots >= buffer.slot_count
+    wraps = buffer.slot_count > memory.pitch
     whole_groups = memory.group > 1 and len(memory.columns) == memory.pitch
     return replace(
         panel,
-        subtitle=f"{counted(buffer.slot_count, 'slot')}, {memory.pitch} to a line",
+        subtitle=counted(buffer.slot_count, "slot") + f", {memory.pitch} to a line" * wraps,
         captions=captions,
         kinds=np.where(absent, Kind.ABSENT, panel.cell_kinds),
         flags=np.where(absent, Flag.NONE, flags),

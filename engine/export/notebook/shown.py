@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ...board.assets import standalone_page
 from ...board.encoding import encode
 from ...board.model import Board, Pin
@@ -102,7 +104,7 @@ def _whole(name: str, value: Any) -> int:
 
 
 def _as_pin(pin: Sequence[int | str] | int, lead: str) -> Pin:
-    parts = list(pin) if isinstance(pin, Sequence) and not isinstance(pin, str) else [pin]
+    parts = np.array(pin, object, ndmin=1).tolist()
     panel = str(parts.pop(0)) if parts[1:] and isinstance(parts[0], str) else lead
     return Pin(panel, tuple(_whole("pin", part) for part in parts))
 

@@ -45,8 +45,9 @@ def _bare(panel: Panel) -> Panel:
     """Cells that say only what they hold."""
     kinds = panel.cell_kinds.ravel()
     places = (position_text(at).replace("-", "−") for at in product(*panel.coordinates))
+    name = "Output" if panel.key in _RESULTS else panel.title
     captions = [
-        f"{panel.title if kind == Kind.PIXEL else Kind(kind).name.capitalize()} {place}"
+        f"{name if kind == Kind.PIXEL else Kind(kind).name.capitalize()} {place}"
         + f" = {text}" * bool(text)
         for place, text, kind in zip(places, panel.texts, kinds, strict=True)
     ]

@@ -94,10 +94,10 @@ def test_changing_one_pointer_changes_exactly_the_outputs_drawn_as_reading_it(ca
     before, pointers = engine.run(case).output, planned(case).buffer.pointers
     board = drawn(case, "indirection")
     memory, output = panel(board, "memory"), panel(board, "output")
-    in_view, pitch = set(places(output)), int(memory.subtitle.split(", ")[1].split()[0])
-    checked = 0
+    in_view, checked = set(places(output)), 0
+    first_slots = dict(zip(memory.coordinates[0], map(int, memory.labels[0]), strict=True))
     for row, column in places(memory):
-        if (slot := row * pitch + column) < len(pointers):
+        if (slot := first_slots[row] + column) < len(pointers):
             after = engine.run(case | {"redirects": [[slot, int(pointers[slot] == 0)]]}).output
             changed = {tuple(at) for at in np.argwhere((before != after).any(axis=(0, 3)))}
             assert changed & in_view == lit(board, "memory", (row, column), "output"), slot

@@ -41,10 +41,32 @@ def test_the_figure_holds_the_real_values_at_any_rank(shape):
     assert drawn.ravel().tolist() == engine.run(case).output.ravel().tolist()
 
 
-def test_a_pin_and_a_channel_choose_the_part_of_a_large_tensor():
+@pytest.mark.parametrize(
+    ("pin", "against"),
+    [
+        ((88, 88), None),
+        (np.array([88, 88]), None),
+        (("count", 88, 88), None),
+        (("output", 88, 88), "litert"),
+    ],
+)
+def test_a_pin_and_a_channel_choose_the_part_of_a_large_tensor(pin, against):
     case = {"op": "max_pool", "input": {"shape": [1, 90, 90, 3]}, "kernel": 2}
-    drawn = heatmaps(engine.show(case, pin=(88, 88), channel=np.int64(2)))["Output"]
+    board = engine.show(case, against=against, pin=pin, channel=np.int64(2))
+    drawn = heatmaps(board)["Textbook" if against else "Output"]
     assert drawn[-1, -1] == engine.run(case).output[0, 88, 88, 2]
+
+
+def test_a_diagnosis_opens_on_the_input_channel_that_was_asked_for():
+    case = CONV | {"input": {"shape": [1, 4, 4, 2]}, "weights": {"shape": [1, 3, 3, 2]}}
+    board = engine.show(case | {"observed": -engine.run(case).output}, input_channel=1)
+    assert board.figure().data[0].z[0].tolist() == [2, 4, 6, 8]
+
+
+def test_a_saved_diagnosis_keeps_its_fix(tmp_path):
+    engine.show(WRONG).save(tmp_path / "board.html")
+    (data,) = re.findall('id="exported">({.*?)</script>', (tmp_path / "board.html").read_text())
+    assert f"Fix: {engine.diagnose(WRONG)['explanations'][0]['fix']}" in json.loads(data)["remarks"]
 
 
 @pytest.mark.parametrize("given", [WRONG, engine.diagnose(WRONG)])
