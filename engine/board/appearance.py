@@ -1,5 +1,6 @@
 """How values look in a board's cells: their text, and their shade on a colour scale."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ ColourScale = Literal["values", "error", "amount", "plain"]
 _SENTINEL = 1e30
 # The faintest error is still plain to see.
 _LEAST_ERROR_SHADE = 0.35
+_SMALL = 0.1
 
 
 def cell_text(values: Array) -> list[str]:
@@ -24,6 +26,21 @@ def cell_text(values: Array) -> list[str]:
 def texts_where(values: Array, shown: Array) -> list[str]:
     return [
         text * held for text, held in zip(cell_text(values), shown.ravel().tolist(), strict=True)
+    ]
+
+
+def brief_texts(values: Array, texts: Sequence[str]) -> list[str] | None:
+    """For cramped cells: those texts, with the values below 0.1 cut to two decimals.
+
+    One value such as −0.0089 would otherwise leave a whole panel of real data without numbers.
+    """
+    small = (np.abs(values.astype(np.float64)) < _SMALL) & (values != 0)
+    if not small.any() or reach_of(values) < _SMALL:
+        return None
+    cells = zip(values.ravel().tolist(), texts, small.flat, strict=True)
+    return [
+        f"{value:.2f}".replace("-", "−") if is_small and text else text
+        for value, text, is_small in cells
     ]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..case.schema import Array, Json
-from .appearance import shades_of
+from .appearance import brief_texts, shades_of
 from .model import Board, Chooser, Link, Overview, Panel
 
 
@@ -41,6 +41,7 @@ def _plane_names(planes: Sequence[Chooser]) -> str:
 def _panel(panel: Panel) -> Json:
     """The browser takes a strip for a grid of one row, and stacks a volume's slices in `shades`."""
     axes, (slices, *labels) = panel.coordinates, panel.stacked_labels
+    texts = panel.texts
     return {
         "key": panel.key,
         "title": panel.title,
@@ -52,7 +53,9 @@ def _panel(panel: Panel) -> Json:
         "slices": slices,
         "shades": panel.shades,
         "scale": panel.scale,
-        "text": panel.texts,
+        "text": texts,
+        # An error must never read as 0.00.
+        "briefText": brief_texts(panel.values, texts) if panel.scale == "values" else None,
         "tags": panel.tags,
         "captions": panel.captions,
         "kinds": _codes(panel.kinds),
@@ -61,6 +64,7 @@ def _panel(panel: Panel) -> Json:
         "outlines": [outline._asdict() for outline in panel.outlines],
         "zoom": panel.zoom,
         "below": panel.below,
+        "mayWrap": panel.may_wrap,
         "joint": panel.joint,
         "brackets": [bracket._asdict() for bracket in panel.brackets],
         "fanFrom": panel.fan_from,

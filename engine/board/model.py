@@ -89,6 +89,7 @@ class Panel:
     outlines: tuple[Outline, ...] = ()
     zoom: float = 1  # the size of its cells against those of the panels beside it
     below: bool = False  # on a second shelf, under the other panels
+    may_wrap: bool = False  # it starts a second shelf, if that gives larger cells
     joint: str = ""  # a sign in front of the panel, such as × or →
     brackets: tuple[Bracket, ...] = ()
     fan_from: str = ""  # the key of the strip above, from which lines lead to this one

@@ -23,6 +23,12 @@ explanation = "{MARKUP}"
 [[step]]
 title = "No question"
 text = "Look."
+[[step]]
+title = "Volumes"
+text = "Look."
+case.input.shape = [1, 5, 5, 5, 1]
+variants.wide.kernel = 3
+against = "wide"
 """
 
 
@@ -32,6 +38,12 @@ def site(tmp_path_factory):
     (folder / "own.toml").write_text(OWN)
     assert main(["site", str(folder / "site"), "--lessons", str(folder)]) == 0
     return (folder / "site").as_uri()
+
+
+def test_a_volumes_controls_stay_in_view_on_a_low_screen(site, new_page):
+    page = new_page(viewport={"width": 1280, "height": 600})
+    page.goto(f"{site}/lessons/own/3.html")
+    expect(page.locator(".board-toolbar")).to_be_in_viewport(ratio=1)
 
 
 def test_a_learner_finds_every_slip_on_a_phone(site, new_page):
@@ -83,6 +95,31 @@ def test_half_an_answer_is_prompted_for_and_reveals_nothing(site, new_page):
     expect(board.root).to_have_attribute("data-coloured", "")
 
 
+def test_a_prediction_outlasts_back_and_a_reload_but_not_a_link(site, new_page):
+    page = new_page()
+    page.goto(f"{site}/lessons/windows/1.html")
+    predict(page, 12)
+    page.get_by_role("button", name="Next", exact=True).click()
+    expect(page).to_have_url(f"{site}/lessons/windows/2.html")
+    for come_back in (page.go_back, page.reload):
+        come_back()
+        expect(verdict(page)).to_contain_text("You said 12.")
+    page.go_forward()
+    page.get_by_role("link", name="Back").click()
+    expect(page.get_by_role("button", name="Show me")).to_be_visible()
+
+
+def test_the_colours_follow_the_theme_and_reach_an_export(site, new_page):
+    page = new_page()
+    page.goto(f"{site}/gallery/tvm_tflite_pad_zero.html")
+    board = BoardDriver(page)
+    image = board.root.locator(".heatmaplayer image").first
+    light = image.get_attribute("href")
+    page.emulate_media(color_scheme="dark")
+    expect(image).not_to_have_attribute("href", light)
+    assert image.get_attribute("href") in board.export("SVG").read_text()
+
+
 def test_a_teachers_text_stays_text(site, new_page):
     page = new_page()
     page.goto(f"{site}/index.html")
@@ -93,6 +130,8 @@ def test_a_teachers_text_stays_text(site, new_page):
         expect(page.locator(element)).to_have_text(MARKUP)
     assert page.locator("img").count() == 0
     page.get_by_role("button", name="Next", exact=True).click()
+    expect(page).to_have_url(f"{site}/lessons/own/2.html")
+    page.get_by_role("button", name="Next", exact=True).click()
     page.get_by_role("button", name="Finish").click()
     expect(page.get_by_role("heading", name="From your teacher")).to_be_visible()
 
@@ -101,7 +140,15 @@ def test_the_gallery_finds_what_the_app_finds_and_back_keeps_the_search(site, ne
     page = new_page()
     page.goto(f"{site}/gallery/index.html")
     titles = page.get_by_role("heading", level=3)
-    for query in ("zebra", "7×7 AvgPool", "quantization", "onnxruntime"):
+    for query in (
+        "zebra",
+        "7×7 AvgPool",
+        "ceil_mode, (max)",
+        "größe",
+        "-",
+        "quantiz",
+        "onnxruntime",
+    ):
         page.get_by_label("Search").fill(query)
         expect(titles).to_have_text([bug.title for bug in search(query)])
     titles.first.click()

@@ -60,19 +60,25 @@ function rules(place, theme) {
   ];
 }
 
+// Each cell's text and type size, or null if one of them would be too small to read.
+function fittedTexts({ panel, cell }, texts, digit) {
+  const largest = clamp(cell * 0.42, SMALLEST_TEXT, 17);
+  const digitsIn = (text) => Math.max(text.length - (text.includes(".") ? 0.5 : 0), 2);
+  const shown = texts.map((text, index) => (panel.kinds?.[index] === ABSENT ? "" : text));
+  const filling = shown.map((text) => (cell - 2) / (digit * digitsIn(text)));
+  if (filling.some((size) => size < SMALLEST_TEXT)) return null;
+  return shown.map((text, i) => [text, clamp(TEXT_SHARE * filling[i], SMALLEST_TEXT, largest)]);
+}
+
 // A panel has numbers in all of its cells or in none, since a blank among numbers looks empty.
 function numbers(place, theme) {
   const { panel, cell } = place;
-  const largest = clamp(cell * 0.42, SMALLEST_TEXT, 17);
   const digit = textWidth("0", `100px ${theme.font}`) / 100;
   const tagged = panel.tags && cell >= 30;
-  const texts = panel.text.map((text, index) => (panel.kinds?.[index] === ABSENT ? "" : text));
-  const digitsIn = (text) => Math.max(text.length - (text.includes(".") ? 0.5 : 0), 2);
-  const filling = texts.map((text) => (cell - 2) / (digit * digitsIn(text)));
-  const legible = filling.every((size) => size >= SMALLEST_TEXT);
-  const sizes = filling.map((size) => clamp(TEXT_SHARE * size, SMALLEST_TEXT, largest));
-  const marks = (legible ? texts : []).map((text, index) => {
-    const [[x, y], size] = [cornerOf(place, index), sizes[index]];
+  const texts =
+    fittedTexts(place, panel.text, digit) ?? fittedTexts(place, panel.briefText ?? [], digit);
+  const marks = (texts ?? []).map(([text, size], index) => {
+    const [x, y] = cornerOf(place, index);
     const position = { x: x + cell / 2, y: y + cell / 2 + size * 0.35 + (tagged ? 3 : 0) };
     return (
       text && svg("text", { ...position, "font-size": size.toFixed(1), "data-cell": index }, text)

@@ -17,6 +17,7 @@ const SLICE_HEADING = 19;
 const SMALLEST_WRAPPED_CELL = 24;
 const SMALLEST_TIGHT_CELL = 18;
 const WIDEST_STRIP_HEADING = 190;
+const WORTH_WRAPPING = 1.15;
 const GAP = 26;
 const MARGIN = 4;
 
@@ -133,6 +134,16 @@ function twoShelves(high, low, width, height, font) {
   return [...places, ...shelf(low, width, top, room * (1 - share) - bars, font, heading)];
 }
 
+// The panels of one shelf on two, if they may wrap and their cells then grow by enough.
+function wrapped(places, width, height, font) {
+  const panels = places.map(({ panel }) => panel);
+  const at = panels.findIndex(({ mayWrap }) => mayWrap);
+  if (at < 0) return null;
+  const two = twoShelves(panels.slice(0, at), panels.slice(at), width, height, font);
+  const smallest = (some) => Math.min(...some.map(({ cell }) => cell));
+  return smallest(two) > WORTH_WRAPPING * smallest(places) ? two : null;
+}
+
 function grids(panels, width, height, font) {
   const high = panels.filter((panel) => !panel.below);
   const low = panels.filter((panel) => panel.below);
@@ -141,7 +152,7 @@ function grids(panels, width, height, font) {
   const lowAt = (top) => stacked(low, width, top, LARGEST_LOW_CELL, 0.24 * height, LOW_HEADING);
   const taken = low.length ? bottomOf(lowAt(12)) : 0;
   const places = shelf(high, width, 0, height - taken - HEADING - MARGIN, font);
-  return [...places, ...lowAt(bottomOf(places) + 12)];
+  return wrapped(places, width, height, font) ?? [...places, ...lowAt(bottomOf(places) + 12)];
 }
 
 export function layOut(board, width, height, font) {

@@ -89,8 +89,9 @@ def _boxes(
     for axis in range(-min(scene.plan.rank, 2), 0):
         shown = scene.coordinates[axis]
         for edge, at in ((_FIRST_EDGES[axis], first[axis]), (_LAST_EDGES[axis], last[axis])):
-            edges[edge] = np.searchsorted(shown, np.add(at, edge in _LAST_EDGES))
-            in_view = in_view & (edge not in held or np.isin(at, shown))
+            edges[edge] = shown.searchsorted(at + (edge in _LAST_EDGES))
+            if edge in held:
+                in_view = in_view & (shown.take(shown.searchsorted(at), mode="clip") == at)
     columns = (np.ravel(part).tolist() for part in np.broadcast_arrays(in_view, *edges.values()))
     return [
         dict(zip(edges, box, strict=True)) if seen else None

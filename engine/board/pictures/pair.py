@@ -166,7 +166,7 @@ def _panels(plan: Plan, halves: Sequence[_Half], gap: Panel, viewport: Viewport)
         if scene:
             source = replace(input_panel(scene, f"{prefix}input"), subtitle=padding_of(scene.plan))
             # The first side is the case as the user gave it, so only that one takes edits.
-            yield replace(source, typing=None) if prefix else source
+            yield replace(source, typing=None, may_wrap=plan.rank == 2) if prefix else source
         unknown = Kind.UNDEFINED if side.values is None else Kind.UNKNOWN
         yield replace(
             gap,

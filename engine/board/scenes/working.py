@@ -135,9 +135,10 @@ def _abridged(
         real = np.take(visited, np.argsort(sign * np.take(values, visited).astype(float))).tolist()
     else:
         real = [tap for tap in visited if not pads[tap]]
-    more, padding = len(real[_FIRST_TERMS:]), len(visited) - len(real)
+    shown = real if len(real) <= _FIRST_TERMS + 1 else real[:_FIRST_TERMS]
+    more, padding = len(real) - len(shown), len(visited) - len(real)
     rest = [f"… {more} more"] if more else []
-    return real[:_FIRST_TERMS], rest + [marked(counted(padding, "padding tap"))] * bool(padding)
+    return shown, rest + [marked(counted(padding, "padding tap"))] * bool(padding)
 
 
 def _other_terms(scene: Scene, values: Array, weights: Sequence[float] | None) -> list[list[str]]:

@@ -14,6 +14,7 @@ from .palette import FAINT, INK, stops_of
 
 # All in pixels.
 _CELL, _GAP, _HEADING, _LEAST_PANEL, _WIDEST = 40, 56, 64, 80, 1300
+_TEXT_ROOM = 60  # a text's length times its type size, where it fills a cell
 _MARGIN = {"l": 40, "r": 20, "t": 50, "b": 20}
 
 
@@ -49,10 +50,11 @@ def figure_of(board: Board) -> Figure:
 
 
 def _laid_out(board: Board) -> Iterator[tuple[Grid, int, int]]:
-    """Each grid with its left and top edge. Grids fill lines, and a strip has a line to itself."""
+    """Each grid with its left and top edge. A strip, or a pair's second side, starts a line."""
     left, top, tallest = 0, _HEADING, 0
     for grid in grids_of(board):
-        if left and (grid.panel.values.ndim == 1 or left + _width_of(grid) > _WIDEST):
+        starts_a_line = grid.panel.values.ndim == 1 or grid.panel.may_wrap
+        if left and (starts_a_line or left + _width_of(grid) > _WIDEST):
             left, top, tallest = 0, top + tallest + _HEADING, 0
         yield grid, left, top
         left, tallest = left + _width_of(grid) + _GAP, max(tallest, len(grid.cells) * _CELL)
@@ -65,6 +67,7 @@ def _width_of(grid: Grid) -> int:
 def _heatmap(grid: Grid) -> Json:
     panel = grid.panel
     values = grid.of(panel.values).astype(np.float64)
+    longest = max(1, *map(len, panel.texts))
     reach = panel.reach or reach_of(panel.values, panel.centre) or 1
     return {
         "type": "heatmap",
@@ -72,7 +75,7 @@ def _heatmap(grid: Grid) -> Json:
         "z": np.where(grid.of(panel.cell_kinds) == Kind.ABSENT, np.nan, values),
         "text": [list(map(_as_text, row)) for row in grid.of(panel.texts).tolist()],
         "texttemplate": "%{text}",
-        "textfont": {"color": INK, "size": 11},
+        "textfont": {"color": INK, "size": min(11, _TEXT_ROOM / longest)},
         "hoverinfo": "z+name",
         "colorscale": stops_of(panel.scale),
         "zmin": panel.centre - reach,

@@ -29,7 +29,8 @@ _FAMILIES = (
 
 
 def words_in(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold().replace("×", "x"))
+    """The static course has no Python, so its site.js splits a query in the same way."""
+    return re.findall(r"[^\W_]+", text.lower().replace("×", "x"))
 
 
 def searchable(text: str, names: Iterable[str]) -> str:

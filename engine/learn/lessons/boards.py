@@ -14,12 +14,11 @@ from .concealment import concealed
 from .example import Example
 from .lesson import LessonStep
 
-_COLUMNS_IN_A_ROW = 16
 _PAGES = {"indirection": "indirection", "zero_pointer": "zero-pointer"}
 
 
 def step_board(step: LessonStep, view: View, answered: bool) -> Board:
-    board = _shelved(_whole_board(step, view))
+    board = _whole_board(step, view)
     if answered or step.question is None:
         return board
     board = concealed(board, step.question.secret)
@@ -57,18 +56,6 @@ def _with_depth(panel: Panel, example: Example) -> Panel:
     if panel.key != "input" or panel.values.ndim < 3:
         return panel
     return replace(panel, subtitle=f"{size_text(example.plan.case.input_size)} in all")
-
-
-def _shelved(board: Board) -> Board:
-    """A wide pair does not fit beside the lesson's text, so its second half goes below."""
-    keys = [panel.key for panel in board.panels]
-    columns = sum(panel.values.shape[-1] for panel in board.panels)
-    grids = all(panel.values.ndim == 2 for panel in board.panels)  # the others come stacked
-    if "other_input" not in keys or not grids or columns <= _COLUMNS_IN_A_ROW:
-        return board
-    second = keys.index("other_input")
-    panels = (replace(panel, below=index >= second) for index, panel in enumerate(board.panels))
-    return replace(board, panels=tuple(panels))
 
 
 def _side(example: Example) -> Side:

@@ -158,6 +158,15 @@ def test_the_line_of_arithmetic(case, line):
     assert line in caption(drawn(case, "window"), "output", 0, 0)
 
 
+def test_cramped_cells_may_round_small_values_but_no_error():
+    values = np.float32([-0.0089, 0, 0.5, 0.014]).reshape(1, 2, 2, 1)
+    plan = planned(pool(input=values, kernel=1))
+    board = pair_board(Side("", plan), Side("", None, 2 * values), View())
+    source, *_, gap = json.loads(encode(board))["panels"]
+    assert source["briefText"] == ["−0.01", "0", "0.5", "0.01"]
+    assert (gap["briefText"], gap["text"][0]) == (None, "−0.0089")
+
+
 def test_a_wrapped_coordinate_is_spelled_out():
     line = caption(drawn(conv(padding=1), "zero_pointer"), "pointers", 0, 1)
     assert "y = 0×1 + 0 − 1 = −1; unsigned, 18446744073709551615 < 4 is false" in line

@@ -3,7 +3,7 @@
 import { Board } from "../../../board/browser/board.js";
 import { html } from "../../../board/browser/dom.js";
 
-const PANELS_HEIGHT = 440;
+const PANELS_HEIGHT = 540;
 const PATIENCE_MILLISECONDS = 3000;
 const WITHOUT_KERNEL =
   "Scrolling and other channels need the kernel that ran this cell, and it is busy or gone. " +
