@@ -8,9 +8,12 @@ from typing import Self
 from .model import Pin
 from .scenes.viewport import Viewport, shown_range
 
+_PLANES = "batch", "channel", "input_channel"
 # What a board reports when the user moves. A link's parameters have the same names.
-MOVES = ("pin", "origin", "batch", "channel", "input_channel", "zoom")
+MOVES = ("pin", "origin", *_PLANES, "zoom")
 
+# These have a cell for each output, and so they scroll together.
+_PER_OUTPUT_PANELS = "output", "total", "divisor", "count", "other_output", "difference"
 _POSITION = re.compile(r"-?[0-9]{1,12}(,-?[0-9]{1,12}){0,2}")
 
 
@@ -30,14 +33,15 @@ class View:
         """Read texts such as `pin="output,2,0"`. One that makes no sense is left at its default."""
         panel, _, place = texts.get("pin", "").partition(",")
         position = _position(place) if panel.isidentifier() else None
-        batch, channel, input_channel = (_index(texts.get(key, "")) for key in MOVES[2:5])
+        batch, channel, input_channel = (_index(texts.get(key, "")) for key in _PLANES)
         pin = Pin(panel, position) if position else None
         origin, zoom = (_position(texts.get(key, "")) for key in ("origin", "zoom"))
         return cls(pin, origin, batch, channel, input_channel, zoom=zoom)
 
     def viewport(self, lead: str, size: Sequence[int], most: Sequence[int]) -> Viewport:
-        """The part of the lead panel to show. It scrolls to keep a pin on that panel in sight."""
-        pinned = self.pin.position if self.pin and self.pin.panel == lead else None
+        """The part of the lead panel to show. It scrolls to keep a pinned output in sight."""
+        together = _PER_OUTPUT_PANELS if lead in _PER_OUTPUT_PANELS else (lead,)
+        pinned = self.pin.position if self.pin and self.pin.panel in together else None
         # A position may be left over from a case of another rank.
         focus, origin = (
             given if given and len(given) == len(size) else (None,) * len(size)

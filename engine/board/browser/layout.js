@@ -5,9 +5,7 @@ import { clamp, textWidth } from "./dom.js";
 import { SLICE_GAP, placed } from "./places.js";
 import { railBottom, withRail, withRoomForRail } from "./rail.js";
 import { layOutStrips } from "./strips.js";
-
-export const TITLE_FONT = "600 15px";
-export const SUBTITLE_FONT = "12.5px";
+import { SUBTITLE_FONT, TITLE_FONT } from "./theme.js";
 
 const STACK_BELOW_WIDTH = 520;
 const LARGEST_CELL = 60;
@@ -19,11 +17,12 @@ const SLICE_HEADING = 19;
 const SMALLEST_WRAPPED_CELL = 24;
 const SMALLEST_TIGHT_CELL = 18;
 const WIDEST_STRIP_HEADING = 190;
+const WORTH_WRAPPING = 1.15;
 const GAP = 26;
 const MARGIN = 4;
 
 // Panels with longer numbers get larger cells; panels of one shape get the same.
-function appetite(panel, _, panels) {
+function relativeCell(panel, panels) {
   const shape = ({ rows, columns }) => `${rows.length},${columns.length}`;
   const texts = panels.filter((other) => shape(other) === shape(panel)).flatMap(({ text }) => text);
   const longest = texts.reduce((most, text) => Math.max(most, text.length), 0);
@@ -59,11 +58,11 @@ function fitted(panel, largest, width, height, across = panel.slices.length) {
 function shelf(panels, width, top, height, font, heading = HEADING) {
   const oneLine = heading === TIGHT_HEADING;
   const headings = panels.map((panel) => headingWidth(panel, font, oneLine));
-  const appetites = panels.map(appetite);
+  const ratios = panels.map((panel) => relativeCell(panel, panels));
   let cells, spans, spare;
   for (let base = LARGEST_CELL; base >= 1; base -= 0.5) {
     cells = panels.map((panel, i) =>
-      fitted(panel, Math.min(base * appetites[i], LARGEST_CELL), width, height),
+      fitted(panel, Math.min(base * ratios[i], LARGEST_CELL), width, height),
     );
     const fairShare = (0.7 * width) / panels.length;
     spans = panels.map((panel, i) => {
@@ -135,6 +134,16 @@ function twoShelves(high, low, width, height, font) {
   return [...places, ...shelf(low, width, top, room * (1 - share) - bars, font, heading)];
 }
 
+// The panels of one shelf on two, if they may wrap and their cells then grow by enough.
+function wrapped(places, width, height, font) {
+  const panels = places.map(({ panel }) => panel);
+  const at = panels.findIndex(({ mayWrap }) => mayWrap);
+  if (at < 0) return null;
+  const two = twoShelves(panels.slice(0, at), panels.slice(at), width, height, font);
+  const smallest = (some) => Math.min(...some.map(({ cell }) => cell));
+  return smallest(two) > WORTH_WRAPPING * smallest(places) ? two : null;
+}
+
 function grids(panels, width, height, font) {
   const high = panels.filter((panel) => !panel.below);
   const low = panels.filter((panel) => panel.below);
@@ -143,7 +152,7 @@ function grids(panels, width, height, font) {
   const lowAt = (top) => stacked(low, width, top, LARGEST_LOW_CELL, 0.24 * height, LOW_HEADING);
   const taken = low.length ? bottomOf(lowAt(12)) : 0;
   const places = shelf(high, width, 0, height - taken - HEADING - MARGIN, font);
-  return [...places, ...lowAt(bottomOf(places) + 12)];
+  return wrapped(places, width, height, font) ?? [...places, ...lowAt(bottomOf(places) + 12)];
 }
 
 export function layOut(board, width, height, font) {

@@ -1,12 +1,13 @@
 """What `show` returns."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import index
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ...board.assets import standalone_page
 from ...board.encoding import encode
@@ -36,9 +37,8 @@ class Shown:
                 f"save writes HTML, so {Path(path).name!r} must end in .html. For a picture, use "
                 "the board's PNG and SVG buttons, or figure()."
             )
-        exported = json.dumps(_message(self._board, self._view)).replace("<", "\\u003c")
-        slot = 'id="exported">'
-        Path(path).write_text(standalone_page().replace(slot, slot + exported, 1), encoding="utf-8")
+        exported = _message(self._board, self._view) | {"remarks": self._subject.remarks}
+        Path(path).write_text(standalone_page(exported), encoding="utf-8")
 
     def figure(self) -> "Figure":
         """The panels in view, as the heatmaps of an ordinary Plotly figure."""
@@ -47,7 +47,7 @@ class Shown:
         return figure_of(self._board)
 
     def __repr__(self) -> str:
-        lines = map(printable, filter(None, (self._board.title, *self._subject.remarks)))
+        lines = map(printable, (self._board.title, *self._subject.remarks))
         return "\n".join(
             [*lines, "A notebook draws this board. Elsewhere, use .save('board.html')."]
         )
@@ -104,7 +104,7 @@ def _whole(name: str, value: Any) -> int:
 
 
 def _as_pin(pin: Sequence[int | str] | int, lead: str) -> Pin:
-    parts = list(pin) if isinstance(pin, Sequence) and not isinstance(pin, str) else [pin]
+    parts = np.array(pin, object, ndmin=1).tolist()
     panel = str(parts.pop(0)) if parts[1:] and isinstance(parts[0], str) else lead
     return Pin(panel, tuple(_whole("pin", part) for part in parts))
 

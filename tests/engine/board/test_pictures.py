@@ -69,7 +69,7 @@ def test_every_picture_of_recorded_cases_shows_the_engines_output(runtime):
             shown, boards = panel(board, "output"), boards + 1
             if output is not None:
                 plane = channels_last(output, plan.case.layout)[-1, :, :, -1]
-                expected = plane[np.ix_(shown.rows, shown.columns)]
+                expected = plane[np.ix_(*shown.coordinates)]
                 np.testing.assert_allclose(shown.values, expected, rtol=1e-4, atol=1e-4)
     assert boards
 
@@ -94,10 +94,10 @@ def test_changing_one_pointer_changes_exactly_the_outputs_drawn_as_reading_it(ca
     before, pointers = engine.run(case).output, planned(case).buffer.pointers
     board = drawn(case, "indirection")
     memory, output = panel(board, "memory"), panel(board, "output")
-    in_view, pitch = set(places(output)), int(memory.subtitle.split(", ")[1].split()[0])
-    checked = 0
+    in_view, checked = set(places(output)), 0
+    first_slots = dict(zip(memory.coordinates[0], map(int, memory.labels[0]), strict=True))
     for row, column in places(memory):
-        if (slot := row * pitch + column) < len(pointers):
+        if (slot := first_slots[row] + column) < len(pointers):
             after = engine.run(case | {"redirects": [[slot, int(pointers[slot] == 0)]]}).output
             changed = {tuple(at) for at in np.argwhere((before != after).any(axis=(0, 3)))}
             assert changed & in_view == lit(board, "memory", (row, column), "output"), slot
@@ -114,7 +114,7 @@ def test_a_pixel_lights_every_slot_that_points_at_it():
 
 def test_the_four_kinds_of_cell():
     ceil = panel(drawn(pool(6, stride=2, padding=1, ceil_mode=True), "pooling"), "input")
-    assert list(ceil.columns) == list(range(-1, 8))
+    assert ceil.coordinates[1] == list(range(-1, 8))
     assert ceil.kinds[3].tolist() == [Kind.PADDING, *[Kind.PIXEL] * 6, Kind.PADDING, Kind.OVERHANG]
     floor = panel(drawn(pool(6, stride=2), "pooling"), "input")
     assert floor.flags[0].tolist() == [Flag.NONE] * 5 + [Flag.UNREAD]
@@ -122,7 +122,7 @@ def test_the_four_kinds_of_cell():
 
 def test_a_separate_pad_is_drawn_as_padding_that_holds_its_value():
     shown = panel(drawn(pool(2, padding=1, pad_value=7), "pooling"), "input")
-    assert list(shown.rows) == [-1, 0, 1, 2]
+    assert shown.coordinates[0] == [-1, 0, 1, 2]
     assert shown.values[1].tolist() == [7, 1, 2, 7]
     assert shown.kinds[1].tolist() == [Kind.PADDING, Kind.PIXEL, Kind.PIXEL, Kind.PADDING]
 
@@ -156,6 +156,15 @@ def test_an_undefined_output_still_has_a_picture():
 )
 def test_the_line_of_arithmetic(case, line):
     assert line in caption(drawn(case, "window"), "output", 0, 0)
+
+
+def test_cramped_cells_may_round_small_values_but_no_error():
+    values = np.float32([-0.0089, 0, 0.5, 0.014]).reshape(1, 2, 2, 1)
+    plan = planned(pool(input=values, kernel=1))
+    board = pair_board(Side("", plan), Side("", None, 2 * values), View())
+    source, *_, gap = json.loads(encode(board))["panels"]
+    assert source["briefText"] == ["−0.01", "0", "0.5", "0.01"]
+    assert (gap["briefText"], gap["text"][0]) == (None, "−0.0089")
 
 
 def test_a_wrapped_coordinate_is_spelled_out():
