@@ -100,7 +100,7 @@ def _described(space: CaseSpace, case: Case) -> Json:
     tensor = case.input
     told: Json = {"runtime": case.runtime, "dtype": tensor.dtype, "rank": case.rank}
     told |= {"batch": case.batch, "size": case.input_size, "channels": case.channels}
-    own = {"kernel": case.kernel_size, "bias": case.bias and case.bias.array}
+    own: Json = {"kernel": case.kernel_size, "bias": case.bias and case.bias.array}
     own |= {"scale": tensor.scale, "zero_point": tensor.zero_point}
     told |= {key: own[key] if key in own else getattr(case, key) for key in space.options}
     if case.weights:

@@ -103,7 +103,7 @@ def _gives(causes: Causes, replies: list[Reply], allowed: int) -> bool:
         except CaseError:
             return False
         wrong = wrong_cells(reply.case, plan, np.where(unknown, values, reply.output))
-        allowed -= np.count_nonzero(wrong)
+        allowed -= int(wrong.sum())
         errors = values[wrong].astype(float) - reply.output[wrong]
         if unknown.all() or allowed < 0 or not (np.abs(errors) <= 1).all():
             return False

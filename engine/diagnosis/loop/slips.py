@@ -103,15 +103,17 @@ def _in_lines(loop: KernelLoop, names: Sequence[str], extra: float = 0) -> Itera
         spellings = [line.formula, *([_multiplied_out(line.formula)] * name.endswith("_at"))]
         for place, spelling in enumerate(dict.fromkeys(spellings)):
             edits = _other_folds(spelling) if line.kind == "fold" else editor.of(spelling)
-            for formula, cost, *parts in edits:
+            for formula, cost, meant, written in edits:
                 if formula not in seen:
                     seen.add(formula)
-                    yield Slip(loop.style, {name: formula}, cost + extra + place / 2, *parts)
+                    yield Slip(
+                        loop.style, {name: formula}, cost + extra + place / 2, meant, written
+                    )
         if loop.plan.rank > 1 and _is_of_last_axis(name):
             editor = Editor(loop, False, line.sees, one_axis=True)
-            for formula, cost, *parts in editor.of(line.formula):
+            for formula, cost, meant, written in editor.of(line.formula):
                 changes = on_every_axis(loop, {name: formula})
-                yield Slip(loop.style, changes, cost + extra + 1, *parts)
+                yield Slip(loop.style, changes, cost + extra + 1, meant, written)
 
 
 def _other_folds(formula: Formula) -> Iterator[_Edit]:
@@ -124,8 +126,8 @@ def _in_quantities(loop: KernelLoop, spared: Set[str]) -> Iterator[Slip]:
     used = set().union(*(names_in(line.formula) for line in loop.lines.values())) - spared
     for name in (one for one in loop.quantities if one in used and not one.startswith("out_")):
         edits = Editor(loop, name in _LEVELS).of(name) if name not in _VALUES else ()
-        for formula, cost, *parts in edits:
-            yield Slip(loop.style, {name: formula}, cost + 0.7, *parts)
+        for formula, cost, meant, written in edits:
+            yield Slip(loop.style, {name: formula}, cost + 0.7, meant, written)
         if loop.plan.rank > 1 and _is_of_last_axis(name):
             other = _renamed(name, axis_names(2)[0])
             yield Slip(loop.style, {other: name, name: other}, SMALL, name, other)
@@ -142,9 +144,9 @@ def _at_tile_edges(loop: KernelLoop, spared: Set[str]) -> Iterator[Slip]:
                 if name not in loop.lines or name in spared:
                     continue
                 editor = Editor(tiled, False, within={lane, base, tile})
-                for formula, cost, *parts in editor.of(loop.lines[name].formula):
+                for formula, cost, meant, written in editor.of(loop.lines[name].formula):
                     changes = {tile: length, name: formula}
-                    yield Slip(loop.style, changes, cost + 2 + length / 64, *parts)
+                    yield Slip(loop.style, changes, cost + 2 + length / 64, meant, written)
 
 
 class Editor:

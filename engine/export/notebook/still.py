@@ -17,7 +17,7 @@ def still(board: Board) -> str:
 def _table(grid: Grid) -> str:
     panel = grid.panel
     heads = "".join(f"<th>{escape(label)}</th>" for label in ["", *grid.column_labels])
-    tables = map(grid.of, (panel.texts, panel.cell_kinds, panel.shades))
+    tables = grid.of(panel.texts), grid.of(panel.cell_kinds), grid.of(panel.shades)
     rows = "".join(
         f"<tr><th>{escape(label)}</th>{''.join(map(partial(_cell, panel.scale), *row))}</tr>"
         for label, *row in zip(grid.row_labels, *tables, strict=True)

@@ -38,7 +38,7 @@ def placing_of(call: Call, size: int, output_size: int, scale: float) -> Callabl
         "align_corners": lambda at: at * (size - 1) / max(output_size - 1, 1),
     }
     if call.attribute("multiplies_by_step"):  # LiteRT does, and so may round to another pixel
-        step, corner_step = np.float32([1 / scale, (size - 1) / max(output_size - 1, 1)])
+        step, corner_step = map(np.float32, (1 / scale, (size - 1) / max(output_size - 1, 1)))
         placings |= {
             "asymmetric": lambda at: at * step,
             "tf_half_pixel_for_nn": lambda at: (at + half) * step,

@@ -107,8 +107,8 @@ def _counting_margins(values: Array) -> list[str]:
 
 def _first_column_rises(values: Array) -> bool:
     """In the output for a ramp every column does, so that is no sign of a clock."""
-    rises = (np.diff(values, axis=0) > 0).all(axis=0)
-    return len(values) > 2 and rises[0] and not rises.all()
+    rises = np.diff(values, axis=0) > 0
+    return bool(len(values) > 2 and rises[:, 0].all() and not rises.all())
 
 
 def without_totals(

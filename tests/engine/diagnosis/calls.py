@@ -31,7 +31,7 @@ def causes_of(case, observed):
 
 
 def random_call(random, op, rank=2, adaptive=False):
-    """A call on which its runtime and the plain kernel agree but for rounding, and their outputs."""
+    """A call where its runtime and the plain kernel agree but for rounding, and their outputs."""
     while True:
         case = _drawn(random, op, rank, adaptive)
         output, kernel = engine.run(case).output, Kernel(case)
