@@ -25,7 +25,8 @@ def is_scattered(standing: Standing) -> bool:
     """
     evidence, (computed, wrong, _) = standing.evidence, standing.check
     # Where the input is flat, a wrong place reads the same as the right one.
-    varied = standing.checked & (computed != np.median(computed.flat[:: computed.size // 999 + 1]))
+    sample = np.sort(computed.flat[:: computed.size // 999 + 1])
+    varied = standing.checked & (computed != sample[len(sample) // 2])
     if _RARE * np.count_nonzero(wrong) > np.count_nonzero(varied):
         return False
     images, places, channels = np.unravel_index(np.flatnonzero(wrong), wrong.shape)

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.serving import settle
+from tests.browser.serving import choose, settle
 from tests.browser.test_diagnose import paste
 
 POOL = {"op": "max_pool", "kernel": 2, "input": {"shape": [1, 3, 3, 1]}}
@@ -30,8 +30,6 @@ def test_weights_that_fit_two_orders_are_asked_about(visit):
     box.fill("[[[[1, 2], [3, 4]], [[5, 6], [7, 8]]]]")
     box.press("Control+Enter")
     settle(page)
-    page.get_by_role("combobox", name="In which order").click()
-    page.get_by_role("option", name="OIHW").click()
-    settle(page)
+    choose(page, "In which order", "OIHW", exact=False)
     page.get_by_text("Change how it is read").click()
     expect(page.get_by_role("combobox", name="Element type")).to_be_visible()

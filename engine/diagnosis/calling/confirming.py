@@ -26,7 +26,7 @@ from .replies import Reply
 
 # A kernel that scales in a float type of its own settles near ties by no rule. So a cause may miss
 # this share of the plainly wrong cells by one step.
-_NEAR_TIES = 0.01
+_NEAR_TIES = 0.05
 _WRAPS = "Nothing clamps the result, so it wraps around."
 
 Causes = tuple[Cause, ...]

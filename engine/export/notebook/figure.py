@@ -9,7 +9,7 @@ from plotly.graph_objects import Figure
 from ...board.appearance import reach_of
 from ...board.model import Board, Kind
 from ...case.schema import Json
-from .grids import Grid, grids_of
+from .grids import CellGrid, grids_of
 from .palette import FAINT, INK, stops_of
 
 # All in pixels.
@@ -49,7 +49,7 @@ def figure_of(board: Board) -> Figure:
     return Figure(traces, layout)
 
 
-def _laid_out(board: Board) -> Iterator[tuple[Grid, int, int]]:
+def _laid_out(board: Board) -> Iterator[tuple[CellGrid, int, int]]:
     """Each grid with its left and top edge. A strip, or a pair's second side, starts a line."""
     left, top, tallest = 0, _HEADING, 0
     for grid in grids_of(board):
@@ -60,11 +60,11 @@ def _laid_out(board: Board) -> Iterator[tuple[Grid, int, int]]:
         left, tallest = left + _width_of(grid) + _GAP, max(tallest, len(grid.cells) * _CELL)
 
 
-def _width_of(grid: Grid) -> int:
+def _width_of(grid: CellGrid) -> int:
     return max(len(grid.column_labels) * _CELL, _LEAST_PANEL)
 
 
-def _heatmap(grid: Grid) -> Json:
+def _heatmap(grid: CellGrid) -> Json:
     panel = grid.panel
     values = grid.of(panel.values).astype(np.float64)
     longest = max(1, *map(len, panel.texts))
@@ -86,7 +86,7 @@ def _heatmap(grid: Grid) -> Json:
     }
 
 
-def _frames(grid: Grid) -> Iterator[Json]:
+def _frames(grid: CellGrid) -> Iterator[Json]:
     """A dotted frame marks each cell that is no pixel, such as padding."""
     line = {"color": FAINT, "width": 1, "dash": "dot"}
     plain = np.isin(grid.of(grid.panel.cell_kinds), (Kind.PIXEL, Kind.ABSENT))

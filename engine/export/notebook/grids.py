@@ -9,7 +9,7 @@ from ...board.model import Board, Panel
 from ...case.schema import Array
 
 
-class Grid(NamedTuple):
+class CellGrid(NamedTuple):
     """A panel, or one slice of a volume. A strip is a grid of one row."""
 
     panel: Panel
@@ -23,9 +23,9 @@ class Grid(NamedTuple):
         return np.ravel(per_cell)[self.cells]
 
 
-def grids_of(board: Board) -> Iterator[Grid]:
+def grids_of(board: Board) -> Iterator[CellGrid]:
     for panel in board.panels:
         slices, rows, columns = panel.stacked_labels
         cells = np.arange(panel.values.size).reshape(len(slices), len(rows), len(columns))
         for name, part in zip(slices, cells, strict=True):
-            yield Grid(panel, ", ".join(filter(None, [panel.title, name])), rows, columns, part)
+            yield CellGrid(panel, ", ".join(filter(None, [panel.title, name])), rows, columns, part)

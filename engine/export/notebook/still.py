@@ -4,7 +4,7 @@ from functools import partial
 from html import escape
 
 from ...board.model import Board, Kind
-from .grids import Grid, grids_of
+from .grids import CellGrid, grids_of
 from .palette import FAINT, INK, colour_of
 
 
@@ -14,7 +14,7 @@ def still(board: Board) -> str:
     return f"<div>{tables}<p><small>{note}</small></p></div>"
 
 
-def _table(grid: Grid) -> str:
+def _table(grid: CellGrid) -> str:
     panel = grid.panel
     heads = "".join(f"<th>{escape(label)}</th>" for label in ["", *grid.column_labels])
     tables = grid.of(panel.texts), grid.of(panel.cell_kinds), grid.of(panel.shades)

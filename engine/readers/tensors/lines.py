@@ -56,7 +56,7 @@ _AS_ONES = str.maketrans("0123456789", "1" * 10)
 SUBSCRIPT, BARE = "[", ""  # the axis of an index that names none
 
 
-class Field(NamedTuple):
+class LineField(NamedTuple):
     """Values that stand together on a line, and the words before them."""
 
     values: slice
@@ -71,7 +71,7 @@ class LineForm:
     """Where the parts of a line stand. A log has many lines, but they differ only in digits."""
 
     pattern: str
-    fields: tuple[Field, ...] = ()
+    fields: tuple[LineField, ...] = ()
     axes: tuple[str, ...] = ()  # of each index
     indices: tuple[slice, ...] = ()
     words: tuple[slice, ...] = ()
@@ -106,7 +106,7 @@ def _spans_between(spans: list[tuple[int, int]], line: str) -> list[slice]:
 def _form(pattern: str) -> LineForm:
     # A row such as `err err err` is the output of a kernel, and no title.
     if _ONLY_NUMBERS.fullmatch(pattern) or _ONE_WORD_REPEATED.fullmatch(pattern):
-        return LineForm(pattern, (Field(slice(None), len(_CELL.findall(pattern))),))
+        return LineForm(pattern, (LineField(slice(None), len(_CELL.findall(pattern))),))
     checkpoint()
     # What has been understood is blanked out, so that everything else keeps its place.
     line = STATED_SHAPE.sub(lambda shape: " " * len(shape[0]), pattern)
@@ -124,12 +124,12 @@ def _form(pattern: str) -> LineForm:
     return LineForm(pattern, tuple(fields), tuple(axes), tuple(indices), tuple(words), label)
 
 
-def _field(line: str, before: slice, end: int) -> Field:
+def _field(line: str, before: slice, end: int) -> LineField:
     words, start = re.sub(r"<+", "<", line[before]).strip(), before.stop
     if not re.search(r"[\w<]", words):  # Only empty cells stand before the values.
         words, start = "", start - len(re.split("[=:>]", line[before])[-1])
     width, near = len(_CELL.findall(line[start:end].replace("...", ""))), words[-300:]
-    return Field(slice(start, end), width, words, last_words(near), names_tensor(near))
+    return LineField(slice(start, end), width, words, last_words(near), names_tensor(near))
 
 
 def last_words(text: str) -> str:

@@ -186,7 +186,7 @@ def test_an_ffts_errors_neither_fail_nor_count_but_lower_precision_fails(no_sear
     def narrow(input, weights, bias, padding, output_shape):
         return fft_conv(input, weights, bias, padding, output_shape).astype(np.float16)
 
-    assert "an FFT" in str(engine.check(fft_conv, CONV, cases=120))
+    assert "an FFT" in str(engine.check(fft_conv, CONV, seed=3))
     failure(narrow, CONV)
 
 

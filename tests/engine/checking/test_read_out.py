@@ -113,13 +113,22 @@ def test_an_integer_slip_is_found_together_with_the_kernels_rounding_and_wrappin
     kernel, partial = SLIPPED[name]
     case = layer(partial["op"], 1, 4, 5, 2, dtype="int8", kernel=2)
     if "weights" in case:
-        case["output"] = {"scale": 2.9, "zero_point": 3}
+        case["output"] = {"scale": 2.93, "zero_point": 3}
     found = engine.diagnose(case, kernel=kernel)["explanations"][0]
     assert words in found["title"]
     assert "truncates" not in found["title"]
     fresh = with_fresh_data(case, np.random.default_rng(3))
     seen = PythonKernel(kernel, fresh)(Case.parse(fresh), plan_to_draw(Case.parse(fresh)))
     assert np.array_equal(engine.run(fresh | {"as_if": found["as_if"]}).output, seen)
+
+
+def test_a_cause_that_misses_only_ties_is_named_with_a_doubt():
+    # One total in 58 is a tie, which this kernel settles in float64 and so by no rule.
+    case = layer("conv", 1, 4, 5, 2, dtype="int8", kernel=2)
+    case["output"] = {"scale": 2.9, "zero_point": 3}
+    told = engine.diagnose(case, kernel=SLIPPED["folded_int8, no clamp"][0])
+    assert "not clamped" in told["explanations"][0]["title"]
+    assert "one step off" in told["doubt"]
 
 
 def test_a_right_kernel_agrees():
