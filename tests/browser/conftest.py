@@ -36,6 +36,11 @@ _REPORT_EXCEPTIONS = """new MutationObserver(() => {
   if (shown) window.reportException(shown.textContent);
 }).observe(document, {childList: true, subtree: true})"""
 
+# A section takes half a second to unfold, and a list that opens meanwhile closes again.
+_UNFOLD_AT_ONCE = """HTMLDetailsElement.prototype.animate = function (keyframes) {
+  return Element.prototype.animate.call(this, keyframes, 0);
+}"""
+
 
 class User:
     """A browser profile. It notes errors, exceptions and outside requests on all of its pages."""
@@ -45,8 +50,8 @@ class User:
         context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options)
         context.set_default_timeout(_PATIENCE)
         context.expose_function("reportException", lambda text: self.problems.add(text))
-        context.add_init_script(_REPORT_EXCEPTIONS)
-        context.add_init_script(SETTLING)
+        for script in (_REPORT_EXCEPTIONS, _UNFOLD_AT_ONCE, SETTLING):
+            context.add_init_script(script)
         context.on("request", lambda request: self._note_outside(request.url))
         context.on("weberror", lambda error: self.problems.add(f"page error: {error.error}"))
         self.context = context

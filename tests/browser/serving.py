@@ -141,8 +141,6 @@ def set_number(page, label, value):
 
 
 def choose(page, label, option, exact=True):
-    box = page.get_by_role("combobox", name=label)
-    box.hover()  # a list that opens while the page still scrolls to it closes again
-    box.click()
+    page.get_by_role("combobox", name=label).click()
     page.get_by_role("option", name=option, exact=exact).click()
     settle(page)
