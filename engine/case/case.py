@@ -20,7 +20,7 @@ from .observed import Observed
 from .operators import OPERATORS, Operator
 from .outline import TENSOR_KEYS, TensorOutline, outline_of
 from .per_axis import Counts, Positives, as_pads, input_rank
-from .schema import Array, CaseFile, Json, Keyword, Positive, is_digits, json_value
+from .schema import Array, CaseFile, Keyword, Positive, is_digits
 from .tensor import DType, Quantization, Tensor
 from .weight_orders import OHWI, as_ohwi, weight_order
 
@@ -166,11 +166,10 @@ class Case(CaseFile):
         tensors = {key: getattr(blank, key).holding(given[key]) for key in TENSOR_KEYS & {*outline}}
         return blank.model_copy(update=tensors)
 
-    def to_json(self) -> Json:
-        defaults = {key: json_value(getattr(self, key)) for key in _PLAIN if self.is_plain(key)}
-        defaults["layout"] = layout_at(self.rank, "NHWC")
-        given = super().to_json()
-        return {key: value for key, value in given.items() if defaults.get(key) != value}
+    def is_default(self, key: str) -> bool:
+        if key == "layout":
+            return self.layout == layout_at(self.rank, "NHWC")
+        return (key in _PLAIN and self.is_plain(key)) or super().is_default(key)
 
     def is_plain(self, option: str) -> bool:
         """Whether the stride, dilation, padding or output padding is its default on every axis."""

@@ -112,11 +112,12 @@ class Schema(BaseModel):
 
     def to_json(self) -> Json:
         """The keys that differ from their defaults, ready for `json.dumps`."""
-        return {
-            key: json_value(value)
-            for key, field in type(self).model_fields.items()
-            if isinstance(value := getattr(self, key), np.ndarray) or value != field.default
-        }
+        keys = (key for key in type(self).model_fields if not self.is_default(key))
+        return {key: json_value(getattr(self, key)) for key in keys}
+
+    def is_default(self, key: str) -> bool:
+        value = getattr(self, key)
+        return not isinstance(value, np.ndarray) and value == type(self).model_fields[key].default
 
 
 class CaseFile(Schema):

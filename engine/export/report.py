@@ -56,9 +56,8 @@ def call_text(case: Case) -> str:
     else:
         options = [f"{case.op} {size_text(case.kernel_size)}", f"stride {size_text(case.stride)}"]
         options.append(f"padding {padding}")
-    given = case.to_json()  # which leaves out every default
     for key in Case.model_fields:
-        if key in _NAMED_IF_SET and key in given:
+        if key in _NAMED_IF_SET and not case.is_default(key):
             value = getattr(case, key)
             options.append(key if value is True else f"{key} {json.dumps(value)}")
     tensor = f"{case.input.dtype} {size_text(case.input.shape)} {case.layout}"
