@@ -9,15 +9,15 @@ if [ ! -x "$root/.venv/bin/pip" ]; then
   "$python" -m venv "$root/.venv"
 fi
 
+# pip is told to compile nothing, since most of what it installs is never imported. Python has to
+# keep what it compiles instead.
+unset PYTHONDONTWRITEBYTECODE
+
 wanted=$(cat "$root/requirements.txt" "$root/$requirements")
 installed="$root/.venv/installed-$requirements"
 if [ ! -f "$installed" ] || [ "$wanted" != "$(cat "$installed")" ]; then
   echo "Installing $requirements into .venv. This takes a minute or two." >&2
   "$root/.venv/bin/pip" install --quiet --disable-pip-version-check --no-compile \
     -r "$root/$requirements"
-  # pip would compile on one core, and include the packages' own tests. Like pip, this passes over
-  # a file that is written for another version of Python.
-  "$root/.venv/bin/python" -W ignore -m compileall -qq -j 0 -x '[.]venv/.*/tests/' \
-    "$root/.venv/lib" || true
   echo "$wanted" > "$installed"
 fi
