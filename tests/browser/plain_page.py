@@ -24,12 +24,11 @@ _PAGE = """<!doctype html>
   const answer = async (kind, asked) => board.show(...(await window.answer(kind, asked)));
   const onEdit = location.hash ? undefined : (edit) => answer("edit", edit);
   const onView = (moves) => answer("view", moves);
-  const board = new Board(document.querySelector("main"), { onEdit, onView, plotly: "plotly.js" });
+  const board = new Board(document.querySelector("main"), { onEdit, onView });
   window.taps = [];
   addEventListener("board-tap", ({ detail }) => taps.push(detail));
   answer("open");
 </script>"""
-_NO_COLOURS = "window.Plotly = { react() {} };"  # The real one takes a second to start.
 
 
 class PlainPage(BoardDriver):
@@ -48,8 +47,7 @@ class PlainPage(BoardDriver):
         if not name:
             route.fulfill(body=_PAGE % style(), content_type="text/html")
         else:
-            scripts = {"board.js": board_js(), "plotly.js": _NO_COLOURS}
-            route.fulfill(body=scripts[name], content_type="text/javascript")
+            route.fulfill(body=board_js(), content_type="text/javascript")
 
     def _answer(self, kind, asked=None):
         self.heard += [(kind, asked)] * (kind != "open")

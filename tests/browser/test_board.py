@@ -140,18 +140,6 @@ def test_an_exported_page_works_alone_from_disk(visit, new_page, tmp_path):
     assert [url for url in requested if not url.startswith("blob:")] == [exported.as_uri()]
 
 
-def test_neither_script_waits_for_the_other_to_be_requested(page, server):
-    requested = []
-    page.on("request", lambda request: requested.append(request.url.rpartition("/")[2]))
-    page.route("**/board/*/*.js", lambda route: None)  # No script is answered yet.
-    page.goto(address(server, "pooling", AVERAGE))
-    while {"board.js", "plotly.js"} - set(requested):
-        page.wait_for_event("request")
-    expect(page.locator(".board")).to_have_count(0)
-    page.unroute_all()
-    BoardDriver(page).expect_pin("output", 0, 0)
-
-
 def test_pictures_keep_the_highlight_and_the_name(visit):
     board = BoardDriver(visit("pooling", AVERAGE | {"name": HOSTILE}))
     drawing = ElementTree.parse(board.export("SVG")).getroot()
@@ -196,7 +184,7 @@ def test_a_picture_carries_the_pages_font_and_names_its_image_and_channel(visit)
     assert "Image 1, channel 2" in [text.text for text in drawing.findall("{*}text")]
 
 
-def test_numbers_marks_and_arithmetic_do_not_wait_for_plotly(page, server):
+def test_nothing_waits_for_plotly_which_then_takes_the_colours_over(page, server):
     held = []
     page.route("**/plotly.js", lambda route: held.append(route))
     page.goto(address(server, "pooling", AVERAGE))
@@ -204,8 +192,10 @@ def test_numbers_marks_and_arithmetic_do_not_wait_for_plotly(page, server):
     board.hover("output", 1, 2)
     assert (board.text("output", 1, 2), len(board.lit("input"))) == ("7", 9)
     assert page.evaluate("typeof Plotly") == "undefined"
+    assert page.locator(".heatmaplayer image").count() == 4
     page.unroute_all()
-    expect(page.locator(".heatmaplayer image")).to_have_count(4)
+    expect(page.locator(".js-plotly-plot .heatmaplayer image")).to_have_count(4)
+    assert page.locator(".heatmaplayer image").count() == 4
 
 
 def test_a_number_is_painted_in_its_own_cell_and_nowhere_else(board):

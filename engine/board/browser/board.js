@@ -155,19 +155,14 @@ export class Board {
     root.dataset.draws = Number(root.dataset.draws ?? 0) + 1;
   }
 
-  // Only the colours wait for plotly.js. Exports wait for `coloured`.
+  // Until plotly.js has started, and wherever there is none, the board paints the colours itself.
   drawColours() {
     const { plotly } = this.host;
-    const draw = () => {
-      if (!this.root.isConnected) return;
-      (plotly ? plotHeatmaps : paintHeatmaps)(this.plot, this.layout, this.theme);
-      this.root.dataset.coloured = "";
-    };
-    if (!plotly || globalThis.Plotly) return draw();
-    this.coloured ??= loadPlotly(plotly).then(draw, ({ message }) => {
-      this.coloured = undefined;
-      this.say(message);
-    });
+    const isPlotted = plotly && globalThis.Plotly;
+    (isPlotted ? plotHeatmaps : paintHeatmaps)(this.plot, this.layout, this.theme);
+    if (isPlotted || !plotly) this.root.dataset.coloured = "";
+    // If it cannot be had, the board's own colours stay.
+    else this.plotting ??= loadPlotly(plotly).then(() => this.drawColours(), console.warn);
   }
 
   // What is left of the window once the page's heading and our own line have their share.

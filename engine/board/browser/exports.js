@@ -43,12 +43,6 @@ function momentAt(board, spot, tap) {
   return { focus, pin: spot, output, tap };
 }
 
-// Waits for the colours, and gives the font to embed.
-async function prepared(board) {
-  await board.coloured;
-  return embeddedFont(board.theme.font);
-}
-
 function picture(board, fontFaces, moment, lineCount = captionLines(board, moment).length) {
   const { data, layout, theme } = board;
   const font = `14px ${theme.font}`;
@@ -106,7 +100,7 @@ async function rasterized(markup, scale) {
 }
 
 async function pinnedPicture(board) {
-  return picture(board, await prepared(board), momentAt(board, board.pin, board.walker.current));
+  return picture(board, await embeddedFont(board.theme.font), momentAt(board, board.pin, board.walker.current));
 }
 
 export async function saveSvg(board) {
@@ -127,7 +121,7 @@ export async function saveHtml(board) {
 }
 
 export async function saveGif(board) {
-  const fontFaces = await prepared(board);
+  const fontFaces = await embeddedFont(board.theme.font);
   const moments = board
     .sweep()
     .slice(0, MOST_FRAMES)

@@ -1,5 +1,6 @@
 // The cells' colours, as one image for each slice. Exports copy the images, and hovering never
-// touches them. Plotly makes them in the app. Other pages are spared its five megabytes.
+// touches them. Plotly makes them in the app, once it has started. Other pages are spared its
+// five megabytes.
 
 import { html, svg } from "./dom.js";
 import { colourOf } from "./theme.js";
@@ -37,6 +38,7 @@ export function plotHeatmaps(element, layout, theme) {
     xaxis: { range: [0, layout.width], visible: false },
     yaxis: { range: [layout.height, 0], visible: false },
   };
+  element.querySelector(":scope > .heatmaplayer")?.remove();
   Plotly.react(element, traces, figure, { staticPlot: true });
 }
 

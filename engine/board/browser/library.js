@@ -10,7 +10,7 @@ export function loadPlotly(src) {
   return (loading ??= new Promise((onload, reject) => {
     const onerror = () => {
       loading = undefined;
-      reject(new Error("The colours could not be loaded. Reload the page."));
+      reject(new Error("plotly.js could not be loaded. Reload the page."));
     };
     const run = () => document.head.append(html("script", { src, onload, onerror }));
     requestAnimationFrame(() => setTimeout(run));

@@ -4,14 +4,10 @@
 const mounted = new WeakMap();
 let loading;
 
-async function load({ plotly, board }) {
+async function load({ board }) {
   try {
     // Streamlit runs this file from a blob, where a relative address has no meaning.
-    const classes = import(new URL(board, document.baseURI).href);
-    // plotly.js is only fetched here. The board runs it once the numbers are on the screen.
-    const hint = { rel: "preload", as: "script", href: plotly, fetchPriority: "low" };
-    document.head.append(Object.assign(document.createElement("link"), hint));
-    return await classes;
+    return await import(new URL(board, document.baseURI).href);
   } catch (cause) {
     loading = undefined;
     throw new Error("The board's scripts could not be loaded. Reload the page.", { cause });
