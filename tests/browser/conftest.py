@@ -21,7 +21,6 @@ expect.set_options(timeout=_PATIENCE / 2)
 
 _THRIFTY_FLAGS = [
     "--disable-gpu",
-    "--in-process-gpu",
     # The tabs of one profile share a process, and with it the scripts that it has compiled.
     "--process-per-site",
     # A tab lives for seconds, too short for optimizing its code or collecting its garbage to pay.

@@ -65,6 +65,7 @@ def test_a_script_pools_adaptively(write, rank):
 
 
 def test_a_correction_of_the_divisor_is_written_for_every_axis():
+    pytest.importorskip("torch")
     case = {"op": "avg_pool", "input": {"shape": [1, 5, 6, 7, 1], "seed": 1}, "kernel": 4}
     case = Case.parse(case | {"padding": [3, 0, 1, 0, 3, 3]})
     source = SCRIPTS["PyTorch"](case)
