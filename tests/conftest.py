@@ -1,5 +1,6 @@
 """The option that CI runs with, and fixtures for tests of pages without a browser."""
 
+import gc
 import json
 
 import pytest
@@ -9,6 +10,10 @@ from streamlit.util import calc_hash
 
 from engine.commands.serve import STORE_SETTING
 from pages.views.board import component
+
+# The libraries and the collected tests are millions of lasting objects. At the default threshold,
+# looking through them takes a tenth of the time.
+gc.set_threshold(100_000)
 
 
 def pytest_addoption(parser):

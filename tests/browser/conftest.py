@@ -52,7 +52,8 @@ class User:
         context.expose_function("reportException", lambda text: self.problems.add(text))
         for script in (_REPORT_EXCEPTIONS, _UNFOLD_AT_ONCE, SETTLING):
             context.add_init_script(script)
-        context.on("request", lambda request: self._note_outside(request.url))
+        # No outside name resolves, so every such request fails.
+        context.on("requestfailed", lambda request: self._note_outside(request.url))
         context.on("weberror", lambda error: self.problems.add(f"page error: {error.error}"))
         self.context = context
 

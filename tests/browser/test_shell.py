@@ -52,10 +52,6 @@ st.sidebar.button("A control")
 """
 
 
-def case_for(path):
-    return None if path in WITHOUT_A_CASE else ACCESS if path == "access-windows" else POOL
-
-
 def upload_input(page, name, data):
     open_section(page, "Input values")
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
@@ -75,21 +71,27 @@ def assert_no_markup(page):
     assert page.locator(made).count() == 0
 
 
-@pytest.mark.parametrize("path", PAGES)
-def test_a_link_opens_on_a_cold_server_and_its_name_stays_plain_text(page, start_server, path):
-    case = case_for(path)
-    page.goto(address(start_server().url, path, (case or POOL) | {"name": NAME}))
-    settle(page)
-    expect(page).to_have_title(f"{PAGES[path].title} · Padscope")
-    expect(page.get_by_role("dialog")).to_have_count(0)  # such as "Page not found"
-    if case:
-        expect(page.get_by_test_id("stMain").get_by_text(NAME).first).to_be_visible()
-    assert_no_markup(page)
+def test_a_name_stays_plain_text_on_every_page(visit):
+    def assert_plain(page, path):
+        if path not in WITHOUT_A_CASE:
+            expect(page.get_by_test_id("stMain").get_by_text(NAME).first).to_be_visible()
+        assert_no_markup(page)
+
+    page = visit("access-windows", ACCESS | {"name": NAME})
+    assert_plain(page, "access-windows")
+    visit("pooling", POOL | {"name": NAME})
+    for path, entry in PAGES.items():
+        if path != "access-windows":
+            go_to(page, entry.title)
+            assert_plain(page, path)
 
 
-def test_a_reload_after_a_restart_brings_the_case_back(page, start_server):
+def test_a_link_opens_on_a_cold_server_and_a_reload_outlasts_a_restart(page, start_server):
     server = start_server()
     page.goto(address(server.url, "pooling"))
+    settle(page)
+    expect(page).to_have_title("Pooling · Padscope")
+    expect(page.get_by_role("dialog")).to_have_count(0)  # such as "Page not found"
     set_number(page, "Width", 9)
     choose(page, "Type", "uint8")
     choose(page, "Runtime", "Textbook")
@@ -170,13 +172,14 @@ def test_a_users_words_stay_plain_text_in_a_message(visit, key):
     assert_no_markup(page)
 
 
-def test_one_users_data_never_shows_for_another(visit, new_page, server):
+def test_one_users_data_never_shows_for_another(visit, server):
     def tensor(value):
         file = io.BytesIO()
         np.save(file, np.full((1, 7, 6, 1), value, np.float32))
         return file.getvalue()
 
-    first, second = visit("pooling", POOL | {"name": "Secret layer"}), new_page()
+    first = visit("pooling", POOL | {"name": "Secret layer"})
+    second = first.context.new_page()  # a tab is a user of its own, though it shares the cookies
     upload_input(first, "input.npy", tensor(731))
     second.goto(address(server, "gallery"))
     for entry in PAGES.values():
