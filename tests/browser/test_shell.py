@@ -172,14 +172,13 @@ def test_a_users_words_stay_plain_text_in_a_message(visit, key):
     assert_no_markup(page)
 
 
-def test_one_users_data_never_shows_for_another(visit, server):
+def test_one_users_data_never_shows_for_another(visit, new_page, server):
     def tensor(value):
         file = io.BytesIO()
         np.save(file, np.full((1, 7, 6, 1), value, np.float32))
         return file.getvalue()
 
-    first = visit("pooling", POOL | {"name": "Secret layer"})
-    second = first.context.new_page()  # a tab is a user of its own, though it shares the cookies
+    first, second = visit("pooling", POOL | {"name": "Secret layer"}), new_page()
     upload_input(first, "input.npy", tensor(731))
     second.goto(address(server, "gallery"))
     for entry in PAGES.values():
