@@ -237,7 +237,9 @@ class Editor:
                 yield from ((name, OTHER) for name in sizes.values())
             return
         own = quantities[part] if isinstance(part, str) else float(str(part))
-        choices: list[tuple[Formula, float]] = [(n, _likeness(n, part)) for n in self._sizes]
+        choices: list[tuple[Formula, float]] = [
+            (name, _likeness(name, part, quantities[name])) for name in self._sizes
+        ]
         choices += [(0.0, SMALL + 0.1), (1.0, SMALL + 0.1)]
         choices += [(own + step, SMALL) for step in (1, -1)] * isinstance(part, float)
         # Names with equal values compute the same, so only the likeliest of them is tried.
@@ -265,12 +267,15 @@ def _are_kin(first: str, second: str) -> bool:
 
 
 @cache
-def _likeness(name: str, meant: Formula) -> float:
+def _likeness(name: str, meant: Formula, value: float) -> float:
     if not isinstance(meant, str):
         return OTHER
     if not any(re.search(kind, name) and re.search(kind, meant) for kind in _KINDS):
         return OTHER
-    return KIN if name.split("_")[0] == meant.split("_")[0] else KIN + 0.3
+    if name.split("_")[0] == meant.split("_")[0]:
+        return KIN
+    # A forgotten stride is likelier than a dilation of 1 in its place.
+    return OTHER if value == 1 else KIN + 0.3
 
 
 def _multiplied_out(address: Formula) -> Formula:

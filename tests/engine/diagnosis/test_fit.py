@@ -63,6 +63,16 @@ def test_a_report_outside_the_catalogue(name):
     assert same(result.output.ravel(), np.array(report["observed"]["values"])).all()
 
 
+@pytest.mark.parametrize(
+    ("stride", "words"), [(2, "leaves out the width's stride"), ([1, 2], "has the height's stride")]
+)
+def test_a_forgotten_stride_is_not_put_down_to_a_dilation_of_one(stride, words):
+    case = {"op": "conv", "input": normal(1, 6, 7, 1), "weights": normal(1, 3, 3, 1, seed=1)}
+    case |= {"stride": stride, "padding": 1}
+    seen = engine.run(case | {"as_if": slip(ix="ox + kx - 1")}).output
+    assert words in engine.diagnose(case | {"observed": seen})["explanations"][0]["details"]
+
+
 def test_a_sample_of_mutants_is_mostly_explained_and_never_falsely():
     counts = Counter(outcome for name in KERNELS for _, outcome in outcomes(name, 1, seed=1))
     assert counts["false"] == 0
