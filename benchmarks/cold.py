@@ -11,7 +11,7 @@ from .timing import print_table
 
 _ROUNDS = 7
 _PAGES = ("", "indirection", "pooling", "convolution", "diagnose")
-_WORD, BOARD, COLOURS = "[data-testid=stMarkdown] p", "[data-draws]", "[data-coloured]"
+_WORD, BOARD, _PLOTTED = "[data-testid=stMarkdown] p", "[data-draws]", "[data-coloured]"
 
 # For each selector, the time from the start of the visit to the frame that first shows it.
 _STOPWATCH = """window.shownAt = Promise.all(%s.map((selector) => new Promise((resolve) => {
@@ -37,7 +37,7 @@ def first_visit(browser: Browser, url: str, *selectors: str) -> list[float]:
 def _row(browser: Browser, url: str, empty_url: str) -> list[str]:
     """The two take turns, after one visit each to warm the servers up."""
     rounds = [
-        (*first_visit(browser, empty_url, _WORD), *first_visit(browser, url, BOARD, COLOURS))
+        (*first_visit(browser, empty_url, _WORD), *first_visit(browser, url, BOARD, _PLOTTED))
         for _ in range(1 + _ROUNDS)
     ]
     empty, *ours = map(median, zip(*rounds[1:], strict=True))
@@ -51,4 +51,4 @@ def main() -> None:
         rows = [
             [f"`/{path}`", *_row(browser, address(app.url, path), empty.url)] for path in _PAGES
         ]
-    print_table(["page", "empty page", "board", "with its colours"], rows)
+    print_table(["page", "empty page", "board", "Plotly takes over"], rows)

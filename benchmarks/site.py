@@ -16,7 +16,7 @@ from tests.browser.serving import (
     launch_chromium,
 )
 
-from .cold import BOARD, COLOURS, first_visit
+from .cold import BOARD, first_visit
 from .timing import print_table
 
 _ROUNDS = 5
@@ -26,12 +26,11 @@ _STEPS = (("slips", 4),)
 def _rows(browser: Browser, label: str, urls: dict[str, str]) -> list[list[str]]:
     """They take turns, after one visit each to warm the servers up. The app comes first."""
     rounds = [
-        [first_visit(browser, url, BOARD, COLOURS) for url in urls.values()]
-        for _ in range(1 + _ROUNDS)
+        [first_visit(browser, url, BOARD)[0] for url in urls.values()] for _ in range(1 + _ROUNDS)
     ]
-    times = [[*map(median, zip(*visits, strict=True))] for visits in zip(*rounds[1:], strict=True)]
+    times = [*map(median, zip(*rounds[1:], strict=True))]
     return [
-        [label, name, *(f"{a / b:.2f}× ({a:.0f} ms)" for a, b in zip(own, times[0], strict=True))]
+        [label, name, f"{own / times[0]:.2f}× ({own:.0f} ms)"]
         for name, own in zip(urls, times, strict=True)
     ]
 
@@ -57,4 +56,4 @@ def main() -> None:
                     rows += _rows(browser, f"`{name}` {number}", urls)
             finally:
                 host.kill()
-    print_table(["step", "from", "board", "with its colours"], rows)
+    print_table(["step", "from", "board"], rows)

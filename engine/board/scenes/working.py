@@ -45,8 +45,10 @@ def workings(scene: Scene) -> list[str]:
     for output, (expression, reason) in enumerate(
         zip(_expressions(scene), scene.undefined, strict=True)
     ):
-        chain = [f"{expression} = {number(totals[output])}"]
-        chain += [" = ".join(step[output]) for step in later]
+        total, steps = number(totals[output]), [step[output] for step in later]
+        # A changed loop finishes in one step, which is worth telling only if it does something.
+        is_idle = scene.plan.program and steps[-1][1] == total
+        chain = [f"{expression} = {total}", *map(" = ".join, [] if is_idle else steps)]
         lines.append(f"undefined, as {reason}" if reason else ";   ".join(chain))
     return lines
 

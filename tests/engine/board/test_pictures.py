@@ -158,6 +158,14 @@ def test_the_line_of_arithmetic(case, line):
     assert line in caption(drawn(case, "window"), "output", 0, 0)
 
 
+@pytest.mark.parametrize(("op", "is_told"), [("max_pool", False), ("avg_pool", True)])
+def test_a_changed_loops_last_step_is_told_only_if_it_changes_the_total(op, is_told):
+    slip = {"loop": "direct", "lines": {"ix": "ox + kx"}}
+    case = {"op": op, "input": {"shape": [1, 4, 4, 1]}, "kernel": 2, "stride": 2, "as_if": slip}
+    board = board_for(Case.parse(case), View(picture="window"))
+    assert ("store as" in caption(board, "output", 0, 1)) == is_told
+
+
 def test_cramped_cells_may_round_small_values_but_no_error():
     values = np.float32([-0.0089, 0, 0.5, 0.014]).reshape(1, 2, 2, 1)
     plan = planned(pool(input=values, kernel=1))
