@@ -22,6 +22,7 @@ from .schema import Array, Keyword, Schema
 
 DType = Literal["float32", "float16", "uint8", "int8", "int32"]
 DTYPES: tuple[DType, ...] = get_args(DType)
+BYTE_TYPES = ("int8", "uint8")
 _DTYPE_NAMES = {np.dtype(name).str[1:]: name for name in DTYPES}  # in either byte order
 
 

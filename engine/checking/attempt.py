@@ -11,7 +11,7 @@ from ..core.execute import execute, in_case_layout
 from ..core.plan import Plan
 from ..diagnosis.calling.judging import as_the_plan_rounds, standing_of
 from ..diagnosis.calling.kernel import Declined, KernelFailed
-from ..diagnosis.hypothesis import intent_of
+from ..diagnosis.hypothesis import is_rounding_open
 from ..runtimes.common import has_empty_window
 from .space import CaseSpace, Draw
 
@@ -73,10 +73,6 @@ def _plan_of(case: Case) -> Plan:
         return runtimes.plan(case)
     except NotMirrored:
         return runtimes.plan(case, runtimes.TEXTBOOK)
-
-
-def is_rounding_open(case: Case) -> bool:
-    return case.input.quantized and intent_of(case).runtime == runtimes.TEXTBOOK
 
 
 def _could_be_a_transform(case: Case, plan: Plan, output: Array) -> bool:

@@ -7,9 +7,9 @@ from ..case import Case
 from ..case.errors import CaseError
 from ..case.schema import Json, json_value
 from ..case.words import counted, with_and
-from ..diagnosis.hypothesis import intent_of
+from ..diagnosis.hypothesis import intent_of, is_rounding_open
 from ..export.text.printing import Readable
-from .attempt import CaseOutcome, is_rounding_open
+from .attempt import CaseOutcome
 from .space import CaseSpace
 
 _FEWEST_CASES = 20

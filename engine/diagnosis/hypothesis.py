@@ -49,6 +49,11 @@ def intent_of(case: Case) -> Intent:
     return Intent(empty, runtimes.TEXTBOOK, note, guessed)
 
 
+def is_rounding_open(case: Case) -> bool:
+    """The textbook stands for no real library, so it asks for no one way to round."""
+    return case.input.quantized and intent_of(case).runtime == runtimes.TEXTBOOK
+
+
 class Cause(NamedTuple):
     """One fault of a hypothesis, with enough to apply it again to another input."""
 

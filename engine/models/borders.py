@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..case.layouts import axis_names, pad_pairs
-from ..case.tensor import stored_range
+from ..case.tensor import BYTE_TYPES, stored_range
 from ..case.words import counted, size_text, with_and
 from ..core.axis import pads_of
 from .hazards import Hazard
@@ -177,7 +177,7 @@ def _padding_values(layer: Layer, directions: Sequence[_Direction]) -> Iterator[
 
 
 def _pad_before_max(layer: Layer, pad: SeparatePad, zero: int) -> Iterator[Hazard]:
-    lowest = stored_range(layer.dtype)[0] if layer.dtype in ("int8", "uint8") else AS_MINUS_INFINITY
+    lowest = stored_range(layer.dtype)[0] if layer.dtype in BYTE_TYPES else AS_MINUS_INFINITY
     if pad.value is None or pad.value <= lowest:
         return
     held = "zeros" if pad.value == zero else f"{pad.value:g}"

@@ -10,6 +10,7 @@ from ..case import Case
 from ..case.errors import CaseError, Refused, Undefined
 from ..case.layouts import layouts_at, shape_in_layout
 from ..case.schema import Array, Json
+from ..case.tensor import BYTE_TYPES
 from ..readers.models.graph import Quantized
 from .operands import LayerOperands, real_values
 from .planes import Plane
@@ -89,7 +90,7 @@ class Layer:
     @property
     def case_dtype(self) -> str:
         operands = self.operands
-        on_bytes = self.window.operator.selects and self.dtype in ("int8", "uint8")
+        on_bytes = self.window.operator.selects and self.dtype in BYTE_TYPES
         return (
             self.dtype if operands.in_8_bits or on_bytes or self.dtype == "float16" else "float32"
         )

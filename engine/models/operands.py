@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..case.schema import Array
+from ..case.tensor import BYTE_TYPES
 from ..readers.models.graph import Quantized
 from .rules.elementwise import clamp_of, quantization_at
 from .values import ABSENT, MALFORMED, Call, NotUnderstood, Value
@@ -29,7 +30,7 @@ class LayerOperands:
         return (
             self.output is not None
             and all(
-                one.dtype in ("int8", "uint8")
+                one.dtype in BYTE_TYPES
                 and one.quantization
                 and len(set(one.quantization.zero_point.tolist())) == 1
                 and self._has_statable_scales(one, one.quantization)

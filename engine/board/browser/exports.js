@@ -100,7 +100,8 @@ async function rasterized(markup, scale) {
 }
 
 async function pinnedPicture(board) {
-  return picture(board, await embeddedFont(board.theme.font), momentAt(board, board.pin, board.walker.current));
+  const fontFaces = await embeddedFont(board.theme.font);
+  return picture(board, fontFaces, momentAt(board, board.pin, board.walker.current));
 }
 
 export async function saveSvg(board) {

@@ -4,14 +4,15 @@ import numpy as np
 
 from ...core.rounding import HALF_AWAY
 from ...core.steps import AS_IS, MEAN, MEAN_BY_RECIPROCAL, Divide
-from ...core.summands import CENTRED, REAL
+from ...core.summands import REAL
+from .quantities import takes_zero_point_off
 from .templates import ORIGIN, flat_address, on_axes
 from .writer import LoopWriter
 
 
 def write_term(writer: LoopWriter, name: str, output_channel: str) -> None:
     plan, term = writer.plan, "value"
-    if plan.quantized and (writer.weighted or plan.summand in (CENTRED, REAL)):
+    if plan.quantized and takes_zero_point_off(plan):
         term = "(value - input_zero)"
     if writer.weighted:
         indices = [output_channel, *on_axes("k{a}", plan), "ic"]

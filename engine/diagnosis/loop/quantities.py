@@ -40,11 +40,15 @@ def quantities_of(plan: Plan, style: str) -> dict[str, float]:
     return numbers
 
 
+def takes_zero_point_off(plan: Plan) -> bool:
+    return plan.operator.weighted or plan.summand in (CENTRED, REAL)
+
+
 def neutral_value(plan: Plan) -> float:
     """The stored value that changes no total."""
     if plan.operator.selects:
         return stored_range(plan.dtype)[0] if plan.quantized else -np.inf
-    return plan.real_zero if plan.operator.weighted or plan.summand in (CENTRED, REAL) else 0
+    return plan.real_zero if takes_zero_point_off(plan) else 0
 
 
 def fills_padding(plan: Plan) -> bool:

@@ -9,6 +9,7 @@ from ...case.operators import OPERATORS
 from ...case.tensor import is_quantized
 from ...core.execute import execute
 from ..faults import FAULTS
+from ..hypothesis import is_rounding_open
 from ..probes import Probe, exposed_faults, most_revealing, probes
 from .data import border_case, layer_case, without_ties
 from .edges import border_edges, layer_edges
@@ -78,7 +79,4 @@ def _with_input(case: Case) -> Case:
 
 
 def _probe(case: Case) -> Probe:
-    # Whoever names no runtime has not asked for a rounding rule, so none may count as wrong.
-    if case.input.quantized and case.runtime == runtimes.TEXTBOOK:
-        case = without_ties(case)
-    return Probe(case, new_weights=False)
+    return Probe(without_ties(case) if is_rounding_open(case) else case, new_weights=False)

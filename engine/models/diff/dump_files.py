@@ -16,6 +16,7 @@ from ...case.errors import CaseError
 from ...case.layouts import RANKS, layouts_at
 from ...case.observed import Observed
 from ...case.schema import Array, Json
+from ...case.tensor import BYTE_TYPES
 from ...readers.files import read_file
 from ...readers.models.graph import Quantized, Shape
 from ...readers.tensors import Ambiguous, read_observed
@@ -29,8 +30,6 @@ from .wires import Wire
 
 Dumps = str | PathLike[str] | Mapping[str, bytes]  # a folder, or files by their names
 Files = Mapping[str, Callable[[], bytes]]
-
-_BYTES = ("int8", "uint8")
 
 
 def files_of(dumps: Dumps) -> Files:
@@ -166,12 +165,12 @@ def _is_whole(observed: Observed, tensor: Dumpable) -> bool:
 def _stand_in(data: bytes, file: str, tensor: Dumpable) -> tuple[Json, dict[str, str]]:
     """The tensor as the reader should expect it, which depends on whether the file has integers."""
     dtype, given = tensor.integers or (tensor.dtype, None)
-    if given and dtype not in _BYTES:
+    if given and dtype not in BYTE_TYPES:
         if "float" not in tensor.dtype:
             raise CaseError(f"It is a tensor of {dtype}, and only 8-bit integers are read.")
         given = None
     floats = "float16" if tensor.dtype == "float16" else "float32"
-    usual = dtype if dtype in _BYTES and tensor.dtype == dtype else floats
+    usual = dtype if dtype in BYTE_TYPES and tensor.dtype == dtype else floats
     choices = {}
     try:
         request = Request("observed", tensor.layout, tensor.case_shape, usual, {})
@@ -179,17 +178,17 @@ def _stand_in(data: bytes, file: str, tensor: Dumpable) -> tuple[Json, dict[str,
     except Ambiguous as question:
         if question.key != "dtype":
             raise
-        by_size = {1: dtype if dtype in _BYTES else "int8", 2: "float16", 4: "float32"}
+        by_size = {1: dtype if dtype in BYTE_TYPES else "int8", 2: "float16", 4: "float32"}
         if not (stated := by_size.get(len(data) / prod(tensor.shape))):  # type: ignore[call-overload]
             raise
         choices["dtype"] = stated
         dump = read_dump(data, file, replace(request, choices=choices))
     values = np.zeros(0) if dump.values is None else dump.values
     whole = "float" not in (dump.dtype or "") and bool((values == np.rint(values)).all())
-    if dump.scale is not None and dump.dtype in _BYTES:
+    if dump.scale is not None and dump.dtype in BYTE_TYPES:
         return {"shape": tensor.case_shape, "dtype": dump.dtype}, choices
-    if whole and dtype in _BYTES:
+    if whole and dtype in BYTE_TYPES:
         return {"shape": tensor.case_shape, "dtype": dtype, **quantization_json(given)}, choices
-    if dump.dtype in _BYTES:
+    if dump.dtype in BYTE_TYPES:
         raise CaseError("It holds 8-bit integers, but neither it nor the model gives their scale.")
     return {"shape": tensor.case_shape, "dtype": floats}, choices

@@ -14,9 +14,9 @@ from ..values import MALFORMED, NotUnderstood
 from .dump_files import Dumps
 from .judging import closeness, observed_case
 from .operations import Arithmetic, Joining, Scaling
-from .port import Cut, Port, is_bare, is_layer, steps_to
+from .port import Cut, Port, is_bare, steps_to
 from .result import ModelDiff, Remark, layer_row
-from .sliding import Sliding
+from .sliding import Sliding, is_layer
 from .tracing import Subject
 from .wires import FedInput, Wire, upstream_of
 
@@ -154,8 +154,8 @@ def _diagnosed(cut: Cut, diagnosis: Diagnosis) -> Remark | None:
 
 def _compared(cut: Cut) -> Remark | None:
     """For what is no convolution or pool, or has more fused in than a case can state."""
-    layers = [one for one in steps_to(cut.wire) if isinstance(one, Sliding) and one.layer]
-    steps = [one.node for one in steps_to(cut.wire)]
+    operations = steps_to(cut.wire)
+    layers, steps = list(filter(is_layer, operations)), [one.node for one in operations]
     node = layers[0].node if layers else (steps or [cut.node])[-1]
     sides = layers[0].case if layers else None, None
     observed = cut.dumped.observed

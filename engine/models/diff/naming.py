@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from ...readers.tensors.request import roles_named
 from .operations import Padding
-from .sliding import Sliding
+from .sliding import Sliding, is_layer
 from .tracing import Tracer
 from .wires import FedInput, Operation
 
@@ -100,7 +100,7 @@ def _sequences(tracer: Tracer, tensors: Mapping[str, object]) -> Iterator[list[s
         lambda one: not isinstance(one, FedInput),
         lambda one: isinstance(one, Sliding),
         lambda one: isinstance(one, Sliding) and (one.layer or one.weights),
-        lambda one: isinstance(one, Sliding) and one.layer,
+        is_layer,
     )
     for end in (-1, 0):
         for counts in kinds:

@@ -19,7 +19,7 @@ from .matching import Complaint, Matching, curve_complaints
 from .operations import Opaque
 from .result import LayerRow, ModelDiff, Remark, layer_row
 from .rules import trace_node
-from .sliding import Sliding
+from .sliding import Sliding, is_layer
 from .tracing import Subject, Tracer
 from .wires import Objection, Operation, Wire
 
@@ -54,10 +54,8 @@ def _start(
 ) -> tuple[list[tuple[Operation, Operation]], list[Remark], list[str]]:
     """Inputs pair up by name if both models have the same names, and otherwise in their order."""
     a, b = ours.subject, theirs.subject
-    names = list(b.graph.inputs)
-    if sorted(titles := list(map(a.graph.title, a.graph.inputs))) == sorted(
-        map(b.graph.title, names)
-    ):
+    titles, names = list(map(a.graph.title, a.graph.inputs)), list(b.graph.inputs)
+    if sorted(titles) == sorted(map(b.graph.title, names)):
         names.sort(key=lambda name: titles.index(b.graph.title(name)))
     pairs: list[tuple[Operation, Operation]] = []
     remarks, notes = [], []
@@ -158,8 +156,7 @@ def _is_layout_of(first: Wire, second: Wire) -> bool:
         if shapes[0] == shapes[1] or len(shapes[0]) != len(shapes[1]):
             return True
     # The same transpose, done to a tensor in the wrong layout, scrambles it.
-    is_layer = isinstance(first.source, Sliding) and first.source.layer
-    if second.has_channels_first or (is_layer and first.has_channels_first is False):
+    if second.has_channels_first or (is_layer(first.source) and first.has_channels_first is False):
         return False
     try:
         moved = ours.transposed(to_channels_last(len(ours.shape)))
@@ -191,7 +188,7 @@ def _is_news(operation: Operation, covered: set[Operation | None]) -> bool:
 
 def _remark(complaint: Complaint) -> Remark:
     a, b, (why, fix), _ = complaint
-    first, second = (one if isinstance(one, Sliding) and one.layer else None for one in (a, b))
+    first, second = (one if is_layer(one) else None for one in (a, b))
     sides = first.case if first else None, partial(_fed_alike, second, first) if second else None
     alike = partial(_alike, first, second) if first and second else None
     nodes = a.node if a else None, b.node if b else None

@@ -23,7 +23,7 @@ from .naming import Assignment, by_name, by_order, first_numbered
 from .operations import Padding
 from .result import DumpRow
 from .rules import trace_node
-from .sliding import Sliding
+from .sliding import Sliding, is_layer
 from .tracing import Subject, Tracer
 from .wires import FedInput, Operation, Wire, upstream_of
 
@@ -185,10 +185,6 @@ def _is_judged_later(wire: Wire) -> bool:
     reshapes = isinstance(wire.source, FedInput) and not wire.curve.stages
     pads = isinstance(wire.source, Padding) and not any(map(is_layer, upstream_of(wire)))
     return (reshapes or pads) and _is_known(wire)
-
-
-def is_layer(operation: Operation) -> bool:
-    return isinstance(operation, Sliding) and operation.layer is not None
 
 
 def _as_dumped(wire: Wire, dumped: Dumped) -> Wire:

@@ -70,10 +70,8 @@ def _softmax(site: Site) -> list[Wire]:
         wire, dims = site.folder.settled(wire), softmax_dims(site.call)
         order = own_order(wire)
         turned, own = wire.transposed(order), tuple(sorted(map(order.index, dims)))
-        limits, beta = (
-            (0, 1) if function is softmax else (-np.inf, 0),
-            {"beta": options.get("Beta", 1)},
-        )
+        limits = (0, 1) if function is softmax else (-np.inf, 0)
+        beta = {"beta": options.get("Beta", 1)}
         made = Reducing(site.node, (turned,), turned.shape, "softmax", function, own, beta, limits)
         return in_file_order(made, order)
 

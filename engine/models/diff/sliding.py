@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import prod
-from typing import Self
+from typing import Self, TypeGuard
 
 import numpy as np
 
@@ -303,3 +303,8 @@ def _all_equal(ours: list[Array], theirs: list[Array]) -> bool:
 
 def _without_fill(tables: list[Array]) -> list[Array]:
     return [np.maximum(table, _NOTHING) for table in tables]
+
+
+def is_layer(operation: Operation | None) -> TypeGuard[Sliding]:
+    """A dense layer and a mean also slide, but a scan does not list them."""
+    return isinstance(operation, Sliding) and operation.layer is not None

@@ -11,7 +11,7 @@ import numpy as np
 from ...case import limits
 from ...case.errors import CaseError
 from ...case.schema import Array, Json
-from ...case.tensor import is_quantized
+from ...case.tensor import BYTE_TYPES, is_quantized
 from ...case.words import counted, size_text, with_and
 from ..files import decode
 from . import Reading, read_input, read_weights
@@ -21,7 +21,6 @@ from .clutter import uncluttered
 from .dump import Dump
 from .numbers import NUMBER, check_count, read_numbers
 from .request import Ambiguous, Choices, Request, mentions, roles_named
-from .stored import BYTE_TYPES
 
 # The parts that a header may hold. The answer under each key is a name from the header, or NONE.
 PARTS = {

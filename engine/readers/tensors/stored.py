@@ -4,11 +4,9 @@ import numpy as np
 
 from ...case.errors import CaseError
 from ...case.schema import Array
-from ...case.tensor import DTYPES, is_quantized, stored_range
+from ...case.tensor import BYTE_TYPES, DTYPES, is_quantized, stored_range
 from .dump import Dump
 from .request import Request
-
-BYTE_TYPES = ("int8", "uint8")
 
 
 def as_stored(dump: Dump, request: Request, quantization: tuple[Array, int]) -> Dump:
